@@ -1,0 +1,446 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The SFrame decoder, for versions 2 and 3 of the format.
+ *
+ * A table is a header, an index of functions sorted by address, and for each
+ * function a run of variable-length rows.  It belongs to user space and can
+ * change between any two reads: each read is checked against the bounds that
+ * sframe_open() saw, and no loop relies on the contents to end.
+ *
+ * This file also builds in user space; see <linux/sframe_access.h>.
+ */
+#include "decode.h"
+
+#define MAGIC			0xdee2
+
+#define FLAG_SORTED		0x01
+#define FLAG_FRAME_POINTER	0x02
+#define FLAG_PC_RELATIVE	0x04
+#define KNOWN_FLAGS		(FLAG_SORTED | FLAG_FRAME_POINTER | FLAG_PC_RELATIVE)
+
+#define V2_INDEX_ENTRY_SIZE	20
+#define V3_INDEX_ENTRY_SIZE	16
+#define V3_ATTRIBUTES_SIZE	5
+
+/* A function's first info byte. */
+#define FUNC_WIDTH_CODE(info)	((info) & 0x0f)
+#define FUNC_REPEATS		0x10
+#define FUNC_SIGNAL		0x80
+
+/* Its second, in version 3. */
+#define FUNC_TYPE(info2)	((info2) & 0x1f)
+#define FUNC_TYPE_DEFAULT	0
+#define FUNC_TYPE_FLEXIBLE	1
+
+/* A row's info byte. */
+#define ROW_CFA_FROM_SP		0x01
+#define ROW_NR_WORDS(info)	(((info) >> 1) & 0x0f)
+#define ROW_WIDTH_CODE(info)	(((info) >> 5) & 0x03)
+#define ROW_RA_SIGNED		0x80
+#define ROW_MAX_WORDS		15
+
+/* Widths are coded as a power of two: 1, 2 or 4 bytes. */
+#define MAX_WIDTH_CODE		2
+#define MAX_WIDTH		4
+
+/* A control word of a flexible row. */
+#define CONTROL_FROM_REG	0x01
+#define CONTROL_DEREF		0x02
+#define CONTROL_REG(word)	((word) >> 3)
+
+/* @start is an offset from the table, @rows from the table's rows. */
+struct function {
+	s64	start;
+	u64	rows;
+	u32	size;
+	u32	nr_rows;
+	u8	info;
+	u8	type;
+	u8	repeat_size;
+};
+
+/* A row's data words, which are consumed from left to right. */
+struct row {
+	u8		info;
+	unsigned int	width;
+	unsigned int	size;
+	unsigned int	used;
+	u8		words[ROW_MAX_WORDS * MAX_WIDTH];
+};
+
+static const struct sframe_abi abis[] = {
+	[SFRAME_ABI_AARCH64_BE] = {
+		.sp_reg = 31, .fp_reg = 29, .ra_reg = 30,
+		.cfa_scale = 1, .big_endian = true,
+	},
+	[SFRAME_ABI_AARCH64_LE] = {
+		.sp_reg = 31, .fp_reg = 29, .ra_reg = 30,
+		.cfa_scale = 1,
+	},
+	[SFRAME_ABI_AMD64] = {
+		.sp_reg = 7, .fp_reg = 6, .ra_reg = SFRAME_NO_REG,
+		.cfa_scale = 1,
+	},
+	[SFRAME_ABI_S390X] = {
+		.sp_reg = 15, .fp_reg = 11, .ra_reg = 14,
+		.sp_bias = 160, .cfa_scale = 8, .big_endian = true,
+	},
+};
+
+/* Return the ABI that a header calls @id, or NULL. */
+const struct sframe_abi *sframe_abi(unsigned int id)
+{
+	if (id < SFRAME_ABI_AARCH64_BE || id > SFRAME_ABI_S390X)
+		return NULL;
+	return &abis[array_index_nospec(id, SFRAME_ABI_S390X + 1)];
+}
+
+static s32 sign_extend(u32 value, unsigned int width)
+{
+	unsigned int shift = 32 - 8 * width;
+
+	return (s32)(value << shift) >> shift;
+}
+
+static unsigned int index_entry_size(const struct sframe_table *table)
+{
+	return table->version == 2 ? V2_INDEX_ENTRY_SIZE : V3_INDEX_ENTRY_SIZE;
+}
+
+static enum sframe_status check_identity(struct sframe_table *table, const u8 *header)
+{
+	bool big_endian = (header[0] << 8 | header[1]) == MAGIC;
+
+	if (!big_endian && (header[1] << 8 | header[0]) != MAGIC)
+		return SFRAME_BAD_MAGIC;
+
+	table->version = header[2];
+	if (table->version != 2 && table->version != 3)
+		return SFRAME_BAD_VERSION;
+
+	table->flags = header[3];
+	if (table->flags & ~KNOWN_FLAGS)
+		return SFRAME_BAD_FLAGS;
+
+	table->abi = sframe_abi(header[4]);
+	if (!table->abi || table->abi->big_endian != big_endian)
+		return SFRAME_BAD_ABI;
+	return SFRAME_OK;
+}
+
+/**
+ * sframe_open - read and check a table's header
+ * @table:  filled in for sframe_lookup()
+ * @memory: where to read
+ * @start:  the table's address
+ * @size:   the room that it has there; linkers often leave more than it needs
+ *
+ * Any ABI is accepted: the caller compares @table->abi with the one it wants.
+ *
+ * Return: %SFRAME_OK, %SFRAME_TABLE_FAULT or what is wrong with the header.
+ */
+enum sframe_status sframe_open(struct sframe_table *table,
+			       const struct sframe_memory *memory,
+			       u64 start, u64 size)
+{
+	u8 header[SFRAME_HEADER_SIZE];
+	enum sframe_status status;
+	u64 header_end;
+
+	if (size < sizeof(header))
+		return SFRAME_TRUNCATED;
+	if (!sframe_read(memory, start, header, sizeof(header)))
+		return SFRAME_TABLE_FAULT;
+
+	status = check_identity(table, header);
+	if (status != SFRAME_OK)
+		return status;
+
+	table->memory = memory;
+	table->start = start;
+	table->fixed_fp_offset = (s8)header[5];
+	table->fixed_ra_offset = (s8)header[6];
+	header_end = sizeof(header) + header[7];
+	table->nr_functions = sframe_load(table->abi, header + 8, 4);
+	table->rows_size = sframe_load(table->abi, header + 16, 4);
+	table->index = header_end + sframe_load(table->abi, header + 20, 4);
+	table->rows = header_end + sframe_load(table->abi, header + 24, 4);
+
+	if (table->index + (u64)table->nr_functions * index_entry_size(table) > size ||
+	    table->rows + table->rows_size > size)
+		return SFRAME_TRUNCATED;
+	if (!(table->flags & FLAG_SORTED) && table->nr_functions > 1)
+		return SFRAME_UNSORTED;
+	return SFRAME_OK;
+}
+
+static enum sframe_status read_rows(const struct sframe_table *table, u64 offset,
+				    void *buf, unsigned int len)
+{
+	if (offset + len > table->rows_size)
+		return SFRAME_BAD_ENTRY;
+	if (!sframe_read(table->memory, table->start + table->rows + offset, buf, len))
+		return SFRAME_TABLE_FAULT;
+	return SFRAME_OK;
+}
+
+/* In version 3 this leaves some fields to read_v3_attributes(). */
+static bool read_index(const struct sframe_table *table, u32 nr, struct function *func)
+{
+	u64 offset = table->index + (u64)nr * index_entry_size(table);
+	const struct sframe_abi *abi = table->abi;
+	u8 entry[V2_INDEX_ENTRY_SIZE];
+	u64 start;
+
+	if (!sframe_read(table->memory, table->start + offset, entry,
+			 index_entry_size(table)))
+		return false;
+
+	if (table->version == 2) {
+		start = (s64)(s32)sframe_load(abi, entry, 4);
+		func->size = sframe_load(abi, entry + 4, 4);
+		func->rows = sframe_load(abi, entry + 8, 4);
+		func->nr_rows = sframe_load(abi, entry + 12, 4);
+		func->info = entry[16] & ~FUNC_SIGNAL;
+		func->type = FUNC_TYPE_DEFAULT;
+		func->repeat_size = entry[17];
+	} else {
+		start = sframe_load(abi, entry, 8);
+		func->size = sframe_load(abi, entry + 8, 4);
+		func->rows = sframe_load(abi, entry + 12, 4);
+	}
+	func->start = (s64)(table->flags & FLAG_PC_RELATIVE ? start + offset : start);
+	return true;
+}
+
+static enum sframe_status read_v3_attributes(const struct sframe_table *table,
+					     struct function *func)
+{
+	u8 attributes[V3_ATTRIBUTES_SIZE];
+	enum sframe_status status;
+
+	status = read_rows(table, func->rows, attributes, sizeof(attributes));
+	if (status != SFRAME_OK)
+		return status;
+
+	func->rows += sizeof(attributes);
+	func->nr_rows = sframe_load(table->abi, attributes, 2);
+	func->info = attributes[2];
+	func->type = FUNC_TYPE(attributes[3]);
+	func->repeat_size = attributes[4];
+	return SFRAME_OK;
+}
+
+/* Find the function that holds @pc, an offset from the table. */
+static enum sframe_status find_function(const struct sframe_table *table, s64 pc,
+					struct function *func)
+{
+	u32 low = 0, high = table->nr_functions;
+	u32 tries = SFRAME_MAX_ROWS;
+
+	while (low < high) {
+		u32 middle = low + (high - low) / 2;
+
+		if (!read_index(table, middle, func))
+			return SFRAME_TABLE_FAULT;
+		if (func->start <= pc)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	/*
+	 * A function of no instructions shares its address with the next one,
+	 * and the linker may sort it behind that one.
+	 */
+	do {
+		if (!low || !tries--)
+			return SFRAME_NO_ENTRY;
+		if (!read_index(table, --low, func))
+			return SFRAME_TABLE_FAULT;
+	} while (!func->size);
+
+	if ((u64)pc - (u64)func->start >= func->size)
+		return SFRAME_NO_ENTRY;
+	return table->version == 2 ? SFRAME_OK : read_v3_attributes(table, func);
+}
+
+static bool function_is_valid(const struct function *func)
+{
+	return FUNC_WIDTH_CODE(func->info) <= MAX_WIDTH_CODE &&
+	       func->type <= FUNC_TYPE_FLEXIBLE &&
+	       func->nr_rows <= SFRAME_MAX_ROWS &&
+	       (func->repeat_size || !(func->info & FUNC_REPEATS));
+}
+
+static enum sframe_status rowless_status(const struct sframe_table *table,
+					 const struct function *func)
+{
+	if (table->version == 2)
+		return SFRAME_NO_ENTRY;
+	if (func->info & FUNC_SIGNAL)
+		return SFRAME_SIGNAL_TRAMPOLINE;
+	return func->type == FUNC_TYPE_DEFAULT ? SFRAME_OUTERMOST : SFRAME_BAD_ENTRY;
+}
+
+/* Find the last row that starts at or before @pc, an offset into @func. */
+static enum sframe_status find_row(const struct sframe_table *table,
+				   const struct function *func, u32 pc, struct row *row)
+{
+	unsigned int pc_width = 1U << FUNC_WIDTH_CODE(func->info);
+	u64 next = func->rows, words = 0;
+
+	if (func->info & FUNC_REPEATS)
+		pc %= func->repeat_size;
+
+	for (u32 nr = 0; nr < func->nr_rows; nr++) {
+		enum sframe_status status;
+		u8 head[MAX_WIDTH + 1];
+
+		status = read_rows(table, next, head, pc_width + 1);
+		if (status != SFRAME_OK)
+			return status;
+		if (sframe_load(table->abi, head, pc_width) > pc)
+			break;
+
+		row->info = head[pc_width];
+		if (ROW_WIDTH_CODE(row->info) > MAX_WIDTH_CODE)
+			return SFRAME_BAD_ENTRY;
+		row->width = 1U << ROW_WIDTH_CODE(row->info);
+		row->size = ROW_NR_WORDS(row->info) * row->width;
+		words = next + pc_width + 1;
+		next = words + row->size;
+	}
+	if (!words)
+		return SFRAME_NO_ENTRY;
+
+	row->used = 0;
+	return read_rows(table, words, row->words, row->size);
+}
+
+static bool has_word(const struct row *row)
+{
+	return row->used < row->size;
+}
+
+/* The words that a row leaves out read as 0, which always means "no rule". */
+static u32 take_word(const struct sframe_table *table, struct row *row)
+{
+	if (!has_word(row))
+		return 0;
+	row->used += row->width;
+	return sframe_load(table->abi, row->words + row->used - row->width, row->width);
+}
+
+static s32 take_offset(const struct sframe_table *table, struct row *row)
+{
+	return sign_extend(take_word(table, row), row->width);
+}
+
+/* A register that the header puts at a @fixed offset has no word in the row. */
+static struct sframe_location take_default(const struct sframe_table *table,
+					   struct row *row, s8 fixed)
+{
+	s32 offset = fixed ? fixed : take_offset(table, row);
+
+	/* Version 2 has no flexible rows; s390x names a register this way. */
+	if (table->version == 2 && table->abi == &abis[SFRAME_ABI_S390X] && offset & 1)
+		return (struct sframe_location){ .base = SFRAME_FROM_REG, .reg = offset >> 1 };
+	return sframe_saved_at(offset);
+}
+
+static bool take_flexible(const struct sframe_table *table, struct row *row,
+			  s8 fixed, struct sframe_location *location)
+{
+	u32 control = take_word(table, row);
+
+	if (!control) {
+		*location = sframe_saved_at(fixed);
+		return true;
+	}
+	if (!has_word(row))
+		return false;
+
+	location->base = control & CONTROL_FROM_REG ? SFRAME_FROM_REG : SFRAME_FROM_CFA;
+	location->reg = CONTROL_REG(control);
+	location->deref = control & CONTROL_DEREF;
+	location->offset = take_offset(table, row);
+	return true;
+}
+
+static void decode_default(const struct sframe_table *table, struct row *row,
+			   struct sframe_rule *rule)
+{
+	rule->cfa = (struct sframe_location){
+		.base = SFRAME_FROM_REG,
+		.reg = row->info & ROW_CFA_FROM_SP ? table->abi->sp_reg : table->abi->fp_reg,
+		.offset = take_offset(table, row),
+	};
+	rule->ra = take_default(table, row, table->fixed_ra_offset);
+	rule->fp = take_default(table, row, table->fixed_fp_offset);
+}
+
+static bool decode_flexible(const struct sframe_table *table, struct row *row,
+			    struct sframe_rule *rule)
+{
+	return take_flexible(table, row, 0, &rule->cfa) &&
+	       rule->cfa.base == SFRAME_FROM_REG &&
+	       take_flexible(table, row, table->fixed_ra_offset, &rule->ra) &&
+	       take_flexible(table, row, table->fixed_fp_offset, &rule->fp);
+}
+
+static enum sframe_status decode_row(const struct sframe_table *table,
+				     const struct function *func, struct row *row,
+				     struct sframe_rule *rule)
+{
+	s64 cfa_offset;
+
+	if (!has_word(row))
+		return SFRAME_OUTERMOST;
+
+	if (func->type == FUNC_TYPE_DEFAULT)
+		decode_default(table, row, rule);
+	else if (!decode_flexible(table, row, rule))
+		return SFRAME_BAD_ENTRY;
+
+	cfa_offset = (s64)rule->cfa.offset * table->abi->cfa_scale + table->abi->sp_bias;
+	if (cfa_offset != (s32)cfa_offset)
+		return SFRAME_BAD_ENTRY;
+
+	rule->cfa.offset = (s32)cfa_offset;
+	rule->ra_signed = row->info & ROW_RA_SIGNED;
+	rule->signal = func->info & FUNC_SIGNAL;
+	return SFRAME_OK;
+}
+
+/**
+ * sframe_lookup - find the rule for an address
+ * @table: from sframe_open()
+ * @pc:    the address, less the table's bias
+ * @rule:  filled in on %SFRAME_OK
+ *
+ * Return: %SFRAME_OK, or why there is no rule: %SFRAME_NO_ENTRY,
+ * %SFRAME_BAD_ENTRY, %SFRAME_TABLE_FAULT, %SFRAME_OUTERMOST, or
+ * %SFRAME_SIGNAL_TRAMPOLINE if only the signal frame says where the caller is.
+ */
+enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
+				 struct sframe_rule *rule)
+{
+	u64 offset = pc - table->start;
+	struct function func = { 0 };
+	enum sframe_status status;
+	struct row row;
+
+	status = find_function(table, (s64)offset, &func);
+	if (status != SFRAME_OK)
+		return status;
+	if (!function_is_valid(&func))
+		return SFRAME_BAD_ENTRY;
+	if (!func.nr_rows)
+		return rowless_status(table, &func);
+
+	status = find_row(table, &func, offset - func.start, &row);
+	if (status != SFRAME_OK)
+		return status;
+	return decode_row(table, &func, &row, rule);
+}

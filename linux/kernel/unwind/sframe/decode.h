@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The SFrame decoder: table bytes and an address in, a rule out.
+ */
+#ifndef _SFRAME_DECODE_H
+#define _SFRAME_DECODE_H
+
+#include <linux/sframe_access.h>
+
+#define SFRAME_HEADER_SIZE	28
+
+/* Version 3 cannot count more rows for one function.  Bounds a look-up. */
+#define SFRAME_MAX_ROWS		0xffff
+
+enum sframe_status {
+	SFRAME_OK,
+
+	/* The header. */
+	SFRAME_BAD_MAGIC,
+	SFRAME_BAD_VERSION,
+	SFRAME_BAD_ABI,
+	SFRAME_BAD_FLAGS,
+	SFRAME_UNSORTED,
+	SFRAME_TRUNCATED,
+
+	/* The header or a look-up: part of the table cannot be read now. */
+	SFRAME_TABLE_FAULT,
+
+	/* A look-up. */
+	SFRAME_NO_ENTRY,
+	SFRAME_BAD_ENTRY,
+	SFRAME_OUTERMOST,
+	SFRAME_SIGNAL_TRAMPOLINE,
+
+	/* A step. */
+	SFRAME_STACK_FAULT,
+	SFRAME_REGISTER_LOST,
+	SFRAME_BAD_FRAME,
+};
+
+/* The format's own identifiers. */
+enum sframe_abi_id {
+	SFRAME_ABI_AARCH64_BE	= 1,
+	SFRAME_ABI_AARCH64_LE	= 2,
+	SFRAME_ABI_AMD64	= 3,
+	SFRAME_ABI_S390X	= 4,
+};
+
+#define SFRAME_NO_REG		0xffffffffU
+
+/**
+ * struct sframe_abi - what a table leaves to its ABI
+ * @sp_reg:     DWARF number of the stack pointer
+ * @fp_reg:     of the frame pointer
+ * @ra_reg:     of the link register, or %SFRAME_NO_REG
+ * @sp_bias:    how far the CFA lies above the caller's stack pointer
+ * @cfa_scale:  the unit of a row's CFA offset, in bytes
+ * @big_endian: the byte order of tables and stacks
+ */
+struct sframe_abi {
+	u32	sp_reg;
+	u32	fp_reg;
+	u32	ra_reg;
+	u8	sp_bias;
+	u8	cfa_scale;
+	bool	big_endian;
+};
+
+/* A checked header.  @index and @rows are offsets from @start. */
+struct sframe_table {
+	const struct sframe_memory	*memory;
+	const struct sframe_abi		*abi;
+	u64				start;
+	u64				index;
+	u64				rows;
+	u32				rows_size;
+	u32				nr_functions;
+	u8				version;
+	u8				flags;
+	s8				fixed_fp_offset;
+	s8				fixed_ra_offset;
+};
+
+enum sframe_base {
+	SFRAME_UNCHANGED,	/* Still in its own register. */
+	SFRAME_FROM_CFA,
+	SFRAME_FROM_REG,
+};
+
+/* A value is its base plus @offset or, with @deref, the word stored there. */
+struct sframe_location {
+	enum sframe_base	base;
+	u32			reg;
+	s32			offset;
+	bool			deref;
+};
+
+/**
+ * struct sframe_rule - how to get from a frame to its caller
+ * @cfa:       the canonical frame address; always based on a register
+ * @ra:        the return address
+ * @fp:        the caller's frame pointer
+ * @ra_signed: the return address carries a pointer authentication code
+ * @signal:    the caller was interrupted at @ra, and made no call there
+ */
+struct sframe_rule {
+	struct sframe_location	cfa;
+	struct sframe_location	ra;
+	struct sframe_location	fp;
+	bool			ra_signed;
+	bool			signal;
+};
+
+/* A register saved at @offset from the CFA.  An offset of 0 means not saved. */
+static inline struct sframe_location sframe_saved_at(s32 offset)
+{
+	return (struct sframe_location){
+		.base = offset ? SFRAME_FROM_CFA : SFRAME_UNCHANGED,
+		.offset = offset,
+		.deref = offset != 0,
+	};
+}
+
+/* The unsigned integer of @size bytes, at most 8, at @bytes. */
+static inline u64 sframe_load(const struct sframe_abi *abi, const u8 *bytes,
+			      unsigned int size)
+{
+	u64 value = 0;
+
+	for (unsigned int i = 0; i < size; i++)
+		value = value << 8 | bytes[abi->big_endian ? i : size - 1 - i];
+	return value;
+}
+
+const struct sframe_abi *sframe_abi(unsigned int id);
+enum sframe_status sframe_open(struct sframe_table *table,
+			       const struct sframe_memory *memory,
+			       u64 start, u64 size);
+enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
+				 struct sframe_rule *rule);
+
+#endif /* _SFRAME_DECODE_H */

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Apply an SFrame rule to a stack frame.
+ *
+ * This file also builds in user space; see <linux/sframe_access.h>.
+ */
+#include "step.h"
+
+#define WORD_SIZE	8
+
+struct step {
+	const struct sframe_abi		*abi;
+	const struct sframe_memory	*stack;
+	const struct sframe_frame	*frame;
+	u64				cfa;
+};
+
+static enum sframe_status read_register(const struct step *step, u32 reg, u64 *value)
+{
+	const struct sframe_frame *frame = step->frame;
+
+	if (reg == step->abi->sp_reg)
+		*value = frame->sp;
+	else if (reg == step->abi->fp_reg)
+		*value = frame->fp;
+	else if (reg < frame->nr_regs)
+		*value = frame->regs[array_index_nospec(reg, frame->nr_regs)];
+	else
+		return SFRAME_REGISTER_LOST;
+	return SFRAME_OK;
+}
+
+/* @own_reg is where the value is for as long as the function leaves it alone. */
+static enum sframe_status recover(const struct step *step,
+				  const struct sframe_location *location,
+				  u32 own_reg, u64 *value)
+{
+	u64 base = step->cfa;
+	u8 word[WORD_SIZE];
+
+	if (location->base == SFRAME_UNCHANGED)
+		return read_register(step, own_reg, value);
+	if (location->base == SFRAME_FROM_REG &&
+	    read_register(step, location->reg, &base) != SFRAME_OK)
+		return SFRAME_REGISTER_LOST;
+
+	*value = base + location->offset;
+	if (location->deref) {
+		if (!sframe_read(step->stack, *value, word, sizeof(word)))
+			return SFRAME_STACK_FAULT;
+		*value = sframe_load(step->abi, word, sizeof(word));
+	}
+	return SFRAME_OK;
+}
+
+/*
+ * Callers lie higher on the stack, which is what ends a walk of a stack that
+ * loops.  Only an interrupted frame can take no room at all: a leaf function,
+ * or vfork(), with its return address in a register.
+ */
+static bool can_be_caller_sp(const struct sframe_frame *frame, u64 sp)
+{
+	if (sp % WORD_SIZE)
+		return false;
+	return sp > frame->sp || (sp == frame->sp && frame->interrupted);
+}
+
+/**
+ * sframe_step - move from a frame to its caller
+ * @abi:   the ABI of the code
+ * @stack: where to read
+ * @rule:  the rule for sframe_lookup_pc() of @frame
+ * @frame: becomes the caller's on %SFRAME_OK, and is otherwise left alone
+ *
+ * Return: %SFRAME_OK, %SFRAME_STACK_FAULT, %SFRAME_BAD_FRAME, or
+ * %SFRAME_REGISTER_LOST if @rule names a register that @frame does not have.
+ */
+enum sframe_status sframe_step(const struct sframe_abi *abi,
+			       const struct sframe_memory *stack,
+			       const struct sframe_rule *rule,
+			       struct sframe_frame *frame)
+{
+	struct step step = { .abi = abi, .stack = stack, .frame = frame };
+	struct sframe_frame caller = { .interrupted = rule->signal };
+	enum sframe_status status;
+
+	status = recover(&step, &rule->cfa, SFRAME_NO_REG, &step.cfa);
+	if (status != SFRAME_OK)
+		return status;
+
+	caller.sp = step.cfa - abi->sp_bias;
+	if (!can_be_caller_sp(frame, caller.sp))
+		return SFRAME_BAD_FRAME;
+
+	status = recover(&step, &rule->ra, abi->ra_reg, &caller.pc);
+	if (status != SFRAME_OK)
+		return status;
+	status = recover(&step, &rule->fp, abi->fp_reg, &caller.fp);
+	if (status != SFRAME_OK)
+		return status;
+
+	*frame = caller;
+	return SFRAME_OK;
+}
