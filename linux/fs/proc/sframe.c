@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * /proc/PID/sframe: a line for each range that has an SFrame table.
+ *
+ * The position is an address, so that a read resumes in the right place, and
+ * in logarithmic time, whatever was registered in between.
+ */
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+#include <linux/sched/mm.h>
+#include <linux/seq_file.h>
+#include <linux/sframe.h>
+
+#include "internal.h"
+
+struct sframe_reader {
+	struct mm_struct	*mm;
+	bool			locked;
+};
+
+static const char * const state_names[] = {
+	[SFRAME_TABLE_UNREAD]	= "unread",
+	[SFRAME_TABLE_OK]	= "ok",
+	[SFRAME_TABLE_BAD]	= "bad",
+};
+
+static void *sframe_seq_start(struct seq_file *m, loff_t *pos)
+{
+	struct sframe_reader *reader = m->private;
+
+	if (!reader->mm || !mmget_not_zero(reader->mm))
+		return NULL;
+	if (mmap_read_lock_killable(reader->mm)) {
+		mmput(reader->mm);
+		return ERR_PTR(-EINTR);
+	}
+	reader->locked = true;
+	return sframe_range_from(reader->mm, *pos);
+}
+
+static void *sframe_seq_next(struct seq_file *m, void *v, loff_t *pos)
+{
+	struct sframe_reader *reader = m->private;
+	const struct sframe_range *range = v;
+
+	*pos = range->text_end;
+	return sframe_range_from(reader->mm, range->text_end);
+}
+
+static void sframe_seq_stop(struct seq_file *m, void *v)
+{
+	struct sframe_reader *reader = m->private;
+
+	if (!reader->locked)
+		return;
+	reader->locked = false;
+	mmap_read_unlock(reader->mm);
+	mmput(reader->mm);
+}
+
+static int sframe_seq_show(struct seq_file *m, void *v)
+{
+	struct sframe_reader *reader = m->private;
+	const struct sframe_range *range = v;
+	struct vm_area_struct *vma = vma_lookup(reader->mm, range->text_start);
+
+	seq_printf(m, "%08lx-%08lx %08lx-%08lx %08lx %s",
+		   range->text_start, range->text_end,
+		   range->table_start, range->table_end,
+		   range->bias, state_names[READ_ONCE(range->state)]);
+	if (vma && vma->vm_file) {
+		seq_putc(m, ' ');
+		seq_path(m, file_user_path(vma->vm_file), "\n");
+	}
+	seq_putc(m, '\n');
+	return 0;
+}
+
+static const struct seq_operations sframe_seq_ops = {
+	.start	= sframe_seq_start,
+	.next	= sframe_seq_next,
+	.stop	= sframe_seq_stop,
+	.show	= sframe_seq_show,
+};
+
+static int proc_sframe_open(struct inode *inode, struct file *file)
+{
+	struct sframe_reader *reader;
+	struct mm_struct *mm;
+
+	reader = __seq_open_private(file, &sframe_seq_ops, sizeof(*reader));
+	if (!reader)
+		return -ENOMEM;
+
+	mm = proc_mem_open(inode, PTRACE_MODE_READ);
+	if (IS_ERR(mm)) {
+		seq_release_private(inode, file);
+		return PTR_ERR(mm);
+	}
+	reader->mm = mm;
+	return 0;
+}
+
+static int proc_sframe_release(struct inode *inode, struct file *file)
+{
+	struct seq_file *m = file->private_data;
+	struct sframe_reader *reader = m->private;
+
+	if (reader->mm)
+		mmdrop(reader->mm);
+	return seq_release_private(inode, file);
+}
+
+const struct file_operations proc_pid_sframe_operations = {
+	.open		= proc_sframe_open,
+	.read		= seq_read,
+	.llseek		= seq_lseek,
+	.release	= proc_sframe_release,
+};

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * User stack traces from SFrame tables: what the rest of the kernel calls.
+ */
+#ifndef _LINUX_SFRAME_H
+#define _LINUX_SFRAME_H
+
+#include <linux/elf.h>
+#include <linux/mm_types.h>
+#include <uapi/linux/stacktrace.h>
+
+struct unwind_stacktrace;
+
+/* What the latest look at a table's header found. */
+enum sframe_table_state {
+	SFRAME_TABLE_UNREAD,
+	SFRAME_TABLE_OK,
+	SFRAME_TABLE_BAD,
+};
+
+/* One registration.  The ends are exclusive; only @state ever changes. */
+struct sframe_range {
+	unsigned long		text_start;
+	unsigned long		text_end;
+	unsigned long		table_start;
+	unsigned long		table_end;
+	unsigned long		bias;
+	enum sframe_table_state	state;
+};
+
+#ifdef CONFIG_STACKTRACE_SETUP
+
+extern const struct file_operations proc_pid_sframe_operations;
+
+unsigned int sframe_syscall_nr(void);
+void sframe_register_elf(const struct elf_phdr *phdrs, unsigned int phnum,
+			 unsigned long load_bias);
+
+static inline void sframe_init_mm(struct mm_struct *mm)
+{
+	mm->sframe = NULL;
+}
+
+int sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
+void sframe_exit_mm(struct mm_struct *mm);
+void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end);
+struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr);
+
+bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
+
+#else /* !CONFIG_STACKTRACE_SETUP */
+
+static inline unsigned int sframe_syscall_nr(void)
+{
+	return 0;
+}
+
+static inline void sframe_register_elf(const struct elf_phdr *phdrs,
+				       unsigned int phnum,
+				       unsigned long load_bias) { }
+static inline void sframe_init_mm(struct mm_struct *mm) { }
+
+static inline int sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
+{
+	return 0;
+}
+
+static inline void sframe_exit_mm(struct mm_struct *mm) { }
+static inline void sframe_munmap(struct mm_struct *mm, unsigned long start,
+				 unsigned long end) { }
+
+static inline bool sframe_unwind_user(struct unwind_stacktrace *trace,
+				      unsigned int max_entries)
+{
+	return false;
+}
+
+#endif /* CONFIG_STACKTRACE_SETUP */
+
+#endif /* _LINUX_SFRAME_H */

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later WITH Linux-syscall-note */
+/*
+ * The ABI of stacktrace_setup(2).
+ * See Documentation/userspace-api/stacktrace_setup.rst.
+ */
+#ifndef _UAPI_LINUX_STACKTRACE_H
+#define _UAPI_LINUX_STACKTRACE_H
+
+#include <linux/types.h>
+
+/*
+ * Auxiliary-vector tag whose value is the number of the system call.  The
+ * number is provisional: take it from there, and make no call without it.
+ */
+#define AT_STACKTRACE_SETUP			0x53465231
+
+#define STACKTRACE_REGISTER_SFRAME		1
+#define STACKTRACE_UNREGISTER_SFRAME		2
+#define STACKTRACE_REGISTER_SFRAME_BATCH	3
+#define STACKTRACE_UNREGISTER_SFRAME_BATCH	4
+
+/**
+ * struct stacktrace_sframe - one entry of a batch
+ * @table_start:  address of the SFrame table
+ * @table_length: its length in bytes, which may include padding
+ * @text_start:   address of the code that it describes
+ * @text_length:  its length in bytes
+ * @bias:         added to each function address that the table yields where
+ *                it lies; 0 for a table that was loaded with its code
+ * @flags:        must be 0
+ * @result:       set by the kernel to 0 or a negative errno
+ *
+ * The caller passes the size of the structure, so it can grow at the end.
+ */
+struct stacktrace_sframe {
+	__u64	table_start;
+	__u64	table_length;
+	__u64	text_start;
+	__u64	text_length;
+	__s64	bias;
+	__u32	flags;
+	__s32	result;
+};
+
+#define STACKTRACE_SFRAME_SIZE_VER0		48
+
+#endif /* _UAPI_LINUX_STACKTRACE_H */

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * stacktrace_setup(2), and the sysctl that turns it off.
+ */
+#include <linux/sched/signal.h>
+#include <linux/syscalls.h>
+#include <linux/sysctl.h>
+#include <linux/uaccess.h>
+#include <asm/unistd.h>
+
+#include "internal.h"
+
+int sysctl_stacktrace_setup __read_mostly = 1;
+
+/* The number to announce to a new program, or 0 for no announcement. */
+unsigned int sframe_syscall_nr(void)
+{
+	return sframe_enabled() ? __NR_stacktrace_setup : 0;
+}
+
+static int register_checked(const struct stacktrace_sframe *desc)
+{
+	enum sframe_status status;
+	struct sframe_range range;
+	struct sframe_table table;
+	int err;
+
+	err = sframe_make_range(&range, desc);
+	if (err)
+		return err;
+
+	status = sframe_open_range(&table, &range);
+	if (status != SFRAME_OK)
+		return status == SFRAME_TABLE_FAULT ? -EFAULT : -EINVAL;
+
+	range.state = SFRAME_TABLE_OK;
+	return sframe_register(&range);
+}
+
+/* Leaves the header to the first walk, so that loading touches no table. */
+static int run_entry(int op, const struct stacktrace_sframe *desc)
+{
+	struct sframe_range range;
+
+	if (desc->flags)
+		return -EINVAL;
+	if (op == STACKTRACE_UNREGISTER_SFRAME_BATCH)
+		return sframe_unregister(desc->table_start);
+	return sframe_make_range(&range, desc) ?: sframe_register(&range);
+}
+
+/* Return how many entries failed, or an error if the array itself is at fault. */
+static long run_batch(int op, unsigned long array, unsigned long count,
+		      unsigned long size, unsigned long reserved)
+{
+	long failed = 0;
+
+	BUILD_BUG_ON(sizeof(struct stacktrace_sframe) != STACKTRACE_SFRAME_SIZE_VER0);
+
+	if (!count || count > SFRAME_MAX_RANGES || reserved ||
+	    size < STACKTRACE_SFRAME_SIZE_VER0 || size > PAGE_SIZE ||
+	    !IS_ALIGNED(size, sizeof(u64)) || array + count * size < array)
+		return -EINVAL;
+
+	for (; count; count--, array += size) {
+		struct stacktrace_sframe __user *udesc = (void __user *)array;
+		struct stacktrace_sframe desc;
+		int result;
+
+		result = copy_struct_from_user(&desc, sizeof(desc), udesc, size) ?:
+			 run_entry(op, &desc);
+		if (put_user(result, &udesc->result))
+			return -EFAULT;
+		if (result)
+			failed++;
+
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return failed;
+}
+
+SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
+		unsigned long, addr_length, unsigned long, text_start,
+		unsigned long, text_length)
+{
+	const struct stacktrace_sframe desc = {
+		.table_start	= addr_start,
+		.table_length	= addr_length,
+		.text_start	= text_start,
+		.text_length	= text_length,
+	};
+
+	switch (op) {
+	case STACKTRACE_REGISTER_SFRAME:
+		return sframe_enabled() ? register_checked(&desc) : -EPERM;
+	case STACKTRACE_UNREGISTER_SFRAME:
+		return sframe_unregister(addr_start);
+	case STACKTRACE_REGISTER_SFRAME_BATCH:
+		if (!sframe_enabled())
+			return -EPERM;
+		fallthrough;
+	case STACKTRACE_UNREGISTER_SFRAME_BATCH:
+		return run_batch(op, addr_start, addr_length, text_start, text_length);
+	default:
+		return -EINVAL;
+	}
+}
+
+#ifdef CONFIG_SYSCTL
+static const struct ctl_table sframe_sysctls[] = {
+	{
+		.procname	= "stacktrace_setup",
+		.data		= &sysctl_stacktrace_setup,
+		.maxlen		= sizeof(sysctl_stacktrace_setup),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+};
+
+static int __init sframe_sysctl_init(void)
+{
+	register_sysctl_init("kernel", sframe_sysctls);
+	return 0;
+}
+subsys_initcall(sframe_sysctl_init);
+#endif
