@@ -1,0 +1,60 @@
+/* Tell the kernel where the SFrame tables of loaded objects are.
+   SPDX-License-Identifier: LGPL-2.1-or-later  */
+
+#ifndef _DL_SFRAME_H
+#define _DL_SFRAME_H
+
+#include <dl-sframe-kernel.h>
+#include <ldsodefs.h>
+#include <stdbool.h>
+
+/* None of these functions can fail, and none changes errno.  After
+   start-up, the caller holds dl_load_lock.  */
+
+#if DL_SFRAME_REGISTRATION
+
+/* Find out whether tables are to be registered.  Must run before RELRO
+   is protected.  Until it has run, nothing is registered.  */
+void _dl_sframe_init (void) attribute_hidden;
+
+/* Register MAIN_MAP's dependencies, before any is relocated.  If
+   RTLD_IS_MAIN, the kernel did not load MAIN_MAP, so register it too.  */
+void _dl_sframe_startup (struct link_map *main_map, bool rtld_is_main)
+  attribute_hidden;
+
+/* Register the objects that opening NEW has loaded, before any is
+   relocated.  */
+void _dl_sframe_open (struct link_map *new) attribute_hidden;
+
+/* Unregister those of the COUNT objects in MAPS that are marked
+   l_removed, after their destructors and before they are unmapped.  */
+void _dl_sframe_close (struct link_map **maps, unsigned int count)
+  attribute_hidden;
+
+#else /* !DL_SFRAME_REGISTRATION */
+
+static inline void
+_dl_sframe_init (void)
+{
+}
+
+static inline void
+_dl_sframe_startup (struct link_map *main_map, bool rtld_is_main)
+{
+  if (__glibc_unlikely (GLRO(dl_debug_mask) & DL_DEBUG_SFRAME))
+    _dl_debug_printf ("sframe: this loader was built without registration\n");
+}
+
+static inline void
+_dl_sframe_open (struct link_map *new)
+{
+}
+
+static inline void
+_dl_sframe_close (struct link_map **maps, unsigned int count)
+{
+}
+
+#endif /* !DL_SFRAME_REGISTRATION */
+
+#endif /* dl-sframe.h */

@@ -1,0 +1,74 @@
+/* The kernel's interface for SFrame tables.  Linux version.
+   SPDX-License-Identifier: LGPL-2.1-or-later  */
+
+#ifndef _DL_SFRAME_KERNEL_H
+#define _DL_SFRAME_KERNEL_H
+
+#include <bits/wordsize.h>
+
+/* SFrame describes no 32-bit ABI.  */
+#if ENABLE_SFRAME_REGISTRATION && __WORDSIZE == 64
+# define DL_SFRAME_REGISTRATION 1
+
+# include <errno.h>
+# include <ldsodefs.h>
+# include <stdbool.h>
+# include <sys/stacktrace.h>
+# include <sysdep.h>
+
+/* One range of text and its table, and the kernel's answer.  */
+typedef struct stacktrace_sframe dl_sframe_request_t;
+
+/* Return the value to pass to dl_sframe_submit, or 0 if the kernel takes
+   no tables.  Never probe: the number is provisional, and on another
+   kernel it can be another call.  */
+static inline long int
+dl_sframe_find_call (void)
+{
+  for (const ElfW(auxv_t) *av = GLRO(dl_auxv); av->a_type != AT_NULL; ++av)
+    if (av->a_type == AT_STACKTRACE_SETUP)
+      return av->a_un.a_val;
+  return 0;
+}
+
+static inline dl_sframe_request_t
+dl_sframe_request (ElfW(Addr) table, size_t table_size, ElfW(Addr) text,
+		   size_t text_size)
+{
+  /* The result stays as it is here if a sandbox fakes the call.  */
+  return (dl_sframe_request_t)
+    {
+      .table_start = table,
+      .table_length = table_size,
+      .text_start = text,
+      .text_length = text_size,
+      .result = -ENOSYS,
+    };
+}
+
+/* Register, or UNREGISTER, the COUNT REQUESTS in one system call.  */
+static inline void
+dl_sframe_submit (long int call, bool unregister,
+		  dl_sframe_request_t *requests, size_t count)
+{
+  int op = (unregister ? STACKTRACE_UNREGISTER_SFRAME_BATCH
+	    : STACKTRACE_REGISTER_SFRAME_BATCH);
+  long int ret = INTERNAL_SYSCALL_NCS_CALL (call, op, requests, count,
+					    sizeof (*requests), 0);
+  if (INTERNAL_SYSCALL_ERROR_P (ret))
+    for (size_t i = 0; i < count; ++i)
+      requests[i].result = -INTERNAL_SYSCALL_ERRNO (ret);
+}
+
+/* Return 0 if the submitted REQUEST was granted, or else an errno.  */
+static inline int
+dl_sframe_request_error (const dl_sframe_request_t *request)
+{
+  return -request->result;
+}
+
+#else
+# define DL_SFRAME_REGISTRATION 0
+#endif
+
+#endif /* dl-sframe-kernel.h */

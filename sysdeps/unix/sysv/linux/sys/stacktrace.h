@@ -1,0 +1,77 @@
+/* Tell the kernel how to walk the stack through a range of code.
+   SPDX-License-Identifier: LGPL-2.1-or-later  */
+
+#ifndef _SYS_STACKTRACE_H
+#define _SYS_STACKTRACE_H 1
+
+#include <features.h>
+#include <bits/types.h>
+#include <errno.h>
+#include <sys/auxv.h>
+
+#ifdef __has_include
+# if __has_include ("linux/stacktrace.h")
+#  include "linux/stacktrace.h"
+# endif
+#endif
+
+#ifndef AT_STACKTRACE_SETUP
+
+/* The auxiliary-vector entry that holds the number of the system call.  */
+# define AT_STACKTRACE_SETUP 0x53465231
+
+/* The table at ADDR_START describes the code at TEXT_START.  */
+# define STACKTRACE_REGISTER_SFRAME 1
+
+/* Drop every range of the table at ADDR_START.  */
+# define STACKTRACE_UNREGISTER_SFRAME 2
+
+/* The same for each entry of an array.  ADDR_START is its address,
+   ADDR_LENGTH the number of entries, TEXT_START the size of one, and
+   TEXT_LENGTH is 0.  The call returns how many entries failed.  */
+# define STACKTRACE_REGISTER_SFRAME_BATCH 3
+# define STACKTRACE_UNREGISTER_SFRAME_BATCH 4
+
+struct stacktrace_sframe
+{
+  __uint64_t table_start;
+  __uint64_t table_length;
+  __uint64_t text_start;
+  __uint64_t text_length;
+  __int64_t bias;		/* Added to the addresses in the table.  */
+  __uint32_t flags;		/* Must be 0.  */
+  __int32_t result;		/* Set to 0 or a negative errno.  */
+};
+
+# define STACKTRACE_SFRAME_SIZE_VER0 48
+
+#endif /* !AT_STACKTRACE_SETUP */
+
+__BEGIN_DECLS
+
+/* <unistd.h> hides syscall from strictly conforming programs.  */
+extern long int __REDIRECT_NTH (__stacktrace_syscall, (long int __nr, ...),
+				syscall);
+
+/* Perform OP.  On failure return -1 and set errno, to ENOSYS if the
+   kernel does not offer the call.  This is inline so that a program which
+   uses it also runs on a C library that has never heard of it.  */
+static __inline long int
+stacktrace_setup (int __op, unsigned long int __addr_start,
+		  unsigned long int __addr_length,
+		  unsigned long int __text_start,
+		  unsigned long int __text_length)
+{
+  unsigned long int __nr = getauxval (AT_STACKTRACE_SETUP);
+  if (__nr == 0)
+    {
+      errno = ENOSYS;
+      return -1;
+    }
+  return __stacktrace_syscall ((long int) __nr, (long int) __op, __addr_start,
+			       __addr_length, __text_start, __text_length);
+}
+
+__END_DECLS
+
+#endif /* sys/stacktrace.h */
