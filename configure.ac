@@ -1,0 +1,93 @@
+dnl SPDX-License-Identifier: GPL-3.0-or-later
+AC_PREREQ([2.69])
+AC_INIT([dl-sframe], [0.1])
+AC_CONFIG_SRCDIR([elf/dl-sframe.c])
+
+dnl Problems are collected, so that one run names them all.
+build_problems=
+check_problems=
+
+dnl DS_PROBLEM(KIND, TEXT): KIND is build or check.
+AC_DEFUN([DS_PROBLEM], [$1_problems="$$1_problems
+  $2"])
+
+dnl DS_PROGRAM(KIND, VARIABLE, NAMES, DEBIAN-PACKAGE)
+AC_DEFUN([DS_PROGRAM],
+  [AC_PATH_PROGS([$2], [$3], [], [$PATH:/usr/share/perl5/Devel/NYTProf])
+   AS_IF([test -z "$$2"], [DS_PROBLEM([$1], [$3 is missing (Debian: $4)])])])
+
+dnl DS_VERSION(KIND, NAME, COMMAND, MINIMUM): the version is the last
+dnl dotted number on the first line that COMMAND prints.
+AC_DEFUN([DS_VERSION],
+  [AC_MSG_CHECKING([the version of $2])
+   version=`$3 2>/dev/null | sed -n ['1s/.* \([0-9][0-9]*\.[0-9.]*[0-9]\).*/\1/p'; ]`
+   AC_MSG_RESULT([${version:-unknown}])
+   AS_VERSION_COMPARE([${version:-0}], [$4],
+     [DS_PROBLEM([$1], [$2 is too old (${version:-unknown}); $4 or later is needed])])])
+
+dnl DS_SOURCE(NAME, DEFAULT-PATTERN, FILE-IN-TREE)
+AC_DEFUN([DS_SOURCE],
+  [AC_ARG_WITH([$1-source],
+     [AS_HELP_STRING([--with-$1-source=PATH],
+       [tarball or directory of $1, which is only read
+        @<:@the newest $2@:>@])],
+     [], [with_$1_source=`ls -dv $2 2>/dev/null | tail -n 1`])
+   AC_MSG_CHECKING([for the source of $1])
+   AC_MSG_RESULT([${with_$1_source:-none}])
+   AS_IF([test -z "$with_$1_source"],
+     [DS_PROBLEM([build], [no source of $1: give --with-$1-source (Debian: $1-source)])],
+     [test ! -f "$with_$1_source" && test ! -f "$with_$1_source/$3"],
+     [DS_PROBLEM([build], [$with_$1_source is neither a tarball nor a source tree of $1])],
+     [with_$1_source=`realpath -- "$with_$1_source"`])
+   AC_SUBST([$1_source], [$with_$1_source])])
+
+DS_SOURCE([glibc], [/usr/src/glibc/glibc-*.tar.xz], [elf/rtld.c])
+DS_SOURCE([linux], [/usr/src/linux-source-*.tar.xz], [kernel/fork.c])
+
+AS_CASE([`pwd`$srcdir$with_glibc_source$with_linux_source],
+  [*[[!-+./@~_a-zA-Z0-9]]*],
+  [DS_PROBLEM([build], [glibc and Linux cannot be built under a path with spaces or special characters])])
+
+AC_PROG_CC
+AS_CASE([`$CC -dumpmachine`], [x86_64-*linux*], [],
+  [DS_PROBLEM([build], [$CC does not compile for x86-64 Linux, the only target])])
+
+AC_CHECK_HEADER([libelf.h], [],
+  [DS_PROBLEM([build], [libelf.h is missing (Debian: libelf-dev)])])
+DS_PROGRAM([build], [BC], [bc], [bc])
+DS_PROGRAM([build], [BISON], [bison], [bison])
+DS_PROGRAM([build], [FLEX], [flex], [flex])
+DS_PROGRAM([build], [GAWK], [gawk], [gawk])
+DS_PROGRAM([build], [LZ4], [lz4], [lz4])
+DS_PROGRAM([build], [PATCH], [patch], [patch])
+DS_PROGRAM([build], [PERL], [perl], [perl])
+DS_PROGRAM([build], [PYTHON], [python3], [python3])
+DS_PROGRAM([build], [RSYNC], [rsync], [rsync])
+DS_PROGRAM([build], [XZ], [xz], [xz-utils])
+DS_VERSION([build], [GNU make], [${MAKE-make} --version], [4.3])
+DS_VERSION([build], [GCC], [$CC --version], [12.1])
+dnl Earlier ones cannot write SFrame version 3.
+DS_VERSION([build], [binutils], [$($CC -print-prog-name=as) --version], [2.46])
+
+DS_PROGRAM([check], [RUNTEST], [runtest], [dejagnu])
+DS_PROGRAM([check], [QEMU_SYSTEM], [qemu-system-x86_64], [qemu-system-x86])
+DS_PROGRAM([check], [QEMU_USER], [qemu-x86_64], [qemu-user])
+DS_PROGRAM([check], [STRACE], [strace], [strace])
+DS_PROGRAM([check], [CXX], [g++], [g++])
+DS_PROGRAM([check], [FLAMEGRAPH], [flamegraph.pl], [libdevel-nytprof-perl])
+DS_PROGRAM([check], [PERF], [perf], [linux-perf])
+dnl Earlier ones have no deferred call chains.
+AS_IF([test -n "$PERF"], [DS_VERSION([check], [perf], [$PERF --version], [6.19])])
+
+AS_IF([test -n "$check_problems"],
+  [AC_MSG_WARN([the tests and the demo cannot run:$check_problems])])
+AS_IF([test -n "$build_problems"], [AC_MSG_ERROR([cannot build:$build_problems])])
+printf '%s' "$check_problems" > check-problems
+
+dnl The guest's root is this system's, so our libc has to go where its own is.
+libc=`$CC -print-file-name=libc.so.6`
+libc=`realpath "$libc"`
+AC_SUBST([system_libdir], [`dirname "$libc"`])
+
+AC_CONFIG_FILES([Makefile paths.sh:scripts/paths.sh.in])
+AC_OUTPUT

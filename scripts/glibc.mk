@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The patched glibc, installed under out/glibc/root.
+
+.PHONY: glibc
+glibc: out/glibc/root.stamp
+
+# Hardened as Debian's is, plus our two switches.
+glibc_options := --prefix=/usr --libdir=$(system_libdir) \
+  --enable-bind-now --enable-stack-protector=strong --disable-werror \
+  --enable-sframe-registration --enable-sframe-tables
+
+out/glibc/tree.stamp: FORCE
+	@$(scripts)/sync-tree $(glibc_source) $(@D) \
+	  $(srcdir)/patches/glibc $(srcdir) elf include sysdeps
+
+out/glibc/root.stamp: out/glibc/tree.stamp $(scripts)/build-glibc \
+  $(scripts)/glibc.mk
+	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'building glibc' \
+	  $(@D)/build.log $(scripts)/build-glibc $(@D) $(system_libdir) \
+	  $(glibc_options)
+	@touch $@

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The linters.  They read our files only, never upstream's.
+
+linters := $(addprefix lint-,checkpatch cppcheck glibc kernel native shellcheck)
+.PHONY: lint $(linters)
+lint: $(linters)
+
+our_files = $(sort $(shell cd $(srcdir) && find $(1) -type f $(2)))
+checkpatch := $(builddir)/out/linux/src/scripts/checkpatch.pl --no-tree --strict --quiet \
+  --show-types
+
+# Whoever submits the patches signs them off.
+lint-checkpatch: out/linux/tree.stamp
+	cd $(srcdir)/linux && $(checkpatch) --root=$(builddir)/out/linux/src --file \
+	  $(patsubst linux/%,%,$(call our_files,linux))
+	cd $(srcdir) && $(checkpatch) --no-signoff patches/linux/*.patch
+
+lint-cppcheck:
+	cd $(srcdir) && cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
+	  --enable=warning,performance,portability \
+	  -DDL_SFRAME_REGISTRATION -DSHARED '-DElfW(type)=Elf64_##type' \
+	  -Dattribute_relro= \
+	  -Itests/lib -Itools/include -Ilinux/kernel/unwind/sframe \
+	  $(call our_files,elf scripts tests,-name '*.c') \
+	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
+
+# build-glibc compiles our file with warnings as errors.
+lint-glibc: glibc
+
+lint-kernel: out/linux/tree.stamp out/linux-default/image
+	+MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'checking the kernel files' \
+	  out/lint/linux.log $(scripts)/lint-linux out/linux/src \
+	  out/linux-default/obj/.config out/lint/linux
+
+lint-native:
+	$(compile) -Werror -fsyntax-only -I$(srcdir)/tools/include $(scripts)/guest/*.c \
+	  $(decoder)/decode.c $(decoder)/step.c
+
+lint-shellcheck:
+	cd $(srcdir) && shellcheck --external-sources \
+	  $(call our_files,testbed .ci scripts,-perm -u+x)
