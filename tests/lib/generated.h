@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Code generated at run time, without frame pointers, and a table for it. */
+#ifndef GENERATED_H
+#define GENERATED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PAGE 4096UL
+#define TEXT_SIZE (4 * PAGE)
+
+/* Where the one function lies in the text. */
+#define FUNCTION_OFFSET PAGE
+#define FUNCTION_SIZE 15
+
+/* An unmapped page follows each of the two mappings. */
+struct generated {
+	uint8_t *text;
+	uint8_t *table;		/* A writable page. */
+	size_t table_size;
+};
+
+struct generated generate(void);
+
+/* Does a walk from a callback of the function get through it, to the very end? */
+bool walks_through(const struct generated *code);
+
+/* The system call.  These return 0 or a negative errno. */
+long setup(int op, const void *table, size_t table_size, const void *text, size_t text_size);
+long register_text(const struct generated *code, size_t offset, size_t size);
+long unregister(const void *table);
+
+void set_sysctl(int value);
+
+#endif

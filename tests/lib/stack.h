@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Have the kernel's deferred unwinder walk this thread's stack, on demand. */
+#ifndef STACK_H
+#define STACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define STACK_MAX 600
+
+/* Return addresses, innermost first, from the one into the caller on. */
+struct stack {
+	size_t depth;
+	void *frames[STACK_MAX];
+};
+
+/* The kernel's view, and backtrace()'s, which comes from .eh_frame. */
+extern struct stack kernel_stack, true_stack;
+
+/* Fill in both. */
+void capture_stacks(void);
+
+/* These print both stacks if the answer is no. */
+bool kernel_stack_is_true(void);
+bool kernel_stack_is_cut_at(size_t depth);
+
+#endif

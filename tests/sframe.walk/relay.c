@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* A library function with a frame.  Built with a table, with a frame pointer, and with neither. */
+void relay(void (*callback)(void));
+
+void relay(void (*callback)(void))
+{
+#ifdef JUNK_FRAME_POINTER
+	/* Looks like a frame record, but its return address points to data. */
+	const void *volatile record[2] = { 0, (const void *)record };
+
+	__asm__ volatile("mov %0, %%rbp" : : "r"(record) : "rbp", "memory");
+#endif
+	callback();
+	__asm__ volatile("");
+}

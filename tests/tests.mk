@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The test programs, in out/tests, and the target that runs the suites.
+
+.PHONY: check check-programs test-programs
+
+KERNEL = default
+tests := $(srcdir)/tests
+t := out/tests
+decoder := $(srcdir)/linux/kernel/unwind/sframe
+
+check: check-programs
+	@cd $(t) && $(scripts)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
+
+check-programs: no-check-problems out/linux-$(KERNEL)/image glibc guest-tools test-programs
+
+# What is being tested depends on how these are compiled, so CFLAGS has no say.
+test_cc := $(CC) -std=gnu11 -D_GNU_SOURCE $(warnings) -Wno-missing-field-initializers \
+  -O2 -g -fomit-frame-pointer -I$(tests)/lib -idirafter $(srcdir)/sysdeps/unix/sysv/linux
+table := -Wa,--gsframe
+test_inputs := $(wildcard $(tests)/*/*.h $(decoder)/*.h $(srcdir)/tools/include/linux/*.h) \
+  $(srcdir)/sysdeps/unix/sysv/linux/sys/stacktrace.h $(tests)/tests.mk
+support := $(patsubst $(tests)/%.c,$(t)/%.o,$(wildcard $(tests)/lib/*.c))
+
+$(support): $(t)/%.o: $(tests)/%.c $(test_inputs)
+	@mkdir -p $(@D)
+	$(test_cc) $(table) -c -o $@ $<
+
+$(t)/libsupport.a: $(support)
+	rm -f $@ && $(AR) rc $@ $^
+
+# $(call program,SUITE/NAME,SOURCE,FLAGS,PREREQUISITES)
+define program
+test-programs: $(t)/$(1)
+$(t)/$(1): $(tests)/sframe.$(dir $(1))$(2).c $(4) $(t)/libsupport.a $(test_inputs)
+	@mkdir -p $$(@D)
+	$(test_cc) -o $$@ $$< -L$$(@D) $(3) $(t)/libsupport.a
+endef
+programs = $(foreach name,$(1),$(eval $(call program,$(name),$(notdir $(name)),$(2),$(3))))
+
+# $(call library,SUITE/NAME,SOURCE,FLAGS,NEEDED-NAMES)
+needs = -Wl,--no-as-needed,-rpath,$(builddir)/$(t)/$(1) $(2:%=-l%)
+library = $(eval $(call program,$(dir $(1))lib$(notdir $(1)).so,$(2),\
+  -shared -fPIC $(3) $(call needs,$(dir $(1)),$(4)),$(4:%=$(t)/$(dir $(1))lib%.so)))
+
+sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
+decoder_sources := $(decoder)/decode.c $(decoder)/step.c $(tests)/sframe.decoder/describe.c
+$(call programs,decoder/decode decoder/step decoder/against-readelf,\
+  $(sanitize) -I$(decoder) -I$(srcdir)/tools/include $(decoder_sources) -lelf,$(decoder_sources))
+
+$(call programs,$(addprefix syscall/,errors overlap batch lifetime sysctl accounting),$(table))
+$(call programs,syscall/compat,-m32 -static -nostdlib -fno-pie -ffreestanding)
+$(call programs,walk/walk perf/program stock/wrapper loader/script,$(table))
+
+$(call library,walk/table,relay,$(table))
+$(call library,walk/pointer,relay,-fno-omit-frame-pointer)
+$(call library,walk/neither,relay,-DJUNK_FRAME_POINTER)
+
+$(call library,perf/compare,compare,$(table))
+$(call library,perf/sorter,sorter,$(table),compare)
+
+far_text := -DFAR_TEXT -Wl,--section-start=far_text=0x100000
+far_table := -Wl,--section-start=.sframe=0x100000
+one_segment := -Wl,-z,noseparate-code
+nodelete := -Wl,-z,nodelete
+absent_name := -Wl,-soname,libdoes-not-exist.so
+filter := -Wl,--filter=libleaf.so
+copies := $(addprefix copy,$(shell seq 100))
+$(call library,loader/leaf,leaf,$(table))
+$(call library,loader/bare,leaf)
+$(call library,loader/user,leaf,$(table),leaf)
+$(call library,loader/many,leaf,$(table),$(copies))
+$(call library,loader/twotexts,leaf,$(table) $(far_text))
+$(call library,loader/fartable,leaf,$(table) $(far_table))
+$(call library,loader/onesegment,leaf,$(table) $(one_segment))
+$(call library,loader/nodelete,leaf,$(table) $(nodelete))
+$(call library,loader/filter,leaf,$(table) $(filter))
+$(call library,loader/unresolved,leaf,$(table) -DUNRESOLVED,leaf)
+$(call library,loader/absent,leaf,$(absent_name))
+$(call library,loader/orphan,leaf,$(table),leaf absent)
+$(call library,loader/witness,witness,$(table))
+$(call library,loader/audit,audit,$(table))
+$(call library,loader/decline,audit,$(table) -DDECLINE)
+
+test-programs: $(t)/loader/libstripped.so $(t)/loader/libversion1.so
+
+$(copies:%=$(t)/loader/lib%.so): $(t)/loader/libleaf.so
+	cp $< $@
+
+$(t)/loader/libstripped.so: $(t)/loader/libleaf.so
+	objcopy --remove-section=.sframe $< $@
+
+$(t)/loader/libversion1.so: $(t)/loader/libleaf.so
+	cp $< $@
+	printf '\1' | dd of=$@ bs=1 conv=notrunc status=none \
+	  seek=$$(($$(readelf -lW $< | awk '/GNU_SFRAME/ { print $$2 }') + 2))
+
+startup_needs := witness user twotexts bare
+startup_flags := $(table) $(call needs,loader,$(startup_needs))
+startup_libraries := $(startup_needs:%=$(t)/loader/lib%.so)
+$(call programs,loader/startup,$(startup_flags),$(startup_libraries))
+$(eval $(call program,loader/startup-fixed,startup,-no-pie $(startup_flags),$(startup_libraries)))
+
+# The linker's warning about dlopen in a static program is what this is for.
+our_static_libc := -static -L$(builddir)/out/glibc/root$(system_libdir) -Wl,--no-warnings
+$(call programs,loader/dynamic,$(table))
+$(eval $(call program,loader/dynamic-static,dynamic,-DSTATIC $(table) $(our_static_libc),\
+  out/glibc/root.stamp))
