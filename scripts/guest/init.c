@@ -249,6 +249,23 @@ static void check_kernel_log(void)
 	}
 }
 
+/* kmemleak reports only what two scans in a row have found. */
+static void check_for_leaks(void)
+{
+	int fd = open("/sys/kernel/debug/kmemleak", O_RDWR);
+	char report[4096] = "";
+
+	if (fd < 0)
+		return;
+
+	/* It passes over objects that are less than five seconds old. */
+	sleep(5);
+	if (!write_all(fd, "scan", 4) || !write_all(fd, "scan", 4))
+		err(1, "kmemleak");
+	if (read(fd, report, sizeof(report) - 1))
+		errx(1, "the kernel leaks: %s", report);
+}
+
 int main(int argc, char **argv)
 {
 	struct command command = { 0 };
@@ -268,6 +285,7 @@ int main(int argc, char **argv)
 
 	status = run(&command);
 	sync();
+	check_for_leaks();
 	check_kernel_log();
 	channel_send(channel, MESSAGE_STATUS, &status, 1);
 	for (;;)

@@ -295,8 +295,8 @@ void sframe_record_state(const struct sframe_range *range, enum sframe_table_sta
  * @start: the start of what was unmapped or mapped over
  * @end:   its end
  *
- * Text that is mapped over keeps its table: that is how programs move their
- * code to huge pages.
+ * Text that mmap() replaces keeps its table, for programs that move their code
+ * to huge pages.  mremap() unmaps its target first, and so ends the range.
  */
 void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
