@@ -10,43 +10,7 @@
  * This file also builds in user space; see <linux/sframe_access.h>.
  */
 #include "decode.h"
-
-#define MAGIC			0xdee2
-
-#define FLAG_SORTED		0x01
-#define FLAG_FRAME_POINTER	0x02
-#define FLAG_PC_RELATIVE	0x04
-#define KNOWN_FLAGS		(FLAG_SORTED | FLAG_FRAME_POINTER | FLAG_PC_RELATIVE)
-
-#define V2_INDEX_ENTRY_SIZE	20
-#define V3_INDEX_ENTRY_SIZE	16
-#define V3_ATTRIBUTES_SIZE	5
-
-/* A function's first info byte. */
-#define FUNC_WIDTH_CODE(info)	((info) & 0x0f)
-#define FUNC_REPEATS		0x10
-#define FUNC_SIGNAL		0x80
-
-/* Its second, in version 3. */
-#define FUNC_TYPE(info2)	((info2) & 0x1f)
-#define FUNC_TYPE_DEFAULT	0
-#define FUNC_TYPE_FLEXIBLE	1
-
-/* A row's info byte. */
-#define ROW_CFA_FROM_SP		0x01
-#define ROW_NR_WORDS(info)	(((info) >> 1) & 0x0f)
-#define ROW_WIDTH_CODE(info)	(((info) >> 5) & 0x03)
-#define ROW_RA_SIGNED		0x80
-#define ROW_MAX_WORDS		15
-
-/* Widths are coded as a power of two: 1, 2 or 4 bytes. */
-#define MAX_WIDTH_CODE		2
-#define MAX_WIDTH		4
-
-/* A control word of a flexible row. */
-#define CONTROL_FROM_REG	0x01
-#define CONTROL_DEREF		0x02
-#define CONTROL_REG(word)	((word) >> 3)
+#include "format.h"
 
 /* @start is an offset from the table, @rows from the table's rows. */
 struct function {
@@ -231,6 +195,18 @@ static enum sframe_status read_v3_attributes(const struct sframe_table *table,
 	return SFRAME_OK;
 }
 
+/* Get the code that entry @nr of the index describes, to go through a whole table. */
+bool sframe_entry_bounds(const struct sframe_table *table, u32 nr, u64 *start, u32 *size)
+{
+	struct function func;
+
+	if (nr >= table->nr_functions || !read_index(table, nr, &func))
+		return false;
+	*start = table->start + func.start;
+	*size = func.size;
+	return true;
+}
+
 /* Find the function that holds @pc, an offset from the table. */
 static enum sframe_status find_function(const struct sframe_table *table, s64 pc,
 					struct function *func)
@@ -283,25 +259,38 @@ static enum sframe_status rowless_status(const struct sframe_table *table,
 	return func->type == FUNC_TYPE_DEFAULT ? SFRAME_OUTERMOST : SFRAME_BAD_ENTRY;
 }
 
+static void limit_extent(struct sframe_rule *rule, u32 extent)
+{
+	if (extent < rule->extent)
+		rule->extent = extent;
+}
+
 /* Find the last row that starts at or before @pc, an offset into @func. */
 static enum sframe_status find_row(const struct sframe_table *table,
-				   const struct function *func, u32 pc, struct row *row)
+				   const struct function *func, u32 pc, struct row *row,
+				   struct sframe_rule *rule)
 {
 	unsigned int pc_width = 1U << FUNC_WIDTH_CODE(func->info);
 	u64 next = func->rows, words = 0;
 
-	if (func->info & FUNC_REPEATS)
+	if (func->info & FUNC_REPEATS) {
 		pc %= func->repeat_size;
+		limit_extent(rule, func->repeat_size - pc);
+	}
 
 	for (u32 nr = 0; nr < func->nr_rows; nr++) {
 		enum sframe_status status;
 		u8 head[MAX_WIDTH + 1];
+		u32 start;
 
 		status = read_rows(table, next, head, pc_width + 1);
 		if (status != SFRAME_OK)
 			return status;
-		if (sframe_load(table->abi, head, pc_width) > pc)
+		start = sframe_load(table->abi, head, pc_width);
+		if (start > pc) {
+			limit_extent(rule, start - pc);
 			break;
+		}
 
 		row->info = head[pc_width];
 		if (ROW_WIDTH_CODE(row->info) > MAX_WIDTH_CODE)
@@ -362,7 +351,7 @@ static bool take_flexible(const struct sframe_table *table, struct row *row,
 		return false;
 
 	location->base = control & CONTROL_FROM_REG ? SFRAME_FROM_REG : SFRAME_FROM_CFA;
-	location->reg = CONTROL_REG(control);
+	location->reg = control >> CONTROL_REG_SHIFT;
 	location->deref = control & CONTROL_DEREF;
 	location->offset = take_offset(table, row);
 	return true;
@@ -417,7 +406,7 @@ static enum sframe_status decode_row(const struct sframe_table *table,
  * sframe_lookup - find the rule for an address
  * @table: from sframe_open()
  * @pc:    the address, less the table's bias
- * @rule:  filled in on %SFRAME_OK
+ * @rule:  filled in on %SFRAME_OK; its extent, whatever the result
  *
  * Return: %SFRAME_OK, or why there is no rule: %SFRAME_NO_ENTRY,
  * %SFRAME_BAD_ENTRY, %SFRAME_TABLE_FAULT, %SFRAME_OUTERMOST, or
@@ -431,15 +420,19 @@ enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
 	enum sframe_status status;
 	struct row row;
 
+	rule->extent = 1;
 	status = find_function(table, (s64)offset, &func);
 	if (status != SFRAME_OK)
 		return status;
+
+	offset -= func.start;
+	rule->extent = func.size - offset;
 	if (!function_is_valid(&func))
 		return SFRAME_BAD_ENTRY;
 	if (!func.nr_rows)
 		return rowless_status(table, &func);
 
-	status = find_row(table, &func, offset - func.start, &row);
+	status = find_row(table, &func, offset, &row, rule);
 	if (status != SFRAME_OK)
 		return status;
 	return decode_row(table, &func, &row, rule);

@@ -102,6 +102,7 @@ struct sframe_location {
  * @fp:        the caller's frame pointer
  * @ra_signed: the return address carries a pointer authentication code
  * @signal:    the caller was interrupted at @ra, and made no call there
+ * @extent:    for how many bytes from there on a look-up would give the same
  */
 struct sframe_rule {
 	struct sframe_location	cfa;
@@ -109,6 +110,7 @@ struct sframe_rule {
 	struct sframe_location	fp;
 	bool			ra_signed;
 	bool			signal;
+	u32			extent;
 };
 
 /* A register saved at @offset from the CFA.  An offset of 0 means not saved. */
@@ -136,6 +138,7 @@ const struct sframe_abi *sframe_abi(unsigned int id);
 enum sframe_status sframe_open(struct sframe_table *table,
 			       const struct sframe_memory *memory,
 			       u64 start, u64 size);
+bool sframe_entry_bounds(const struct sframe_table *table, u32 nr, u64 *start, u32 *size);
 enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
 				 struct sframe_rule *rule);
 
