@@ -54,6 +54,10 @@ AS_CASE([`$CC -dumpmachine`], [x86_64-*linux*], [],
 
 AC_CHECK_HEADER([libelf.h], [],
   [DS_PROBLEM([build], [libelf.h is missing (Debian: libelf-dev)])])
+AC_CHECK_HEADER([elfutils/libdw.h], [],
+  [DS_PROBLEM([build], [libdw.h is missing (Debian: libdw-dev)])])
+AC_CHECK_HEADER([json-c/json.h], [],
+  [DS_PROBLEM([build], [json-c/json.h is missing (Debian: libjson-c-dev)])])
 DS_PROGRAM([build], [BC], [bc], [bc])
 DS_PROGRAM([build], [BISON], [bison], [bison])
 DS_PROGRAM([build], [FLEX], [flex], [flex])
@@ -74,6 +78,16 @@ DS_PROGRAM([check], [QEMU_SYSTEM], [qemu-system-x86_64], [qemu-system-x86])
 DS_PROGRAM([check], [QEMU_USER], [qemu-x86_64], [qemu-user])
 DS_PROGRAM([check], [STRACE], [strace], [strace])
 DS_PROGRAM([check], [CXX], [g++], [g++])
+DS_PROGRAM([check], [AARCH64_CC], [aarch64-linux-gnu-gcc], [gcc-aarch64-linux-gnu])
+DS_PROGRAM([check], [S390X_CC], [s390x-linux-gnu-gcc], [gcc-s390x-linux-gnu])
+DS_PROGRAM([check], [CLANG], [clang++], [clang])
+DS_PROGRAM([check], [LLD], [ld.lld], [lld])
+DS_PROGRAM([check], [MOLD], [mold], [mold])
+DS_PROGRAM([check], [RUSTC], [rustc], [rustc])
+DS_PROGRAM([check], [GDB], [gdb], [gdb])
+DS_PROGRAM([check], [GIT], [git], [git])
+DS_PROGRAM([check], [PATCHELF], [patchelf], [patchelf])
+DS_PROGRAM([check], [SETFATTR], [setfattr], [attr])
 DS_PROGRAM([check], [FLAMEGRAPH], [flamegraph.pl], [libdevel-nytprof-perl])
 DS_PROGRAM([check], [PERF], [perf], [linux-perf])
 dnl Earlier ones have no deferred call chains.

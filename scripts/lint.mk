@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The linters.  They read our files only, never upstream's.
 
-linters := $(addprefix lint-,checkpatch cppcheck glibc kernel native shellcheck)
+linters := $(addprefix lint-,checkpatch cppcheck glibc kernel manual mypy native shellcheck)
 .PHONY: lint $(linters)
 lint: $(linters)
 
@@ -20,8 +20,8 @@ lint-cppcheck:
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DElfW(type)=Elf64_##type' \
 	  -Dattribute_relro= \
-	  -Itests/lib -Itools/include -Ilinux/kernel/unwind/sframe \
-	  $(call our_files,elf scripts tests,-name '*.c') \
+	  -Itests/lib -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
+	  $(call our_files,elf scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
 
 # build-glibc compiles our file with warnings as errors.
@@ -33,9 +33,15 @@ lint-kernel: out/linux/tree.stamp out/linux-default/image
 	  out/linux-default/obj/.config out/lint/linux
 
 lint-native:
-	$(compile) -Werror -fsyntax-only -I$(srcdir)/tools/include $(scripts)/guest/*.c \
-	  $(decoder)/decode.c $(decoder)/step.c
+	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(decoder)/step.c \
+	  $(scripts)/guest/*.c
+
+lint-manual:
+	mandoc -Tlint -Werror $(sframectl_dir)/sframectl.1
+
+lint-mypy:
+	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/*.py
 
 lint-shellcheck:
 	cd $(srcdir) && shellcheck --external-sources \
-	  $(call our_files,testbed .ci scripts,-perm -u+x)
+	  $(call our_files,testbed .ci bench scripts,-perm -u+x)

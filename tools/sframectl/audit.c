@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "audit.h"
+#include "derive.h"
+
+struct auditor {
+	struct audit *audit;
+	const struct object *object;
+	struct sframe_memory memory;
+	struct sframe_table table;
+	bool usable;
+	u32 next_entry;		/* No entry before this one reaches the code still to come. */
+};
+
+#define DEFECT(audit, ...) (snprintf((audit)->defect, sizeof((audit)->defect), __VA_ARGS__), false)
+
+static const char *header_defect(enum sframe_status status)
+{
+	switch (status) {
+	case SFRAME_BAD_MAGIC:
+		return "bad magic number";
+	case SFRAME_BAD_FLAGS:
+		return "unknown flags";
+	case SFRAME_UNSORTED:
+		return "not sorted; lld concatenates tables instead of merging them";
+	case SFRAME_TRUNCATED:
+		return "larger than its segment";
+	default:
+		return "for another architecture";
+	}
+}
+
+static bool open_table(struct auditor *auditor)
+{
+	const struct object *object = auditor->object;
+	const GElf_Phdr *segment = find_segment(object, PT_GNU_SFRAME);
+	struct audit *audit = auditor->audit;
+	enum sframe_status status;
+
+	audit->has_table = (segment && segment->p_memsz) || find_section(object, ".sframe");
+	if (!segment || !segment->p_memsz)
+		return DEFECT(audit, "%s", audit->has_table ?
+			      "a .sframe section, but no PT_GNU_SFRAME segment" : "no table");
+
+	auditor->memory = (struct sframe_memory){
+		loaded_bytes(object, segment->p_vaddr, segment->p_memsz),
+		segment->p_vaddr, segment->p_memsz };
+	if (!auditor->memory.bytes)
+		return DEFECT(audit, "the PT_GNU_SFRAME segment is not loaded");
+
+	status = sframe_open(&auditor->table, &auditor->memory, segment->p_vaddr, segment->p_memsz);
+	if (status == SFRAME_BAD_VERSION)
+		return DEFECT(audit, "unsupported version %u", auditor->table.version);
+	if (status != SFRAME_OK || auditor->table.abi != object->abi)
+		return DEFECT(audit, "%s", header_defect(status));
+
+	audit->version = auditor->table.version;
+	audit->table_size = auditor->table.rows + auditor->table.rows_size;
+	return true;
+}
+
+/* Also covers the entries that .eh_frame has nothing to say about. */
+static bool validate_entries(struct auditor *auditor)
+{
+	u64 start, reached = 0, last_start = 0;
+	struct sframe_rule rule;
+	u32 size;
+
+	for (u32 nr = 0; sframe_entry_bounds(&auditor->table, nr, &start, &size); nr++) {
+		if (start < last_start || (size && start < reached))
+			return DEFECT(auditor->audit, "the entry for %#" PRIx64
+				      " is out of order or overlaps another", start);
+		if (size && !is_code(auditor->object, start, size))
+			return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is not in code", start);
+		last_start = start;
+		reached = MAX(reached, start + size);
+
+		for (u64 pc = start; pc < start + size; pc += rule.extent)
+			if (sframe_lookup(&auditor->table, pc, &rule) == SFRAME_BAD_ENTRY)
+				return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is corrupt", pc);
+	}
+	return true;
+}
+
+/* Look PC up, and set *END to where the answer may change. */
+static enum sframe_status look_up(struct auditor *auditor, u64 pc, struct sframe_rule *rule, u64 *end)
+{
+	enum sframe_status status;
+	u64 start;
+	u32 size;
+
+	for (; auditor->usable && sframe_entry_bounds(&auditor->table, auditor->next_entry, &start, &size);
+	     auditor->next_entry++) {
+		if (start + size <= pc)
+			continue;
+		if (start > pc) {
+			*end = start;
+			return SFRAME_NO_ENTRY;
+		}
+		status = sframe_lookup(&auditor->table, pc, rule);
+		*end = pc + rule->extent;
+		return status;
+	}
+	*end = UINT64_MAX;
+	return SFRAME_NO_ENTRY;
+}
+
+static enum span_kind kind_of(enum sframe_status status)
+{
+	return status == SFRAME_OK ? SPAN_RULE : status == SFRAME_OUTERMOST ? SPAN_OUTERMOST :
+	       status == SFRAME_SIGNAL_TRAMPOLINE ? SPAN_SIGNAL_TRAMPOLINE : SPAN_INEXPRESSIBLE;
+}
+
+static void format_kind(char text[RULE_TEXT_SIZE], enum span_kind kind, const struct sframe_rule *rule)
+{
+	if (kind == SPAN_RULE)
+		format_rule(text, rule);
+	else
+		strcpy(text, kind == SPAN_OUTERMOST ? "outermost frame" :
+		       kind == SPAN_SIGNAL_TRAMPOLINE ? "signal trampoline" :
+		       "a rule that SFrame cannot express");
+}
+
+/* A run of missing rules is one finding; its truth is that of its first address. */
+static void record(struct audit *audit, const struct disagreement *found)
+{
+	struct disagreement *last = NULL;
+
+	if (audit->disagreements.count)
+		last = &audit->disagreements.items[audit->disagreements.count - 1];
+
+	if (last && last->function == found->function && last->end == found->start &&
+	    !strcmp(last->in_table, found->in_table) &&
+	    (!found->in_table[0] || !strcmp(last->in_truth, found->in_truth)))
+		last->end = found->end;
+	else
+		*vector_add(&audit->disagreements) = *found;
+}
+
+static void audit_span(struct auditor *auditor, u64 function, const struct span *truth)
+{
+	struct audit *audit = auditor->audit;
+
+	for (u64 pc = truth->start, end; pc < truth->end; pc = end) {
+		struct sframe_rule rule;
+		enum span_kind kind = kind_of(look_up(auditor, pc, &rule, &end));
+		struct disagreement found;
+
+		end = MIN(end, truth->end);
+		if (kind == truth->kind &&
+		    (kind != SPAN_RULE || same_rule(auditor->object->abi, &rule, &truth->rule))) {
+			*(kind == SPAN_INEXPRESSIBLE ? &audit->inexpressible : &audit->right) += end - pc;
+			continue;
+		}
+
+		*(kind == SPAN_INEXPRESSIBLE ? &audit->missing : &audit->wrong) += end - pc;
+		if (!auditor->usable)
+			continue;
+		found = (struct disagreement){ .function = function, .start = pc, .end = end };
+		if (kind != SPAN_INEXPRESSIBLE)
+			format_kind(found.in_table, kind, &rule);
+		format_kind(found.in_truth, truth->kind, &truth->rule);
+		record(audit, &found);
+	}
+}
+
+static void audit_function(const struct function *function, void *auditor)
+{
+	vector_for_each(span, &function->spans)
+		audit_span(auditor, function->spans.items[0].start, span);
+}
+
+void audit_table(struct audit *audit, const struct object *object, const struct eh_frame *frames)
+{
+	struct auditor auditor = { .audit = audit, .object = object };
+
+	*audit = (struct audit){ 0 };
+	auditor.usable = open_table(&auditor) && validate_entries(&auditor);
+	if (audit->has_table)
+		derive_rules(object, frames, audit_function, &auditor);
+}
+
+void audit_free(struct audit *audit)
+{
+	free(audit->disagreements.items);
+}
+
+double audit_coverage(const struct audit *audit)
+{
+	u64 possible = audit->right + audit->wrong + audit->missing;
+
+	if (audit->defect[0])
+		return 0;
+	return possible ? 100.0 * audit->right / possible : 100;
+}
+
+bool audit_is_clean(const struct audit *audit)
+{
+	return !audit->defect[0] && !audit->wrong && !audit->missing;
+}

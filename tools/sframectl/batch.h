@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Work on many files in parallel, and report on them in order. */
+#ifndef BATCH_H
+#define BATCH_H
+
+#include <stdio.h>
+
+#include "eh-frame.h"
+#include "files.h"
+#include "json.h"
+
+/* What a command has to say about one file.  It fills in both TEXT and JSON. */
+struct report {
+	const char *name;	/* Printable. */
+	FILE *text;
+	json_object *json;
+	bool flagged;		/* Counts towards batch.nr_flagged. */
+};
+
+struct batch {
+	/* Runs in several threads.  On failure, it sets the object's problem. */
+	bool (*work)(const struct file *file, const struct object *object,
+		     const struct eh_frame *frames, struct report *report);
+	bool json;
+	unsigned int nr_threads;	/* 0 for one for each processor. */
+
+	size_t nr_done, nr_flagged, nr_failed, nr_passed_over;
+};
+
+/* FLAGGED says what the flagged files are, for the totals. */
+void run_batch(struct batch *batch, const struct file_list *list, const char *flagged);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Build a version 3 table for an object. */
+#ifndef ENCODE_H
+#define ENCODE_H
+
+#include "eh-frame.h"
+
+struct index_entry {
+	u64 start;
+	u32 size;
+	u64 rows;
+};
+
+/* Its size is known before its address is. */
+struct new_table {
+	const struct object *object;
+	VECTOR(struct index_entry) index;
+	VECTOR(u8) rows;
+	u64 nr_rows;
+	u64 covered_bytes, inexpressible_bytes;
+};
+
+/* Free it whether or not this succeeds. */
+bool encode_table(struct new_table *table, const struct object *object,
+		  const struct eh_frame *frames);
+void free_table(struct new_table *table);
+
+u64 table_size(const struct new_table *table);
+
+/* Write the table_size() bytes that are to be loaded at ADDR. */
+void place_table(const struct new_table *table, u64 addr, u8 *out);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Turn the FILE and DIR arguments into a list of distinct files. */
+#ifndef FILES_H
+#define FILES_H
+
+#include <sys/types.h>
+
+#include "util.h"
+
+/* One way to reach a file. */
+struct name {
+	char *path;		/* As found. */
+	const char *relative;	/* The part of PATH below the argument, or its last. */
+	bool is_argument;
+	int error;		/* From looking at it. */
+	dev_t device;
+	ino_t inode;
+	size_t order;
+};
+
+/* Hard links, and symbolic links that are arguments, give a file several names. */
+struct file {
+	const struct name *names;
+	size_t nr_names;
+	bool is_argument;
+};
+
+struct file_list {
+	VECTOR(struct name) names;
+	VECTOR(struct file) files;	/* In the order of their first names. */
+	bool has_directory;
+};
+
+/* Symbolic links are followed only if they are arguments. */
+void find_files(struct file_list *list, char *const *arguments);
+void free_files(struct file_list *list);
+
+#endif

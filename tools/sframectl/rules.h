@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What is true of an object's code: for each function, its spans and their rules. */
+#ifndef RULES_H
+#define RULES_H
+
+#include "object.h"
+
+enum span_kind {
+	SPAN_RULE,
+	SPAN_OUTERMOST,
+	SPAN_SIGNAL_TRAMPOLINE,
+	SPAN_INEXPRESSIBLE,
+};
+
+struct span {
+	u64 start, end;
+	enum span_kind kind;
+	struct sframe_rule rule;	/* For SPAN_RULE. */
+};
+
+/* The spans follow each other without gaps, and neighbours differ. */
+struct function {
+	VECTOR(struct span) spans;
+	bool uses_key_b;		/* aarch64's pointer authentication. */
+};
+
+/* Extend FUNCTION.  RULE matters only for SPAN_RULE. */
+void add_span(struct function *function, u64 start, u64 end, enum span_kind kind,
+	      const struct sframe_rule *rule);
+
+/* Do the two give the same caller? */
+bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
+	       const struct sframe_rule *b);
+
+/* As in "cfa=r7+16 ra=[cfa-8] fp=same", with DWARF's register numbers. */
+#define RULE_TEXT_SIZE 128
+void format_rule(char text[RULE_TEXT_SIZE], const struct sframe_rule *rule);
+
+#endif

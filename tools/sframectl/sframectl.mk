@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# out/sframectl, from its own sources and the kernel's decoder.
+
+.PHONY: sframectl install-sframectl
+sframectl: out/sframectl
+
+sframectl_dir := $(srcdir)/tools/sframectl
+sframectl_sources := $(wildcard $(sframectl_dir)/*.c) $(decoder)/decode.c
+sframectl_headers := $(wildcard $(sframectl_dir)/*.h) $(decoder_headers) $(public_header)
+sframectl_flags := -DPACKAGE_VERSION='"$(version)"' $(decoder_flags) -I$(sframectl_dir) \
+  -idirafter $(srcdir)/sysdeps/unix/sysv/linux
+sframectl_libraries := -pthread -ldw -lelf -ljson-c
+
+out/sframectl: $(sframectl_sources) $(sframectl_headers) Makefile
+	@mkdir -p $(@D)
+	$(compile) $(sframectl_flags) $(LDFLAGS) -o $@ $(sframectl_sources) $(sframectl_libraries)
+
+install-sframectl: out/sframectl
+	install -C -D $< '$(DESTDIR)$(bindir)/sframectl'
+	install -C -D -m 644 $(sframectl_dir)/sframectl.1 '$(DESTDIR)$(mandir)/man1/sframectl.1'
