@@ -13,9 +13,18 @@ out/glibc/tree.stamp: FORCE
 	@$(scripts)/sync-tree $(glibc_source) $(@D) \
 	  $(srcdir)/patches/glibc $(srcdir) elf include sysdeps
 
-out/glibc/root.stamp: out/glibc/tree.stamp $(scripts)/build-glibc \
+out/glibc/installed.stamp: out/glibc/tree.stamp $(scripts)/build-glibc \
   $(scripts)/glibc.mk
 	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'building glibc' \
 	  $(@D)/build.log $(scripts)/build-glibc $(@D) $(system_libdir) \
 	  $(glibc_options)
+	@touch $@
+
+# The assembler's tables have wrong rows and gaps, so derive them again.  The
+# system's /lib64 leads to the loader in its libdir, and its /etc stays its own.
+out/glibc/root.stamp: out/glibc/installed.stamp out/sframectl
+	@mkdir -p $(@D)/root
+	rsync -aH --delete $(@D)/obj/installed/usr $(@D)/root
+	rsync -a $(@D)/obj/installed/lib64/ $(@D)/root$(system_libdir)
+	out/sframectl add $(@D)/root > $(@D)/tables.log
 	@touch $@

@@ -6,19 +6,17 @@
 KERNEL = default
 tests := $(srcdir)/tests
 t := out/tests
-decoder := $(srcdir)/linux/kernel/unwind/sframe
 
 check: check-programs
 	@cd $(t) && $(scripts)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
-check-programs: no-check-problems out/linux-$(KERNEL)/image glibc guest-tools test-programs
+check-programs: no-check-problems sframectl out/linux-$(KERNEL)/image glibc guest-tools test-programs
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
 test_cc := $(CC) -std=gnu11 -D_GNU_SOURCE $(warnings) -Wno-missing-field-initializers \
   -O2 -g -fomit-frame-pointer -I$(tests)/lib -idirafter $(srcdir)/sysdeps/unix/sysv/linux
 table := -Wa,--gsframe
-test_inputs := $(wildcard $(tests)/*/*.h $(decoder)/*.h $(srcdir)/tools/include/linux/*.h) \
-  $(srcdir)/sysdeps/unix/sysv/linux/sys/stacktrace.h $(tests)/tests.mk
+test_inputs := $(wildcard $(tests)/*/*.h) $(sframectl_headers) $(tests)/tests.mk
 support := $(patsubst $(tests)/%.c,$(t)/%.o,$(wildcard $(tests)/lib/*.c))
 
 $(support): $(t)/%.o: $(tests)/%.c $(test_inputs)
@@ -43,9 +41,35 @@ library = $(eval $(call program,$(dir $(1))lib$(notdir $(1)).so,$(2),\
   -shared -fPIC $(3) $(call needs,$(dir $(1)),$(4)),$(4:%=$(t)/$(dir $(1))lib%.so)))
 
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
-decoder_sources := $(decoder)/decode.c $(decoder)/step.c $(tests)/sframe.decoder/describe.c
+decoder_sources := $(decoder)/decode.c $(decoder)/step.c $(tests)/sframe.decoder/describe.c \
+  $(addprefix $(sframectl_dir)/,rules.c util.c)
 $(call programs,decoder/decode decoder/step decoder/against-readelf,\
-  $(sanitize) -I$(decoder) -I$(srcdir)/tools/include $(decoder_sources) -lelf,$(decoder_sources))
+  $(sanitize) $(sframectl_flags) $(decoder_sources) -lelf,$(decoder_sources))
+
+stub_sources := $(decoder)/decode.c $(addprefix $(sframectl_dir)/,object.c rules.c stubs.c util.c)
+$(call programs,sframectl/stubs,$(sframectl_flags) $(stub_sources) -lelf,$(stub_sources))
+$(call programs,sframectl/oracle,$(decoder_flags) $(decoder)/decode.c -ldw -lelf,$(decoder)/decode.c)
+$(call programs,sframectl/corrupt)
+
+test-programs: $(addprefix $(t)/,sframectl/sanitized sframectl/libpartial.so programs/c++ programs/rust)
+
+$(t)/sframectl/sanitized: $(sframectl_sources) $(test_inputs)
+	@mkdir -p $(@D)
+	$(test_cc) -O1 $(sanitize) $(sframectl_flags) -o $@ $(sframectl_sources) $(sframectl_libraries)
+
+# Only the first of its files has a table.
+$(t)/sframectl/libpartial.so: $(tests)/sframe.loader/leaf.c $(tests)/sframe.sframectl/by-hand.s
+	@mkdir -p $(@D)
+	$(test_cc) $(table) -fPIC -c -o $@.o $<
+	$(CC) -shared -o $@ $@.o $(tests)/sframe.sframectl/by-hand.s
+
+$(t)/programs/c++: $(tests)/sframe.programs/work.cc
+	@mkdir -p $(@D)
+	clang++ -O2 -fuse-ld=lld -o $@ $<
+
+$(t)/programs/rust: $(tests)/sframe.programs/work.rs
+	@mkdir -p $(@D)
+	rustc -O -o $@ $<
 
 $(call programs,$(addprefix syscall/,errors overlap batch lifetime sysctl accounting),$(table))
 $(call programs,syscall/compat,-m32 -static -nostdlib -fno-pie -ffreestanding)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <stdio.h>
-
 #include "describe.h"
+#include "rules.h"
 
 const char *status_name(enum sframe_status status)
 {
@@ -16,29 +15,14 @@ const char *status_name(enum sframe_status status)
 	return names[status];
 }
 
-static char *describe_location(char *out, const char *label, const struct sframe_location *at)
-{
-	char base[16] = "cfa";
-
-	if (at->base == SFRAME_UNCHANGED)
-		return out + sprintf(out, "%s=same", label);
-	if (at->base == SFRAME_FROM_REG)
-		sprintf(base, "r%u", at->reg);
-	return out + sprintf(out, at->deref ? "%s=[%s%+d]" : "%s=%s%+d", label, base, at->offset);
-}
-
 const char *describe_lookup(const struct sframe_table *table, u64 pc)
 {
-	static char text[160];
+	static char text[RULE_TEXT_SIZE];
 	struct sframe_rule rule;
 	enum sframe_status status = sframe_lookup(table, pc, &rule);
-	char *end;
 
 	if (status != SFRAME_OK)
 		return status_name(status);
-	end = describe_location(text, "cfa", &rule.cfa);
-	end = describe_location(end, " ra", &rule.ra);
-	end = describe_location(end, " fp", &rule.fp);
-	sprintf(end, "%s%s", rule.ra_signed ? " signed" : "", rule.signal ? " signal" : "");
+	format_rule(text, &rule);
 	return text;
 }

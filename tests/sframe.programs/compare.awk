@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Reads perf script's samples on entry to the timer interrupt, which the kernel
+# walked, and on exit, which perf unwound by DWARF.  Compares the two of each
+# interrupt, wherever DWARF reached the bottom of the stack.
+
+BEGIN { RS = ""; FS = "\n"; CONVFMT = "%.6f" }
+
+{
+	split($1, heading, /[ :]+/)
+	time = heading[heading[1] == "" ? 2 : 1] + 0
+	if ($1 ~ /_entry/)
+		walked[time] = $0
+	else if ($0 ~ / (__libc_start_main[^\n]*\n[^\n]*|(__GI_)?_*clone3)$/ && $0 !~ / do_exit\n/)
+		unwound[time] = $0
+	order[NR] = time
+}
+
+function user_frames(sample, frames,    lines, word, count, depth, i) {
+	count = split(sample, lines, "\n")
+	for (i = 2; i <= count; i++) {
+		split(lines[i], word, " ")
+		if (word[1] !~ /^ffff.{12}$/)
+			frames[++depth] = strtonum("0x" word[1])
+	}
+	return depth
+}
+
+# perf prints DWARF's return addresses less one.
+function agree(ours, theirs,    a, b, depth, i) {
+	depth = user_frames(theirs, b)
+	if (user_frames(ours, a) != depth)
+		return 0
+	for (i = 1; i <= depth; i++)
+		if (a[i] != b[i] && a[i] != b[i] + 1)
+			return 0
+	return 1
+}
+
+END {
+	asort(order)
+	for (n = 2; n <= NR; n++) {
+		before = order[n - 1]
+		now = order[n]
+		# perf gives no stack to a sample that comes just after its walk was written.
+		if (!(now in unwound) || !(before in walked) || now - before > 0.002 ||
+		    walked[before] ~ /0000000[1-9] [^\n]*$/)
+			continue
+		if (agree(walked[before], unwound[now]))
+			same++
+		else if (different++ < 2)
+			print walked[before] "\n" unwound[now]
+	}
+	print same + 0, "same,", different + 0, "different"
+}
