@@ -63,6 +63,13 @@ static bool install_links(struct replacement *replacement, const struct file *fi
 		if (stat(path, &old) || fstat(replacement->fd, &new) ||
 		    old.st_dev != new.st_dev || old.st_ino != new.st_ino)
 			ok = prepare(path, problem) && replacement_install(replacement, path, problem);
+		if (!ok) {
+			struct problem cause = *problem;
+			char *shown = printable(path);
+
+			fail(problem, "has its table, but its hard link %s does not: %s", shown, cause.text);
+			free(shown);
+		}
 		free(path);
 	}
 	return ok;
@@ -108,7 +115,7 @@ static void report_change(struct report *report, const struct object *object,
 	u64 described = table->covered_bytes + table->inexpressible_bytes;
 	u64 links = links_left_behind(object);
 
-	fprintf(report->text, "%s: %s a table of %" PRIu64 " bytes, for %.2f%% of the code",
+	fprintf(report->text, "%s: %s a table of %" PRIu64 " bytes, for %.2f%% of the described code",
 		report->name, old->has_table ? "replaced with" : "added", table_size(table),
 		shown_percentage(100.0 * table->covered_bytes / described));
 	if (table->inexpressible_bytes)
@@ -144,7 +151,8 @@ static bool add_table(const struct file *file, const struct object *object,
 		return true;
 	}
 
-	ok = encode_table(&table, object, frames) && write_file(file, object, &table);
+	ok = encode_table(&table, object, frames, old.defect[0] ? NULL : &old.table) &&
+	     write_file(file, object, &table);
 	if (ok)
 		report_change(report, object, &old, &table);
 	free_table(&table);

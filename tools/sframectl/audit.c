@@ -10,8 +10,6 @@
 struct auditor {
 	struct audit *audit;
 	const struct object *object;
-	struct sframe_memory memory;
-	struct sframe_table table;
 	bool usable;
 	u32 next_entry;		/* No entry before this one reaches the code still to come. */
 };
@@ -46,20 +44,19 @@ static bool open_table(struct auditor *auditor)
 		return DEFECT(audit, "%s", audit->has_table ?
 			      "a .sframe section, but no PT_GNU_SFRAME segment" : "no table");
 
-	auditor->memory = (struct sframe_memory){
+	audit->memory = (struct sframe_memory){
 		loaded_bytes(object, segment->p_vaddr, segment->p_memsz),
 		segment->p_vaddr, segment->p_memsz };
-	if (!auditor->memory.bytes)
+	if (!audit->memory.bytes)
 		return DEFECT(audit, "the PT_GNU_SFRAME segment is not loaded");
 
-	status = sframe_open(&auditor->table, &auditor->memory, segment->p_vaddr, segment->p_memsz);
+	status = sframe_open(&audit->table, &audit->memory, segment->p_vaddr, segment->p_memsz);
 	if (status == SFRAME_BAD_VERSION)
-		return DEFECT(audit, "unsupported version %u", auditor->table.version);
-	if (status != SFRAME_OK || auditor->table.abi != object->abi)
+		return DEFECT(audit, "unsupported version %u", audit->table.version);
+	if (status != SFRAME_OK || audit->table.abi != object->abi)
 		return DEFECT(audit, "%s", header_defect(status));
 
-	audit->version = auditor->table.version;
-	audit->table_size = auditor->table.rows + auditor->table.rows_size;
+	audit->table_size = audit->table.rows + audit->table.rows_size;
 	return true;
 }
 
@@ -70,17 +67,18 @@ static bool validate_entries(struct auditor *auditor)
 	struct sframe_rule rule;
 	u32 size;
 
-	for (u32 nr = 0; sframe_entry_bounds(&auditor->table, nr, &start, &size); nr++) {
+	for (u32 nr = 0; sframe_entry_bounds(&auditor->audit->table, nr, &start, &size); nr++) {
 		if (start < last_start || (size && start < reached))
 			return DEFECT(auditor->audit, "the entry for %#" PRIx64
 				      " is out of order or overlaps another", start);
 		if (size && !is_code(auditor->object, start, size))
 			return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is not in code", start);
+		auditor->audit->covered += size;
 		last_start = start;
 		reached = MAX(reached, start + size);
 
 		for (u64 pc = start; pc < start + size; pc += rule.extent)
-			if (sframe_lookup(&auditor->table, pc, &rule) == SFRAME_BAD_ENTRY)
+			if (sframe_lookup(&auditor->audit->table, pc, &rule) == SFRAME_BAD_ENTRY)
 				return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is corrupt", pc);
 	}
 	return true;
@@ -93,7 +91,7 @@ static enum sframe_status look_up(struct auditor *auditor, u64 pc, struct sframe
 	u64 start;
 	u32 size;
 
-	for (; auditor->usable && sframe_entry_bounds(&auditor->table, auditor->next_entry, &start, &size);
+	for (; auditor->usable && sframe_entry_bounds(&auditor->audit->table, auditor->next_entry, &start, &size);
 	     auditor->next_entry++) {
 		if (start + size <= pc)
 			continue;
@@ -101,18 +99,12 @@ static enum sframe_status look_up(struct auditor *auditor, u64 pc, struct sframe
 			*end = start;
 			return SFRAME_NO_ENTRY;
 		}
-		status = sframe_lookup(&auditor->table, pc, rule);
+		status = sframe_lookup(&auditor->audit->table, pc, rule);
 		*end = pc + rule->extent;
 		return status;
 	}
 	*end = UINT64_MAX;
 	return SFRAME_NO_ENTRY;
-}
-
-static enum span_kind kind_of(enum sframe_status status)
-{
-	return status == SFRAME_OK ? SPAN_RULE : status == SFRAME_OUTERMOST ? SPAN_OUTERMOST :
-	       status == SFRAME_SIGNAL_TRAMPOLINE ? SPAN_SIGNAL_TRAMPOLINE : SPAN_INEXPRESSIBLE;
 }
 
 static void format_kind(char text[RULE_TEXT_SIZE], enum span_kind kind, const struct sframe_rule *rule)
@@ -147,7 +139,7 @@ static void audit_span(struct auditor *auditor, u64 function, const struct span 
 
 	for (u64 pc = truth->start, end; pc < truth->end; pc = end) {
 		struct sframe_rule rule;
-		enum span_kind kind = kind_of(look_up(auditor, pc, &rule, &end));
+		enum span_kind kind = span_kind_of(look_up(auditor, pc, &rule, &end));
 		struct disagreement found;
 
 		end = MIN(end, truth->end);

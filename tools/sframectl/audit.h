@@ -15,8 +15,10 @@ struct disagreement {
 struct audit {
 	bool has_table;
 	char defect[160];	/* Why the kernel cannot use the table; empty if it can. */
-	unsigned int version;
+	struct sframe_memory memory;
+	struct sframe_table table;
 	u64 table_size;
+	u64 covered;		/* The bytes of code that it has an entry for. */
 
 	/* The bytes of code that .eh_frame, and the instructions of stubs, describe. */
 	u64 right, wrong, missing, inexpressible;

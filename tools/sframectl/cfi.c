@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <dwarf.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "cfi.h"
 
@@ -17,7 +18,7 @@ struct machine {
 	struct cursor code;
 	struct cfi_state state;
 	VECTOR(struct cfi_state) remembered;
-	u64 pc, end;
+	u64 pc, wanted_from, end;
 	struct function *function;
 };
 
@@ -121,13 +122,13 @@ static enum span_kind current_rule(const struct machine *machine, struct sframe_
 
 static void add_plt_spans(struct machine *machine, u64 end, struct sframe_rule *rule)
 {
-	for (u64 pc = machine->pc, next; pc < end; pc = next) {
+	for (u64 pc = MAX(machine->pc, machine->wanted_from), next; pc < end; pc = next) {
 		u64 entry = pc - pc % PLT_ENTRY_SIZE;
 		bool pushed = pc - entry >= machine->state.plt_pushed_from;
 
 		next = entry + (pushed ? PLT_ENTRY_SIZE : machine->state.plt_pushed_from);
 		rule->cfa.offset = pushed ? 16 : 8;
-		add_span(machine->function, pc, next < end ? next : end, SPAN_RULE, rule);
+		add_span(machine->function, pc, MIN(next, end), SPAN_RULE, rule);
 	}
 }
 
@@ -330,11 +331,11 @@ void cfi_run_initial(struct cfi_common *common, struct cursor instructions)
 }
 
 void cfi_run(const struct cfi_common *common, struct cursor instructions, u64 start, u64 end,
-	     struct function *function)
+	     u64 wanted_from, struct function *function)
 {
 	struct machine machine = {
 		.common = common, .code = instructions, .state = common->initial,
-		.pc = start, .end = end, .function = function,
+		.pc = start, .wanted_from = wanted_from, .end = end, .function = function,
 	};
 
 	function->uses_key_b = common->uses_key_b;

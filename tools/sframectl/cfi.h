@@ -44,7 +44,9 @@ struct cfi_common {
 };
 
 void cfi_run_initial(struct cfi_common *common, struct cursor instructions);
+
+/* The spans below WANTED_FROM may be left out. */
 void cfi_run(const struct cfi_common *common, struct cursor instructions, u64 start, u64 end,
-	     struct function *function);
+	     u64 wanted_from, struct function *function);
 
 #endif

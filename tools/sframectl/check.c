@@ -65,11 +65,11 @@ static void report_usable(struct report *report, const struct object *object, co
 	snprintf(digits, sizeof(digits), "%.2f", coverage);
 	fprintf(report->text, "%s: %s: version %u, %" PRIu64 " bytes, %s%% coverage (bytes of code: %"
 		PRIu64 " right, %" PRIu64 " wrong, %" PRIu64 " missing, %" PRIu64 " inexpressible)\n",
-		report->name, result, audit->version, audit->table_size, digits, audit->right,
+		report->name, result, audit->table.version, audit->table_size, digits, audit->right,
 		audit->wrong, audit->missing, audit->inexpressible);
 
 	json_set_string(report->json, "result", result);
-	json_set_number(report->json, "version", audit->version);
+	json_set_number(report->json, "version", audit->table.version);
 	json_set_number(report->json, "table_bytes", audit->table_size);
 	json_set(report->json, "coverage", json_object_new_double_s(coverage, digits));
 	json_set_number(report->json, "right_bytes", audit->right);

@@ -83,7 +83,7 @@ void derive_rules(const struct object *object, const struct eh_frame *frames,
 		try_crtstuff(&derivation, object, text_start, start);
 		if (fde && fde->end > derivation.reached) {
 			cfi_run(&frames->commons.items[fde->common], fde->instructions, start, fde->end,
-				&derivation.function);
+				derivation.reached, &derivation.function);
 			emit(&derivation, UINT64_MAX);
 		}
 	}

@@ -16,13 +16,6 @@ struct words {
 	u32 values[6];
 };
 
-static u8 *store(const struct sframe_abi *abi, u8 *out, u64 value, unsigned int size)
-{
-	for (unsigned int i = 0; i < size; i++)
-		out[abi->big_endian ? size - 1 - i : i] = value >> 8 * i;
-	return out + size;
-}
-
 static void append(struct new_table *table, u64 value, unsigned int size)
 {
 	store(table->object->abi, vector_extend(&table->rows, size), value, size);
@@ -169,10 +162,9 @@ static bool is_row(const struct span *span)
 }
 
 /* An address whose rule cannot be stored becomes a gap between two entries. */
-static void add_function(const struct function *function, void *context)
+static void add_entries(struct new_table *table, const struct function *function)
 {
 	const struct span *span = function->spans.items, *end = span + function->spans.count;
-	struct new_table *table = context;
 
 	for (size_t count; span < end; span += count) {
 		count = 1;
@@ -187,11 +179,54 @@ static void add_function(const struct function *function, void *context)
 	}
 }
 
-bool encode_table(struct new_table *table, const struct object *object,
-		  const struct eh_frame *frames)
+struct encoder {
+	struct new_table *table;
+	const struct sframe_table *old;
+	u32 next_old;
+	u64 reached;
+};
+
+/* Code that was built without .eh_frame has only its old entries, so keep those below LIMIT. */
+static void keep_old_entries(struct encoder *encoder, u64 limit)
 {
+	u64 start;
+	u32 size;
+
+	for (; encoder->old && sframe_entry_bounds(encoder->old, encoder->next_old, &start, &size) &&
+	       start < limit; encoder->next_old++) {
+		struct function function = { 0 };
+		struct sframe_rule rule;
+
+		if (start < encoder->reached || size > limit - start)
+			continue;
+		for (u64 pc = start; pc < start + size; pc += rule.extent) {
+			enum span_kind kind = span_kind_of(sframe_lookup(encoder->old, pc, &rule));
+
+			add_span(&function, pc, pc + rule.extent, kind, &rule);
+		}
+		if (function.spans.count)
+			add_entries(encoder->table, &function);
+		free(function.spans.items);
+	}
+}
+
+static void add_function(const struct function *function, void *context)
+{
+	struct encoder *encoder = context;
+
+	keep_old_entries(encoder, function->spans.items[0].start);
+	add_entries(encoder->table, function);
+	encoder->reached = function->spans.items[function->spans.count - 1].end;
+}
+
+bool encode_table(struct new_table *table, const struct object *object,
+		  const struct eh_frame *frames, const struct sframe_table *old)
+{
+	struct encoder encoder = { .table = table, .old = old };
+
 	*table = (struct new_table){ .object = object };
-	derive_rules(object, frames, add_function, table);
+	derive_rules(object, frames, add_function, &encoder);
+	keep_old_entries(&encoder, UINT64_MAX);
 	return table_size(table) <= UINT32_MAX ||
 	       fail(object->problem, "the table would exceed the format's limit of 4 GB");
 }

@@ -20,10 +20,18 @@ struct new_table {
 	u64 covered_bytes, inexpressible_bytes;
 };
 
-/* Free it whether or not this succeeds. */
+/* OLD is NULL, or a valid table.  Free the new one whether or not this succeeds. */
 bool encode_table(struct new_table *table, const struct object *object,
-		  const struct eh_frame *frames);
+		  const struct eh_frame *frames, const struct sframe_table *old);
 void free_table(struct new_table *table);
+
+/* The reverse of sframe_load().  Returns the end of what it wrote. */
+static inline u8 *store(const struct sframe_abi *abi, u8 *out, u64 value, unsigned int size)
+{
+	for (unsigned int i = 0; i < size; i++)
+		out[abi->big_endian ? size - 1 - i : i] = value >> 8 * i;
+	return out + size;
+}
 
 u64 table_size(const struct new_table *table);
 

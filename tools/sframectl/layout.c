@@ -66,6 +66,27 @@ static bool can_evict(const struct object *object, const GElf_Shdr *section)
 		!strcmp(section_name(object, section), ".interp"));
 }
 
+/* Then code may refer to it.  The start file's own label is never used. */
+static bool has_symbol(const struct object *object, const GElf_Shdr *section)
+{
+	const GElf_Shdr *table = find_section(object, ".symtab");
+	Elf_Data *data = table ? elf_getdata(elf_getscn(object->elf, table - object->sections.items), NULL) :
+				 NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; table && gelf_getsym(data, i, &symbol); i++) {
+		const char *name;
+
+		if (symbol.st_shndx != section - object->sections.items ||
+		    symbol.st_value - section->sh_addr >= section->sh_size)
+			continue;
+		name = elf_strptr(object->elf, table->sh_link, symbol.st_name) ?: "";
+		if (*name && *name != '$' && strcmp(name, "__abi_tag"))
+			return true;
+	}
+	return false;
+}
+
 static bool has_contents(const GElf_Shdr *section)
 {
 	return section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS && section->sh_size;
@@ -100,6 +121,8 @@ static bool can_grow_in_place(const struct object *object, u64 growth, struct ob
 			return false;
 		obstacles->sections[obstacles->count++] = section;
 		passed = section->sh_offset + section->sh_size;
+		if (has_symbol(object, section))
+			return false;
 		if (can_slide(object, section))
 			needed = passed + growth;
 		else if (!can_evict(object, section))

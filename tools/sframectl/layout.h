@@ -5,7 +5,7 @@
 
 #include "object.h"
 
-/* The new file's headers.  Sections keep their indices. */
+/* The new file's headers.  The sections are still in the old order. */
 struct layout {
 	GElf_Ehdr header;
 	VECTOR(GElf_Phdr) segments;

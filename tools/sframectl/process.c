@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -16,7 +17,7 @@ static FILE *open_proc(const struct process *process, const char *name)
 {
 	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", process->pid, name);
+	snprintf(path, sizeof(path), "/proc/%d/%s", process->thread, name);
 	return fopen(path, "re");
 }
 
@@ -130,13 +131,31 @@ static bool read_sysctl(void)
 	return on;
 }
 
+/* A main thread that has left by pthread_exit() has no mappings. */
+static void try_other_threads(struct process *process)
+{
+	char *path = format_string("/proc/%d/task", process->pid);
+	DIR *threads = opendir(path);
+	const struct dirent *entry;
+
+	while (threads && !process->mappings.count && (entry = readdir(threads))) {
+		process->thread = atoi(entry->d_name);
+		read_records(process, "maps", '\n', read_mapping);
+	}
+	if (threads)
+		closedir(threads);
+	free(path);
+}
+
 bool process_read(struct process *process, pid_t pid, struct problem *problem)
 {
-	*process = (struct process){ .pid = pid, .sysctl_on = read_sysctl() };
+	*process = (struct process){ .pid = pid, .thread = pid, .sysctl_on = read_sysctl() };
 
 	if (!read_records(process, "maps", '\n', read_mapping))
 		return errno == ENOENT ? fail(problem, "no such process") :
 					 fail_errno(problem, "cannot read its mappings");
+	if (!process->mappings.count)
+		try_other_threads(process);
 	if (!process->mappings.count)
 		return fail(problem, "has no code: it is a kernel thread, or has exited");
 
@@ -164,13 +183,13 @@ char *mapped_file(const struct process *process, const struct mapping *mapping)
 		return NULL;
 
 	/* The surest way, but only for the privileged. */
-	path = format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->pid, mapping->start,
+	path = format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->thread, mapping->start,
 			     mapping->end);
 	if (!access(path, R_OK))
 		return path;
 	free(path);
 
-	path = format_string("/proc/%d/root%s", process->pid, mapping->path);
+	path = format_string("/proc/%d/root%s", process->thread, mapping->path);
 	if (!access(path, F_OK))
 		return path;
 	free(path);

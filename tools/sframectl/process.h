@@ -19,6 +19,7 @@ struct mapping {
 
 struct process {
 	pid_t pid;
+	pid_t thread;		/* One that is alive. */
 	VECTOR(struct mapping) mappings;
 	bool kernel_has_call, sysctl_on;
 	bool is_32_bit, was_offered_call, tunable_off, has_seccomp_filter;

@@ -53,7 +53,77 @@ static bool update_dynamic(const struct output *output, s64 tag, u64 old_addr, u
 	return true;
 }
 
-static bool put_sections(const struct output *output, const struct layout *layout)
+/*
+ * The sections of the new segment go last in the table.  patchelf counts on
+ * that order, and would overwrite what comes after them otherwise.
+ */
+static size_t *renumber_sections(const struct layout *layout)
+{
+	size_t count = layout->sections.count, next = 0;
+	size_t *new_index = allocated(calloc(count, sizeof(*new_index)));
+
+	for (int last = 0; last <= 1; last++) {
+		for (size_t i = 0; i < count; i++) {
+			const GElf_Shdr *section = &layout->sections.items[i];
+			bool goes_last = i && count < SHN_LORESERVE && section->sh_flags & SHF_ALLOC &&
+					 section->sh_type != SHT_NOBITS && section->sh_size &&
+					 section->sh_offset >= layout->kept_size;
+
+			if (goes_last == last)
+				new_index[i] = next++;
+		}
+	}
+	return new_index;
+}
+
+static bool renumber_symbols(const struct output *output, const GElf_Shdr *old, u64 offset,
+			     const size_t *new_index)
+{
+	const struct object *object = output->object;
+	u8 *symbols = memcpy(allocated(malloc(old->sh_size)), object->bytes + old->sh_offset, old->sh_size);
+	bool ok;
+
+	for (u64 at = 0; at + sizeof(Elf64_Sym) <= old->sh_size; at += sizeof(Elf64_Sym)) {
+		u8 *field = symbols + at + offsetof(Elf64_Sym, st_shndx);
+		u64 index = sframe_load(object->abi, field, 2);
+
+		if (index < object->sections.count)
+			store(object->abi, field, new_index[index], 2);
+	}
+	ok = put(output, offset, symbols, old->sh_size);
+	free(symbols);
+	return ok;
+}
+
+static bool put_section_headers(const struct output *output, struct layout *layout)
+{
+	size_t count = layout->sections.count, *new_index = renumber_sections(layout);
+	GElf_Shdr *headers = allocated(calloc(count, sizeof(*headers)));
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < count; i++) {
+		GElf_Shdr *header = &headers[new_index[i]];
+
+		*header = layout->sections.items[i];
+		if (header->sh_link < count)
+			header->sh_link = new_index[header->sh_link];
+		if (header->sh_info < count && (header->sh_flags & SHF_INFO_LINK ||
+						header->sh_type == SHT_RELA))
+			header->sh_info = new_index[header->sh_info];
+		if (header->sh_size && (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM))
+			ok = renumber_symbols(output, &output->object->sections.items[i],
+					      header->sh_offset, new_index);
+	}
+	if (layout->header.e_shstrndx != SHN_XINDEX)
+		layout->header.e_shstrndx = new_index[output->object->names_section];
+
+	ok = ok && put_elf(output, layout->header.e_shoff, ELF_T_SHDR, headers, count * sizeof(*headers));
+	free(headers);
+	free(new_index);
+	return ok;
+}
+
+static bool put_sections(const struct output *output, struct layout *layout)
 {
 	const struct object *object = output->object;
 	const GElf_Shdr *old_table = find_section(object, TABLE_NAME);
@@ -77,9 +147,7 @@ static bool put_sections(const struct output *output, const struct layout *layou
 			 sizeof(TABLE_NAME)))
 			return false;
 	}
-	return !layout->sections.count ||
-	       put_elf(output, layout->header.e_shoff, ELF_T_SHDR, layout->sections.items,
-		       layout->sections.count * sizeof(Elf64_Shdr));
+	return !layout->sections.count || put_section_headers(output, layout);
 }
 
 static bool put_table(const struct output *output, const struct layout *layout,

@@ -24,6 +24,13 @@ struct function {
 	bool uses_key_b;		/* aarch64's pointer authentication. */
 };
 
+/* What the result of a look-up amounts to. */
+static inline enum span_kind span_kind_of(enum sframe_status status)
+{
+	return status == SFRAME_OK ? SPAN_RULE : status == SFRAME_OUTERMOST ? SPAN_OUTERMOST :
+	       status == SFRAME_SIGNAL_TRAMPOLINE ? SPAN_SIGNAL_TRAMPOLINE : SPAN_INEXPRESSIBLE;
+}
+
 /* Extend FUNCTION.  RULE matters only for SPAN_RULE. */
 void add_span(struct function *function, u64 start, u64 end, enum span_kind kind,
 	      const struct sframe_rule *rule);

@@ -8,15 +8,16 @@
 #include "commands.h"
 #include "process.h"
 
-/* A table straight from the assembler lacks a few stubs; that is not worth a word. */
+/* A table straight from the assembler has a few stubs missing or wrong; that is not worth a word. */
 #define GOOD_COVERAGE 99.0
 #define FEW_BYTES 512
+#define FEW_WRONG_BYTES 64
 
 #define RUN_ADD "run 'sframectl add' on the file, and restart the program"
 
 struct diagnosis {
 	const char *cause;	/* A word for programs. */
-	char why[256];
+	char why[1024];
 	const char *advice;	/* NULL if there is nothing to do. */
 };
 
@@ -54,12 +55,20 @@ static bool diagnose_table(const struct audit *audit, struct diagnosis *found)
 	return false;
 }
 
-static bool diagnose_quality(const struct audit *audit, struct diagnosis *found)
+static bool diagnose_quality(const struct object *object, const struct audit *audit,
+			     struct diagnosis *found)
 {
-	if (audit_coverage(audit) >= GOOD_COVERAGE || audit->wrong + audit->missing <= FEW_BYTES)
-		return false;
-	return DIAGNOSE(found, "partial-table", RUN_ADD, "the table is right for only %.2f%% of the code",
-			shown_percentage(audit_coverage(audit)));
+	const GElf_Shdr *text = find_section(object, ".text");
+
+	if (audit->wrong > FEW_WRONG_BYTES ||
+	    (audit->missing > FEW_BYTES && audit_coverage(audit) < GOOD_COVERAGE))
+		return DIAGNOSE(found, "partial-table", RUN_ADD,
+				"the table is right for only %.2f%% of the code",
+				shown_percentage(audit_coverage(audit)));
+	if (text && text->sh_size > 2 * audit->covered + FEW_BYTES)
+		return DIAGNOSE(found, "no-cfi", "rebuild it with -fasynchronous-unwind-tables",
+				"most of the code has neither a table entry nor .eh_frame");
+	return false;
 }
 
 static bool diagnose_file(const char *path, bool registered, struct diagnosis *found)
@@ -72,7 +81,8 @@ static bool diagnose_file(const char *path, bool registered, struct diagnosis *f
 
 	if (object_open(&object, path, &problem) && eh_frame_read(&frames, &object)) {
 		audit_table(&audit, &object, &frames);
-		explained = diagnose_table(&audit, found) || (registered && diagnose_quality(&audit, found));
+		explained = diagnose_table(&audit, found) ||
+			    (registered && diagnose_quality(&object, &audit, found));
 		audit_free(&audit);
 	} else if (!registered && !find_segment(&object, PT_GNU_SFRAME)) {
 		explained = DIAGNOSE(found, "unusable-file", problem.not_for_us ?

@@ -47,7 +47,7 @@ char *printable(const char *name);
 
 /* Why something could not be done. */
 struct problem {
-	char text[200];
+	char text[1024];
 	bool not_for_us;	/* Not broken, just not a file that can have a table. */
 };
 
