@@ -30,6 +30,13 @@ struct run {
 	size_t nr_started, nr_finished;
 };
 
+static bool read_frames(const struct batch *batch, struct eh_frame *frames, const struct object *object)
+{
+	return eh_frame_read(frames, object) ||
+	       (object->problem->not_for_us && batch->table_is_enough &&
+		find_segment(object, PT_GNU_SFRAME));
+}
+
 static bool open_and_work(struct batch *batch, const struct file *file, struct report *report,
 			  struct problem *problem)
 {
@@ -41,7 +48,7 @@ static bool open_and_work(struct batch *batch, const struct file *file, struct r
 	if (errno)
 		return fail_errno(problem, "cannot open");
 
-	ok = object_open(&object, file->names->path, problem) && eh_frame_read(&frames, &object) &&
+	ok = object_open(&object, file->names->path, problem) && read_frames(batch, &frames, &object) &&
 	     batch->work(file, &object, &frames, report);
 	eh_frame_free(&frames);
 	object_close(&object);

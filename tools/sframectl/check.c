@@ -137,7 +137,7 @@ int command_check(int argc, char **argv)
 		       "The exit status is 0 if every table is right; 1 if one is absent, invalid, "
 		       "wrong or partial; 2 if a file could not be checked.",
 	};
-	struct batch batch = { .work = check_table };
+	struct batch batch = { .work = check_table, .table_is_enough = true };
 	struct file_list list;
 	int first;
 
