@@ -58,6 +58,8 @@ AC_CHECK_HEADER([elfutils/libdw.h], [],
   [DS_PROBLEM([build], [libdw.h is missing (Debian: libdw-dev)])])
 AC_CHECK_HEADER([json-c/json.h], [],
   [DS_PROBLEM([build], [json-c/json.h is missing (Debian: libjson-c-dev)])])
+AC_CHECK_MEMBERS([struct perf_event_attr.defer_callchain], [], [],
+  [#include <linux/perf_event.h>])
 DS_PROGRAM([build], [BC], [bc], [bc])
 DS_PROGRAM([build], [BISON], [bison], [bison])
 DS_PROGRAM([build], [FLEX], [flex], [flex])

@@ -47,12 +47,22 @@ struct generated generate(void)
 	return code;
 }
 
+static inline __attribute__((always_inline)) void capture_under(const struct generated *code)
+{
+	((void (*)(void (*)(void)))(code->text + FUNCTION_OFFSET))(capture_stacks);
+}
+
+const struct walk *walk_from(const struct generated *code)
+{
+	capture_under(code);
+	return &kernel_walk;
+}
+
 bool walks_through(const struct generated *code)
 {
-	void (*generated)(void (*)(void)) = (void *)(code->text + FUNCTION_OFFSET);
 	struct stack through;
 
-	generated(capture_stacks);
+	capture_under(code);
 	through = kernel_stack;
 
 	/* backtrace() cannot pass the function, so take the rest from outside it. */

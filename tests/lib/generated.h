@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "walks.h"
+
 #define PAGE 4096UL
 #define TEXT_SIZE (4 * PAGE)
 
@@ -22,6 +24,9 @@ struct generated {
 };
 
 struct generated generate(void);
+
+/* Walk from a callback of the function. */
+const struct walk *walk_from(const struct generated *code);
 
 /* Does a walk from a callback of the function get through it, to the very end? */
 bool walks_through(const struct generated *code);

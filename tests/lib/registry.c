@@ -79,7 +79,8 @@ static void read_mappings(void)
 		struct mapping *m = &mappings[nr_mappings];
 
 		if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %511[^\n]", &m->start, &m->end,
-			   m->permissions, &m->offset, m->path) == 5 && m->path[0] == '/')
+			   m->permissions, &m->offset, m->path) == 5 &&
+		    (m->path[0] == '/' || !strcmp(m->path, "[vdso]")))
 			nr_mappings++;
 		require(nr_mappings < ARRAY_SIZE(mappings));
 	}

@@ -1,76 +1,27 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <execinfo.h>
-#include <linux/perf_event.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "stack.h"
 
-#define RING_SIZE (9 * 4096UL)
-
-struct deferred_record {
-	struct perf_event_header header;
-	uint64_t cookie;
-	uint64_t depth;
-	uint64_t frames[];
-};
-
 struct stack kernel_stack, true_stack;
-
-/* Each getppid() of this thread then asks for a deferred walk. */
-static int open_event(void)
-{
-	FILE *id = fopen("/sys/kernel/tracing/events/syscalls/sys_enter_getppid/id", "r");
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_TRACEPOINT,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_CALLCHAIN,
-		.defer_callchain = 1,
-		.defer_output = 1,
-	};
-	int fd;
-
-	require(id && fscanf(id, "%llu", &attr.config) == 1);
-	fclose(id);
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-	require(fd >= 0);
-	return fd;
-}
-
-static void read_walk(const struct perf_event_mmap_page *ring)
-{
-	const char *data = (const char *)ring + ring->data_offset;
-	const struct deferred_record *record;
-	size_t offset = 0;
-
-	do {
-		require(offset < ring->data_head);
-		record = (const void *)(data + offset);
-		offset += record->header.size;
-	} while (record->header.type != PERF_RECORD_CALLCHAIN_DEFERRED);
-
-	require(record->depth && record->depth <= STACK_MAX);
-	kernel_stack.depth = record->depth - 1;
-	memcpy(kernel_stack.frames, record->frames + 1, kernel_stack.depth * sizeof(void *));
-}
+struct walk kernel_walk;
 
 void capture_stacks(void)
 {
-	int fd = open_event();
-	void *ring = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct walk_source source = open_walks(0, "syscalls/sys_enter_getppid");
 	long call = SYS_getppid;
 
-	require(ring != MAP_FAILED);
 	__asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
-	read_walk(ring);
-	munmap(ring, RING_SIZE);
-	close(fd);
+	require(take_walk(&source, &kernel_walk));
+	close_walks(&source);
+
+	kernel_stack.depth = kernel_walk.depth - 1;
+	memcpy(kernel_stack.frames, kernel_walk.frames + 1, kernel_stack.depth * sizeof(void *));
 
 	true_stack.depth = backtrace(true_stack.frames, STACK_MAX) - 1;
 	memmove(true_stack.frames, true_stack.frames + 1, true_stack.depth * sizeof(void *));
@@ -96,4 +47,12 @@ bool kernel_stack_is_cut_at(size_t depth)
 bool kernel_stack_is_true(void)
 {
 	return kernel_stack_is_cut_at(true_stack.depth);
+}
+
+bool walk_ended(const char *end)
+{
+	if (!strcmp(kernel_walk.end, end))
+		return true;
+	printf("the walk ended as %s, not %s\n", kernel_walk.end, end);
+	return false;
 }

@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define STACK_MAX 600
+#include "walks.h"
+
+#define STACK_MAX WALK_MAX
 
 /* Return addresses, innermost first, from the one into the caller on. */
 struct stack {
@@ -17,11 +19,17 @@ struct stack {
 /* The kernel's view, and backtrace()'s, which comes from .eh_frame. */
 extern struct stack kernel_stack, true_stack;
 
-/* Fill in both. */
+/* What the former was taken from. */
+extern struct walk kernel_walk;
+
+/* Fill in all three. */
 void capture_stacks(void);
 
 /* These print both stacks if the answer is no. */
 bool kernel_stack_is_true(void);
 bool kernel_stack_is_cut_at(size_t depth);
+
+/* Is END the tracepoint's name for how the walk ended? */
+bool walk_ended(const char *end);
 
 #endif

@@ -68,7 +68,7 @@ static void run_case(const struct step_case *test)
 	const struct sframe_abi *abi = sframe_abi(test->abi);
 	const struct sframe_rule rule = { test->cfa, test->ra, test->fp, false, false };
 	u64 words[64], regs[32];
-	const struct sframe_memory stack = { words, SP, sizeof(words) };
+	struct sframe_memory stack = { words, SP, sizeof(words) };
 	struct sframe_frame frame = {
 		0x1234, SP, FP, regs, test->topmost ? ARRAY_SIZE(regs) : 0, test->topmost,
 	};

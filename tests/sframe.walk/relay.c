@@ -4,9 +4,9 @@ void relay(void (*callback)(void));
 
 void relay(void (*callback)(void))
 {
-#ifdef JUNK_FRAME_POINTER
-	/* Looks like a frame record, but its return address points to data. */
-	const void *volatile record[2] = { 0, (const void *)record };
+#ifdef JUNK
+	/* Looks like a frame record, but its second word is no return address. */
+	const void *volatile record[2] = { 0, (const void *)JUNK };
 
 	__asm__ volatile("mov %0, %%rbp" : : "r"(record) : "rbp", "memory");
 #endif

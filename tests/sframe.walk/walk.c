@@ -125,7 +125,7 @@ int main(void)
 	pthread_t thread;
 
 	plain();
-	check(kernel_stack_is_true() && true_stack.depth == 5, "plain functions");
+	check(kernel_stack_is_true() && true_stack.depth == 5 && walk_ended("outermost"), "plain functions");
 	with_alloca(1000);
 	check(kernel_stack_is_true(), "alloca");
 	realigned(1000);
@@ -142,15 +142,19 @@ int main(void)
 	check(kernel_stack_is_cut_at(DEEPEST), "more frames than there is room for");
 
 	require(!pthread_create(&thread, NULL, in_thread, NULL) && !pthread_join(thread, NULL));
-	check(kernel_stack_is_true(), "a thread");
+	check(kernel_stack_is_true() && walk_ended("outermost"), "a thread");
 	check(in_child(in_forked_child), "a child of fork");
 	test_signals();
 
 	through_library("walk/libtable.so");
 	check(kernel_stack_is_true(), "a library with a table");
 	through_library("walk/libpointer.so");
-	check(kernel_stack_is_true(), "a library with only frame pointers");
+	check(kernel_stack_is_true() && kernel_walk.guesses == 1, "a library with only frame pointers");
 	through_library("walk/libneither.so");
 	check(kernel_stack_is_cut_at(2), "a library with neither ends the stack");
+	through_library("walk/libneither-own.so");
+	check(kernel_stack_is_cut_at(2), "also at a pointer to a function without a table");
+	through_library("walk/libneither-callback.so");
+	check(kernel_stack_is_cut_at(2), "or to one with a table");
 	return checks_done();
 }

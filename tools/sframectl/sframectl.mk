@@ -6,9 +6,8 @@ sframectl: out/sframectl
 
 sframectl_dir := $(srcdir)/tools/sframectl
 sframectl_sources := $(wildcard $(sframectl_dir)/*.c) $(decoder)/decode.c
-sframectl_headers := $(wildcard $(sframectl_dir)/*.h) $(decoder_headers) $(public_header)
-sframectl_flags := -DPACKAGE_VERSION='"$(version)"' $(decoder_flags) -I$(sframectl_dir) \
-  -idirafter $(srcdir)/sysdeps/unix/sysv/linux
+sframectl_headers := $(wildcard $(sframectl_dir)/*.h) $(decoder_headers) $(abi_headers)
+sframectl_flags := $(DEFS) $(decoder_flags) -I$(sframectl_dir) $(abi_flags)
 sframectl_libraries := -pthread -ldw -lelf -ljson-c
 
 out/sframectl: $(sframectl_sources) $(sframectl_headers) Makefile

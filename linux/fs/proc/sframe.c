@@ -71,6 +71,8 @@ static int sframe_seq_show(struct seq_file *m, void *v)
 	if (vma && vma->vm_file) {
 		seq_putc(m, ' ');
 		seq_path(m, file_user_path(vma->vm_file), "\n");
+	} else if (vma && vma->vm_ops && vma->vm_ops->name) {
+		seq_printf(m, " %s", vma->vm_ops->name(vma) ?: "");
 	}
 	seq_putc(m, '\n');
 	return 0;

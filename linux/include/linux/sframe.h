@@ -7,26 +7,10 @@
 
 #include <linux/elf.h>
 #include <linux/mm_types.h>
+#include <linux/sframe_types.h>
 #include <uapi/linux/stacktrace.h>
 
 struct unwind_stacktrace;
-
-/* What the latest look at a table's header found. */
-enum sframe_table_state {
-	SFRAME_TABLE_UNREAD,
-	SFRAME_TABLE_OK,
-	SFRAME_TABLE_BAD,
-};
-
-/* One registration.  The ends are exclusive; only @state ever changes. */
-struct sframe_range {
-	unsigned long		text_start;
-	unsigned long		text_end;
-	unsigned long		table_start;
-	unsigned long		table_end;
-	unsigned long		bias;
-	enum sframe_table_state	state;
-};
 
 #ifdef CONFIG_STACKTRACE_SETUP
 
@@ -35,6 +19,7 @@ extern const struct file_operations proc_pid_sframe_operations;
 unsigned int sframe_syscall_nr(void);
 void sframe_register_elf(const struct elf_phdr *phdrs, unsigned int phnum,
 			 unsigned long load_bias);
+void sframe_register_vdso(const void *image, unsigned long addr);
 
 static inline void sframe_init_mm(struct mm_struct *mm)
 {
@@ -58,6 +43,7 @@ static inline unsigned int sframe_syscall_nr(void)
 static inline void sframe_register_elf(const struct elf_phdr *phdrs,
 				       unsigned int phnum,
 				       unsigned long load_bias) { }
+static inline void sframe_register_vdso(const void *image, unsigned long addr) { }
 static inline void sframe_init_mm(struct mm_struct *mm) { }
 
 static inline int sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)

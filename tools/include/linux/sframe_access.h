@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Stands in for the kernel's header of this name, so that the kernel's SFrame
- * decoder and step compile in user space.
+ * decoder, step and walker compile in user space.
  */
 #ifndef _LINUX_SFRAME_ACCESS_H
 #define _LINUX_SFRAME_ACCESS_H

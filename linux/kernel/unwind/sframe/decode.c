@@ -104,7 +104,7 @@ static enum sframe_status check_identity(struct sframe_table *table, const u8 *h
  * Return: %SFRAME_OK, %SFRAME_TABLE_FAULT or what is wrong with the header.
  */
 enum sframe_status sframe_open(struct sframe_table *table,
-			       const struct sframe_memory *memory,
+			       struct sframe_memory *memory,
 			       u64 start, u64 size)
 {
 	u8 header[SFRAME_HEADER_SIZE];

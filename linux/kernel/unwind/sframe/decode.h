@@ -68,7 +68,7 @@ struct sframe_abi {
 
 /* A checked header.  @index and @rows are offsets from @start. */
 struct sframe_table {
-	const struct sframe_memory	*memory;
+	struct sframe_memory		*memory;
 	const struct sframe_abi		*abi;
 	u64				start;
 	u64				index;
@@ -136,7 +136,7 @@ static inline u64 sframe_load(const struct sframe_abi *abi, const u8 *bytes,
 
 const struct sframe_abi *sframe_abi(unsigned int id);
 enum sframe_status sframe_open(struct sframe_table *table,
-			       const struct sframe_memory *memory,
+			       struct sframe_memory *memory,
 			       u64 start, u64 size);
 bool sframe_entry_bounds(const struct sframe_table *table, u32 nr, u64 *start, u32 *size);
 enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,

@@ -42,3 +42,12 @@ void sframe_register_elf(const struct elf_phdr *phdrs, unsigned int phnum,
 			sframe_register(&range);
 	}
 }
+
+/* The same for the kernel's own @image, which was linked at 0 and is mapped at @addr. */
+void sframe_register_vdso(const void *image, unsigned long addr)
+{
+	const struct elfhdr *header = image;
+
+	if (header->e_ident[EI_CLASS] == ELFCLASS64)
+		sframe_register_elf(image + header->e_phoff, header->e_phnum, addr);
+}

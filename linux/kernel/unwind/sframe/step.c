@@ -10,7 +10,7 @@
 
 struct step {
 	const struct sframe_abi		*abi;
-	const struct sframe_memory	*stack;
+	struct sframe_memory		*stack;
 	const struct sframe_frame	*frame;
 	u64				cfa;
 };
@@ -76,7 +76,7 @@ static bool can_be_caller_sp(const struct sframe_frame *frame, u64 sp)
  * %SFRAME_REGISTER_LOST if @rule names a register that @frame does not have.
  */
 enum sframe_status sframe_step(const struct sframe_abi *abi,
-			       const struct sframe_memory *stack,
+			       struct sframe_memory *stack,
 			       const struct sframe_rule *rule,
 			       struct sframe_frame *frame)
 {

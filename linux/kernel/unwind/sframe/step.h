@@ -32,7 +32,7 @@ static inline u64 sframe_lookup_pc(const struct sframe_frame *frame)
 }
 
 enum sframe_status sframe_step(const struct sframe_abi *abi,
-			       const struct sframe_memory *stack,
+			       struct sframe_memory *stack,
 			       const struct sframe_rule *rule,
 			       struct sframe_frame *frame);
 

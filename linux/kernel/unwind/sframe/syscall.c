@@ -20,6 +20,7 @@ unsigned int sframe_syscall_nr(void)
 
 static int register_checked(const struct stacktrace_sframe *desc)
 {
+	struct sframe_memory memory = { .reads_left = 1 };
 	enum sframe_status status;
 	struct sframe_range range;
 	struct sframe_table table;
@@ -29,7 +30,7 @@ static int register_checked(const struct stacktrace_sframe *desc)
 	if (err)
 		return err;
 
-	status = sframe_open_range(&table, &range);
+	status = sframe_open_range(&table, &memory, &range);
 	if (status != SFRAME_OK)
 		return status == SFRAME_TABLE_FAULT ? -EFAULT : -EINVAL;
 

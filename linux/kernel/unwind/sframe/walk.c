@@ -1,50 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Walk the current task's user stack: by SFrame table where there is one, and
- * by frame pointer elsewhere.
+ * Walk a user stack: by SFrame table where there is one, and by frame pointer
+ * elsewhere.
  *
  * A missing frame misleads less than an invented one.  So where a table has a
  * rule that cannot be followed the walk stops, instead of guessing, and it
- * stops at the first return address that does not point to code.
+ * stops at the first address that cannot be a return address.
+ *
+ * This file also builds in user space; see <linux/sframe_access.h>.
  */
-#include <linux/mm.h>
-#include <linux/ptrace.h>
-#include <linux/sched/task_stack.h>
-#include <linux/unwind_user.h>
+#include "walk.h"
 
-#include "internal.h"
-#include "step.h"
+#define WORD_SIZE		8
 
-/**
- * struct walk - the state of one walk
- * @frame:      the frame that it has reached
- * @regs:       backs @frame.regs
- * @range:      the registered range that it met last
- * @table:      that range's header, if @usable
- * @usable:     the header could be read and is good
- * @code_start: the executable mapping that it met last outside any range
- * @code_end:   the end of that mapping
- */
-struct walk {
-	struct sframe_frame	frame;
-	struct sframe_arch_regs	regs;
-	struct sframe_range	range;
-	struct sframe_table	table;
-	bool			usable;
-	unsigned long		code_start;
-	unsigned long		code_end;
-};
+/* No more than _start has of code, and of stack. */
+#define ENTRY_CODE_SIZE		48
+#define ENTRY_FRAME_SIZE	128
 
-static bool in_last_range(const struct walk *walk, unsigned long pc)
+static bool in_last_range(const struct sframe_walk *walk, unsigned long pc)
 {
 	return pc >= walk->range.text_start && pc < walk->range.text_end;
 }
 
 /* Make @walk->range the one that holds @pc, if any does. */
-static bool enter_range(struct walk *walk, unsigned long pc)
+static bool enter_range(struct sframe_walk *walk, unsigned long pc)
 {
 	enum sframe_table_state state;
-	enum sframe_status status;
 
 	if (in_last_range(walk, pc))
 		return true;
@@ -52,146 +33,242 @@ static bool enter_range(struct walk *walk, unsigned long pc)
 		return false;
 
 	/* A table can change, so no verdict on it outlasts the walk. */
-	status = sframe_open_range(&walk->table, &walk->range);
-	walk->usable = status == SFRAME_OK;
+	walk->header = sframe_open_range(&walk->table, walk->memory, &walk->range);
 
-	state = walk->usable ? SFRAME_TABLE_OK : SFRAME_TABLE_BAD;
-	if (status != SFRAME_TABLE_FAULT && state != walk->range.state)
+	state = walk->header == SFRAME_OK ? SFRAME_TABLE_OK : SFRAME_TABLE_BAD;
+	if (walk->header != SFRAME_TABLE_FAULT && state != walk->range.state)
 		sframe_record_state(&walk->range, state);
 	return true;
 }
 
-/* Takes no lock, so a racing mmap() can make the answer wrong; it is only a filter. */
-static bool is_executable(struct walk *walk, unsigned long addr)
+static bool is_executable(struct sframe_walk *walk, unsigned long addr)
 {
-	struct vm_area_struct *vma;
-
-	if (addr >= walk->code_start && addr < walk->code_end)
-		return true;
-
-	guard(rcu)();
-	vma = vma_lookup(current->mm, addr);
-	/* The VMA may be reused meanwhile, but under RCU it stays a VMA. */
-	if (!vma || !(data_race(vma->vm_flags) & VM_EXEC))
-		return false;
-
-	walk->code_start = READ_ONCE(vma->vm_start);
-	walk->code_end = READ_ONCE(vma->vm_end);
-	return true;
+	return (addr >= walk->code_start && addr < walk->code_end) ||
+	       sframe_find_code(addr, &walk->code_start, &walk->code_end);
 }
 
-static bool frame_is_in_code(struct walk *walk)
+/*
+ * Reading code costs time, and in code without a table, runtimes such as Go's
+ * push return addresses that follow no call.  So look at that only where a
+ * function could begin, which is also where signal trampolines do.
+ */
+static bool is_worth_reading(const struct sframe_walk *walk)
 {
-	unsigned long pc = sframe_lookup_pc(&walk->frame);
+	return in_last_range(walk, sframe_lookup_pc(&walk->frame)) || walk->frame.interrupted ||
+	       !(walk->frame.pc % SFRAME_ARCH_FUNCTION_ALIGN);
+}
+
+static bool at_sigreturn(struct sframe_walk *walk)
+{
+	return is_worth_reading(walk) &&
+	       sframe_arch_is_sigreturn(walk->memory, walk->frame.pc, walk->frame.interrupted);
+}
+
+static bool frame_is_credible(struct sframe_walk *walk)
+{
+	const struct sframe_frame *frame = &walk->frame;
+	unsigned long pc = sframe_lookup_pc(frame);
 
 	/* No call precedes a trampoline, so one can begin its mapping. */
-	return enter_range(walk, pc) || is_executable(walk, pc) ||
-	       is_executable(walk, walk->frame.pc);
+	if (!enter_range(walk, pc) && !is_executable(walk, pc) && !is_executable(walk, frame->pc))
+		return false;
+
+	/* After a guess, the word may as well be a pointer to a function. */
+	return !walk->nr_guesses || frame->interrupted || !is_worth_reading(walk) ||
+	       sframe_arch_may_follow_call(walk->memory, frame->pc) || at_sigreturn(walk);
 }
 
 /* Go on from the frame that @walk->regs describes. */
-static void enter_interrupted_frame(struct walk *walk)
+static void enter_interrupted_frame(struct sframe_walk *walk)
 {
 	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
 
+	sframe_arch_leave_uprobe(walk->memory, &walk->regs, walk->probed);
 	walk->frame = (struct sframe_frame){
 		.pc		= walk->regs.pc,
 		.sp		= walk->regs.dwarf[abi->sp_reg],
 		.fp		= walk->regs.dwarf[abi->fp_reg],
 		.regs		= walk->regs.dwarf,
-		.nr_regs	= ARRAY_SIZE(walk->regs.dwarf),
+		.nr_regs	= SFRAME_ARCH_NR_REGS,
 		.interrupted	= true,
 	};
 }
 
-static void frame_pointer_rule(bool at_function_start, struct sframe_rule *rule)
+static void undo_uprobes(struct sframe_walk *walk)
 {
-	static const struct unwind_user_frame body = {
-		ARCH_INIT_USER_FP_FRAME((int)sizeof(long))
-	}, start = {
-		ARCH_INIT_USER_FP_ENTRY_FRAME((int)sizeof(long))
-	};
-	const struct unwind_user_frame *layout = at_function_start ? &start : &body;
+	if (walk->probed)
+		walk->frame.pc = sframe_unprobed_pc(walk->frame.pc, walk->frame.sp);
+}
+
+static enum sframe_status look_up(struct sframe_walk *walk, unsigned long pc,
+				  struct sframe_rule *rule)
+{
+	if (!in_last_range(walk, pc))
+		return SFRAME_NO_ENTRY;
+	if (walk->header != SFRAME_OK)
+		return walk->header;
+	return sframe_lookup(&walk->table, pc - walk->range.bias, rule);
+}
+
+static enum sframe_status look_up_in_clone(struct sframe_walk *walk, struct sframe_rule *rule)
+{
+	unsigned long before = sframe_arch_before_clone(walk->memory, walk->frame.pc);
+	enum sframe_status status = before ? look_up(walk, before, rule) : SFRAME_NO_ENTRY;
+
+	if (status == SFRAME_OK && sframe_arch_is_clone_child(&walk->regs))
+		return SFRAME_OUTERMOST;
+	return status;
+}
+
+static enum sframe_status find_rule(struct sframe_walk *walk, struct sframe_rule *rule)
+{
+	const struct sframe_frame *frame = &walk->frame;
+	enum sframe_status status = look_up(walk, sframe_lookup_pc(frame), rule);
+
+	if (status != SFRAME_NO_ENTRY)
+		return status;
+
+	/* glibc writes its trampoline's CFI by hand, so the assembler makes no entry. */
+	if (at_sigreturn(walk))
+		return SFRAME_SIGNAL_TRAMPOLINE;
+	/* Above the first frame lie the program's arguments, and no return address. */
+	if (frame->sp - walk->start_stack <= WORD_SIZE)
+		return SFRAME_OUTERMOST;
+	if (frame->interrupted && in_last_range(walk, frame->pc))
+		return look_up_in_clone(walk, rule);
+	return status;
+}
+
+static void frame_pointer_rule(struct sframe_walk *walk, struct sframe_rule *rule)
+{
 	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
+	const struct sframe_frame *frame = &walk->frame;
+	int above_sp = 0;
+
+	if (walk->probed && frame->interrupted)
+		above_sp = sframe_arch_probed_prologue(walk->memory, frame->pc, frame->sp,
+						       frame->fp);
 
 	*rule = (struct sframe_rule){
 		.cfa = {
 			.base	= SFRAME_FROM_REG,
-			.reg	= layout->use_fp ? abi->fp_reg : abi->sp_reg,
-			.offset	= layout->cfa_off,
+			.reg	= above_sp ? abi->sp_reg : abi->fp_reg,
+			.offset	= above_sp ?: 2 * WORD_SIZE,
 		},
-		.ra = sframe_saved_at(layout->ra_off),
-		.fp = sframe_saved_at(layout->fp_off),
+		.ra = sframe_saved_at(-WORD_SIZE),
+		.fp = sframe_saved_at(above_sp ? 0 : -2 * WORD_SIZE),
 	};
 }
 
-static enum sframe_status find_rule(struct walk *walk, struct sframe_rule *rule)
+static enum sframe_status arrive(struct sframe_walk *walk)
 {
-	unsigned long pc = sframe_lookup_pc(&walk->frame);
-	enum sframe_status status;
-
-	if (!in_last_range(walk, pc) || !walk->usable)
-		return SFRAME_NO_ENTRY;
-	status = sframe_lookup(&walk->table, pc - walk->range.bias, rule);
-
-	/* glibc writes its trampoline's CFI by hand, so the assembler makes no entry. */
-	if (status == SFRAME_NO_ENTRY && sframe_arch_is_sigreturn(walk->frame.pc))
-		return SFRAME_SIGNAL_TRAMPOLINE;
-	return status;
+	undo_uprobes(walk);
+	return frame_is_credible(walk) ? SFRAME_OK : SFRAME_BAD_FRAME;
 }
 
-static enum sframe_status step_to_caller(struct walk *walk, bool topmost)
+static enum sframe_status follow_rule(struct sframe_walk *walk, const struct sframe_rule *rule)
+{
+	return sframe_step(sframe_abi(SFRAME_ARCH_ABI), walk->memory, rule, &walk->frame) ?:
+	       arrive(walk);
+}
+
+static enum sframe_status follow_signal_frame(struct sframe_walk *walk)
+{
+	if (!sframe_arch_signal_regs(walk->memory, walk->frame.sp, &walk->regs))
+		return SFRAME_STACK_FAULT;
+	enter_interrupted_frame(walk);
+	return arrive(walk);
+}
+
+/*
+ * The start files have no table, and nothing says where _start ends.  When ld.so
+ * is run by name, exec does not even learn where it begins; it is then known by
+ * its two words of stack and the frame pointer that it cleared.
+ */
+static bool is_entry_frame(const struct sframe_walk *walk, const struct sframe_frame *frame)
+{
+	unsigned long size = walk->start_stack - frame->sp;
+
+	if (size == 2 * WORD_SIZE && !frame->fp && !frame->interrupted)
+		return true;
+	return size <= ENTRY_FRAME_SIZE && frame->pc - sframe_entry_point() < ENTRY_CODE_SIZE;
+}
+
+/* If this fails too, the cause is still @why the table was of no use. */
+static enum sframe_status follow_frame_pointer(struct sframe_walk *walk, enum sframe_status why)
+{
+	const struct sframe_frame frame = walk->frame;
+	struct sframe_rule rule;
+
+	frame_pointer_rule(walk, &rule);
+	walk->nr_guesses++;
+	if (follow_rule(walk, &rule) == SFRAME_OK)
+		return SFRAME_OK;
+	walk->nr_guesses--;
+	return is_entry_frame(walk, &frame) ? SFRAME_OUTERMOST : why;
+}
+
+static enum sframe_status step_to_caller(struct sframe_walk *walk)
 {
 	struct sframe_rule rule;
 	enum sframe_status status = find_rule(walk, &rule);
 
 	switch (status) {
 	case SFRAME_OK:
-		break;
-	case SFRAME_NO_ENTRY:
-	case SFRAME_TABLE_FAULT:
-		frame_pointer_rule(topmost && unwind_user_at_function_start(current_pt_regs()),
-				   &rule);
-		break;
+		return follow_rule(walk, &rule);
 	case SFRAME_SIGNAL_TRAMPOLINE:
-		if (!sframe_arch_signal_regs(walk->frame.sp, &walk->regs))
-			return SFRAME_STACK_FAULT;
-		enter_interrupted_frame(walk);
-		return SFRAME_OK;
-	default:
+		return follow_signal_frame(walk);
+	case SFRAME_OUTERMOST:
+	case SFRAME_BAD_ENTRY:
 		return status;
+	default:
+		return follow_frame_pointer(walk, status);
 	}
-	return sframe_step(sframe_abi(SFRAME_ARCH_ABI), NULL, &rule, &walk->frame);
+}
+
+static unsigned int reason_for(enum sframe_status status)
+{
+	switch (status) {
+	case SFRAME_OK:
+		return STACKTRACE_END_DEPTH_LIMIT;
+	case SFRAME_OUTERMOST:
+		return STACKTRACE_END_OUTERMOST;
+	case SFRAME_NO_ENTRY:
+		return STACKTRACE_END_NO_TABLE;
+	case SFRAME_TABLE_FAULT:
+	case SFRAME_STACK_FAULT:
+		return STACKTRACE_END_PAGE_MISSING;
+	case SFRAME_REGISTER_LOST:
+	case SFRAME_BAD_FRAME:
+		return STACKTRACE_END_NOT_FOLLOWABLE;
+	default:
+		return STACKTRACE_END_BAD_TABLE;
+	}
 }
 
 /**
- * sframe_unwind_user - record the current task's user stack
- * @trace:       gets the addresses, innermost first; must be empty
- * @max_entries: the room in @trace, at least 1
+ * sframe_walk - record a user stack
+ * @walk:        where to begin; gets how the walk ended
+ * @entries:     gets the addresses, innermost first
+ * @max_entries: the room in @entries, at least 1
  *
- * Context: the task's own, where it may fault and holds no mmap lock.
- *
- * Return: false, with @trace untouched, if this walker is turned off or the
- * task is not running 64-bit user code.
+ * Return: the number of addresses.
  */
-bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
+unsigned int sframe_walk(struct sframe_walk *walk, unsigned long *entries,
+			 unsigned int max_entries)
 {
-	struct pt_regs *regs = current_pt_regs();
-	struct walk walk = { };
+	enum sframe_status status;
+	unsigned int nr = 0;
 
-	if (!sframe_enabled() || !current->mm || !user_mode(regs) ||
-	    unwind_user_word_size(regs) != sizeof(u64))
-		return false;
-
-	sframe_arch_task_regs(regs, &walk.regs);
-	enter_interrupted_frame(&walk);
-	enter_range(&walk, walk.frame.pc);
+	enter_interrupted_frame(walk);
+	undo_uprobes(walk);
+	enter_range(walk, walk->frame.pc);
 
 	do {
-		trace->entries[trace->nr++] = walk.frame.pc;
-		cond_resched();
-	} while (trace->nr < max_entries &&
-		 step_to_caller(&walk, trace->nr == 1) == SFRAME_OK &&
-		 frame_is_in_code(&walk));
-	return true;
+		entries[nr++] = walk->frame.pc;
+		status = step_to_caller(walk);
+	} while (status == SFRAME_OK && nr < max_entries);
+
+	walk->end = reason_for(status);
+	return nr;
 }

@@ -1,19 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the SFrame walker has to know about x86-64.
+ * What the SFrame walker has to know about x86-64: its registers, and the few
+ * pieces of code that no table can describe.
+ *
+ * This file also builds in user space; see <linux/sframe_access.h>.
  */
 #ifndef _ASM_X86_SFRAME_H
 #define _ASM_X86_SFRAME_H
 
-#include <linux/signal_types.h>
-#include <linux/string.h>
-#include <linux/uaccess.h>
-#include <asm/ptrace.h>
-#include <asm/sigcontext.h>
-#include <asm/ucontext.h>
+#include <linux/sframe_access.h>
 
 #define SFRAME_ARCH_ABI		SFRAME_ABI_AMD64
 #define SFRAME_ARCH_NR_REGS	16
+
+/* How far a call moves the stack pointer. */
+#define SFRAME_ARCH_CALL_SIZE	8
+
+/* Where compilers put the start of a function, unless they save space. */
+#define SFRAME_ARCH_FUNCTION_ALIGN 16
 
 /* The registers of an interrupted frame; @dwarf is indexed by DWARF number. */
 struct sframe_arch_regs {
@@ -21,28 +25,33 @@ struct sframe_arch_regs {
 	u64	dwarf[SFRAME_ARCH_NR_REGS];
 };
 
-/* DWARF's order.  struct pt_regs and struct sigcontext share these names. */
-#define SFRAME_X86_DWARF_REGS(from) ({					\
-	typeof(from) r = (from);					\
+#define SFRAME_X86_AX		0
+#define SFRAME_X86_SP		7
+
+#define SFRAME_ARCH_TASK_REGS(pt_regs) ({				\
+	typeof(pt_regs) r = (pt_regs);					\
 	(struct sframe_arch_regs){ r->ip, {				\
 		r->ax, r->dx, r->cx, r->bx, r->si, r->di, r->bp, r->sp,	\
 		r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 } }; \
 })
 
-static inline void sframe_arch_task_regs(const struct pt_regs *from,
-					 struct sframe_arch_regs *regs)
-{
-	*regs = SFRAME_X86_DWARF_REGS(from);
-}
+/* Does @bytes begin with the string constant @code? */
+#define SFRAME_X86_IS(bytes, code)	(!memcmp(bytes, "" code, sizeof(code) - 1))
 
-/* mov $__NR_rt_sigreturn, %rax; syscall */
-static inline bool sframe_arch_is_sigreturn(unsigned long pc)
-{
-	static const u8 sigreturn[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
-	u8 code[sizeof(sigreturn)];
+#define SFRAME_X86_SYSCALL		"\x0f\x05"
+#define SFRAME_X86_SIGRETURN		"\x48\xc7\xc0\x0f\0\0\0" SFRAME_X86_SYSCALL
 
-	return !copy_from_user(code, (const void __user *)pc, sizeof(code)) &&
-	       !memcmp(code, sigreturn, sizeof(code));
+/* Is @pc at "mov $__NR_rt_sigreturn, %rax; syscall", or stopped between the two? */
+static inline bool sframe_arch_is_sigreturn(struct sframe_memory *memory, u64 pc,
+					    bool interrupted)
+{
+	u8 code[sizeof(SFRAME_X86_SIGRETURN) - 1];
+
+	if (interrupted && sframe_read(memory, pc, code, 2) &&
+	    SFRAME_X86_IS(code, SFRAME_X86_SYSCALL))
+		pc -= sizeof(code) - 2;
+	return sframe_read(memory, pc, code, sizeof(code)) &&
+	       SFRAME_X86_IS(code, SFRAME_X86_SIGRETURN);
 }
 
 /*
@@ -50,18 +59,142 @@ static inline bool sframe_arch_is_sigreturn(unsigned long pc)
  * stack pointer: the handler's return pops the first word of the signal frame,
  * which leaves the ucontext on top.
  */
-static inline bool sframe_arch_signal_regs(unsigned long sp,
+static inline bool sframe_arch_signal_regs(struct sframe_memory *memory, u64 sp,
 					   struct sframe_arch_regs *regs)
 {
-	const struct ucontext __user *uc = (const void __user *)sp;
-	struct sigcontext from;
+	struct {
+		u64 uc_flags, uc_link, uc_stack[3];
+		u64 r8, r9, r10, r11, r12, r13, r14, r15, di, si, bp, bx, dx, ax, cx, sp, ip;
+	} ucontext;
 
-	if (copy_from_user(&from, &uc->uc_mcontext,
-			   offsetofend(struct sigcontext, ip)))
+	if (!sframe_read(memory, sp, &ucontext, sizeof(ucontext)))
 		return false;
-
-	*regs = SFRAME_X86_DWARF_REGS(&from);
+	*regs = SFRAME_ARCH_TASK_REGS(&ucontext);
 	return true;
+}
+
+/*
+ * The C library's clone() has no rule from its system call on, since parent and
+ * child would need different ones.  If @pc is there, return the address of the
+ * instruction before the call, whose rule still holds for the parent.
+ */
+static inline u64 sframe_arch_before_clone(struct sframe_memory *memory, u64 pc)
+{
+	/* mov $nr, %eax; syscall; test %rax, %rax; then two jumps and a ret. */
+	enum { MOV = 5, KNOWN = 10, RET = 18 };
+	u8 code[RET - MOV + KNOWN];
+
+	if (!sframe_read(memory, pc - RET, code, sizeof(code)))
+		return 0;
+	for (unsigned int at = 0; at <= RET - MOV; at++)
+		if ((SFRAME_X86_IS(code + at, "\xb8\x38\0\0\0") ||
+		     SFRAME_X86_IS(code + at, "\xb8\xb3\x01\0\0")) &&
+		    SFRAME_X86_IS(code + at + MOV, SFRAME_X86_SYSCALL "\x48\x85\xc0"))
+			return pc - RET + at;
+	return 0;
+}
+
+static inline bool sframe_arch_is_clone_child(const struct sframe_arch_regs *regs)
+{
+	return !regs->dwarf[SFRAME_X86_AX];
+}
+
+/* The size of an indirect call, from its opcode on. */
+static inline unsigned int sframe_x86_call_size(u8 modrm, u8 sib)
+{
+	unsigned int mod = modrm >> 6, has_sib = mod != 3 && (modrm & 7) == 4;
+	bool has_no_base = ((has_sib ? sib : modrm) & 7) == 5;
+
+	return 2 + has_sib + (mod == 1 ? 1 : mod == 2 || (!mod && has_no_base) ? 4 : 0);
+}
+
+/* False only if the bytes before @pc can be read, and cannot be a call. */
+static inline bool sframe_arch_may_follow_call(struct sframe_memory *memory, u64 pc)
+{
+	enum { LONGEST = 7 };
+	u8 code[LONGEST + 1] = { 0 };
+
+	if (!sframe_read(memory, pc - LONGEST, code, LONGEST) || code[LONGEST - 5] == 0xe8)
+		return true;
+	for (unsigned int at = 0; at <= LONGEST - 2; at++)
+		if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10 &&
+		    at + sframe_x86_call_size(code[at + 1], code[at + 2]) == LONGEST)
+			return true;
+	return false;
+}
+
+/*
+ * If a uprobe on the first instruction of a function has just been hit, the
+ * frame pointer is still the caller's.  Then return how far the CFA lies above
+ * @sp, and otherwise 0.  The kernel may have emulated the instruction already.
+ */
+static inline int sframe_arch_probed_prologue(struct sframe_memory *memory, u64 pc,
+					      u64 sp, u64 fp)
+{
+	u8 code[8];
+	u64 top;
+
+	if (!sframe_read(memory, pc - 4, code, sizeof(code)))
+		return 0;
+	/* int3 on endbr64, and on push %rbp. */
+	if (SFRAME_X86_IS(code, "\xcc\x0f\x1e\xfa") || SFRAME_X86_IS(code + 4, "\xcc\x0f\x1e\xfa"))
+		return 8;
+	return code[3] == 0xcc && sframe_read(memory, sp, &top, sizeof(top)) && top == fp ? 16 : 0;
+}
+
+/* An optimized uprobe steps over the red zone before it calls its trampoline. */
+static inline bool sframe_x86_calls_uprobe(struct sframe_memory *memory, u64 pc)
+{
+	u8 code[10];
+	s32 distance;
+
+	if (!sframe_read(memory, pc - 5, code, sizeof(code)) ||
+	    !SFRAME_X86_IS(code, "\x48\x8d\x64\x24\x80\xe8"))
+		return false;
+	memcpy(&distance, code + 6, sizeof(distance));
+	return !((pc + 5 + distance) % 4096);
+}
+
+/*
+ * If @regs are in one of the two trampolines of arch/x86/kernel/uprobes.c, make
+ * them those of the program.  Each begins a page, pushes three words, makes a
+ * system call, and pops.  Until the call of a uretprobe's has been made, the
+ * way back is not on the stack: then leave @regs at the trampoline's start.
+ */
+static inline void sframe_arch_leave_uprobe(struct sframe_memory *memory,
+					    struct sframe_arch_regs *regs, bool probed)
+{
+	enum { AFTER_SYSCALL = 13, RED_ZONE = 128, PROBE_SIZE = 10 };
+	static const u8 pushed_at_return[] = { [1] = 8, [2] = 16, [4] = 24, [11] = 24,
+					       [13] = 24, [15] = 16, [16] = 8, [17] = 0 };
+	static const u8 pushed_at_probe[] = { [1] = 8, [3] = 16, [4] = 24, [11] = 24,
+					      [13] = 24, [14] = 16, [16] = 8, [17] = 0 };
+	u64 at = regs->pc % 4096, pc = regs->pc - at, sp = regs->dwarf[SFRAME_X86_SP];
+	u8 code[20];
+
+	if (probed && sframe_x86_calls_uprobe(memory, regs->pc))
+		regs->dwarf[SFRAME_X86_SP] += RED_ZONE;
+	if (at >= sizeof(pushed_at_probe) || !sframe_read(memory, pc, code, sizeof(code)))
+		return;
+	at = array_index_nospec(at, sizeof(pushed_at_probe));
+
+	if (SFRAME_X86_IS(code, "\x50\x51\x41\x53\x48\xc7\xc0") &&
+	    SFRAME_X86_IS(code + AFTER_SYSCALL, "\x41\x5b\x59\xc3")) {
+		sp += pushed_at_return[at];
+		if (at >= AFTER_SYSCALL && !sframe_read(memory, sp - 8, &pc, sizeof(pc)))
+			return;
+	} else if (SFRAME_X86_IS(code, "\x51\x41\x53\x50\x48\xc7\xc0") &&
+		   SFRAME_X86_IS(code + AFTER_SYSCALL, "\x58\x41\x5b\x59\xc2\x80\0")) {
+		sp += pushed_at_probe[at];
+		if (!sframe_read(memory, sp, &pc, sizeof(pc)))
+			return;
+		sp += sizeof(pc) + RED_ZONE;
+		pc -= PROBE_SIZE;
+	} else {
+		return;
+	}
+	regs->pc = pc;
+	regs->dwarf[SFRAME_X86_SP] = sp;
 }
 
 #endif /* _ASM_X86_SFRAME_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM sframe
+
+#if !defined(_TRACE_SFRAME_H) || defined(TRACE_HEADER_MULTI_READ)
+#define _TRACE_SFRAME_H
+
+#include <linux/stacktrace_end.h>
+#include <linux/tracepoint.h>
+
+/**
+ * sframe_walk - a walk of the current task's user stack has ended
+ * @end:     why, as STACKTRACE_END_*
+ * @ip:      the last address that it recorded
+ * @frames:  how many it recorded
+ * @guesses: how many of those it found by frame pointer
+ */
+TRACE_EVENT(sframe_walk,
+	    TP_PROTO(unsigned int end, unsigned long ip, unsigned int frames,
+		     unsigned int guesses),
+	    TP_ARGS(end, ip, frames, guesses),
+	    TP_STRUCT__entry(__field(u64, ip)
+			     __field(u32, end)
+			     __field(u32, frames)
+			     __field(u32, guesses)),
+	    TP_fast_assign(__entry->ip = ip;
+			   __entry->end = end;
+			   __entry->frames = frames;
+			   __entry->guesses = guesses;),
+	    TP_printk("end=%s ip=0x%llx frames=%u guesses=%u",
+		      __print_symbolic(__entry->end, STACKTRACE_END_NAMES),
+		      __entry->ip, __entry->frames, __entry->guesses)
+);
+
+#endif /* _TRACE_SFRAME_H */
+
+#include <trace/define_trace.h>

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The walker: a task's registers in, its return addresses out.
+ */
+#ifndef _SFRAME_WALK_H
+#define _SFRAME_WALK_H
+
+#include <linux/sframe_types.h>
+#include <linux/stacktrace_end.h>
+#include <asm/sframe.h>
+
+#include "step.h"
+
+/**
+ * struct sframe_walk - the state of one walk; zero but for the first four
+ * @memory:      the task's
+ * @regs:        of the topmost frame; later, of the last one that a signal stopped
+ * @start_stack: where exec left the stack pointer
+ * @probed:      the task has hit a uprobe
+ * @frame:       the frame that the walk has reached
+ * @range:       the registered range that it met last
+ * @table:       that range's header, if @header is %SFRAME_OK
+ * @header:      the result of reading that
+ * @code_start:  the executable mapping that it met last outside any range
+ * @code_end:    the end of that mapping
+ * @nr_guesses:  how many callers it has found by frame pointer
+ * @end:         why it ended
+ */
+struct sframe_walk {
+	struct sframe_memory	*memory;
+	struct sframe_arch_regs	regs;
+	unsigned long		start_stack;
+	bool			probed;
+
+	struct sframe_frame	frame;
+	struct sframe_range	range;
+	struct sframe_table	table;
+	enum sframe_status	header;
+	unsigned long		code_start;
+	unsigned long		code_end;
+	unsigned int		nr_guesses;
+	unsigned int		end;
+};
+
+unsigned int sframe_walk(struct sframe_walk *walk, unsigned long *entries,
+			 unsigned int max_entries);
+
+/* What the walker asks about the task, besides its memory. */
+bool sframe_find_range(unsigned long addr, struct sframe_range *range);
+void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state);
+bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end);
+unsigned long sframe_entry_point(void);
+unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp);
+
+/* Check the header of @range's table. */
+static inline enum sframe_status sframe_open_range(struct sframe_table *table,
+						   struct sframe_memory *memory,
+						   const struct sframe_range *range)
+{
+	enum sframe_status status;
+
+	status = sframe_open(table, memory, range->table_start,
+			     range->table_end - range->table_start);
+	if (status == SFRAME_OK && table->abi != sframe_abi(SFRAME_ARCH_ABI))
+		return SFRAME_BAD_ABI;
+	return status;
+}
+
+#endif /* _SFRAME_WALK_H */

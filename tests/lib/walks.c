@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <linux/perf_event.h>
+#include <linux/stacktrace_end.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "walks.h"
+
+#define RING_SIZE (17 * 4096UL)
+
+/* The tracepoint's fields, after the 8 bytes that all have. */
+struct walk_event {
+	uint64_t common, ip;
+	uint32_t end, frames, guesses;
+} __attribute__((packed));
+
+union record {
+	struct perf_event_header header;
+	struct {
+		struct perf_event_header header;
+		uint64_t cookie, depth, frames[WALK_MAX];
+	} deferred;
+	struct {
+		struct perf_event_header header;
+		uint32_t size;
+		struct walk_event event;
+	} raw;
+	struct {
+		struct perf_event_header header;
+		uint64_t depth, mark;
+	} chain;
+};
+
+static const struct {
+	unsigned int value;
+	const char *name;
+} ends[] = { STACKTRACE_END_NAMES };
+
+/* Return -1 if there is no such tracepoint. */
+static int open_tracepoint(pid_t thread, const char *name, struct perf_event_attr attr)
+{
+	char path[256];
+	FILE *id;
+	int fd;
+
+	snprintf(path, sizeof(path), "/sys/kernel/tracing/events/%s/id", name);
+	id = fopen(path, "re");
+	if (!id)
+		return -1;
+	require(fscanf(id, "%llu", &attr.config) == 1);
+	fclose(id);
+
+	attr.size = sizeof(attr);
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.sample_period = 1;
+	fd = syscall(SYS_perf_event_open, &attr, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	require(fd >= 0);
+	return fd;
+}
+
+struct walk_source open_walks(pid_t thread, const char *trigger)
+{
+	struct walk_source source;
+
+	source.trigger = open_tracepoint(thread, trigger, (struct perf_event_attr){
+		.sample_type = PERF_SAMPLE_CALLCHAIN, .exclude_callchain_kernel = 1,
+		.defer_callchain = 1, .defer_output = 1,
+	});
+	source.ring = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, source.trigger, 0);
+	require(source.ring != MAP_FAILED);
+
+	source.tracepoint = open_tracepoint(thread, "sframe/sframe_walk", (struct perf_event_attr){
+		.sample_type = PERF_SAMPLE_RAW,
+	});
+	require(source.tracepoint < 0 ||
+		!ioctl(source.tracepoint, PERF_EVENT_IOC_SET_OUTPUT, source.trigger));
+	return source;
+}
+
+void close_walks(const struct walk_source *source)
+{
+	munmap(source->ring, RING_SIZE);
+	close(source->trigger);
+	if (source->tracepoint >= 0)
+		close(source->tracepoint);
+}
+
+static void read_ring(const struct perf_event_mmap_page *ring, void *to, size_t size)
+{
+	const char *data = (const char *)ring + ring->data_offset;
+	size_t offset = ring->data_tail % ring->data_size, to_end = ring->data_size - offset;
+
+	memcpy(to, data + offset, size < to_end ? size : to_end);
+	if (size > to_end)
+		memcpy((char *)to + to_end, data, size - to_end);
+}
+
+bool take_walk(const struct walk_source *source, struct walk *walk)
+{
+	struct perf_event_mmap_page *ring = source->ring;
+	struct walk_event event = { 0 };
+	union record record;
+
+	walk->depth = 0;
+	for (; ring->data_tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	     ring->data_tail += record.header.size) {
+		read_ring(ring, &record, sizeof(record.header));
+		require(record.header.size <= sizeof(record) && record.header.type != PERF_RECORD_LOST);
+		read_ring(ring, &record, record.header.size);
+
+		/* The trigger's samples have a chain that begins with a context mark. */
+		if (record.header.type == PERF_RECORD_SAMPLE && record.chain.mark < PERF_CONTEXT_MAX)
+			event = record.raw.event;
+		if (record.header.type != PERF_RECORD_CALLCHAIN_DEFERRED)
+			continue;
+
+		walk->depth = record.deferred.depth;
+		require(walk->depth);
+		memcpy(walk->frames, record.deferred.frames, walk->depth * sizeof(uint64_t));
+		require(!event.frames || (event.frames == walk->depth && event.end < ARRAY_SIZE(ends) &&
+					  event.ip == walk->frames[walk->depth - 1]));
+		walk->end = event.frames ? ends[event.end].name : "unnamed";
+		walk->guesses = event.guesses;
+		event.frames = 0;
+	}
+	return walk->depth;
+}
