@@ -66,6 +66,12 @@ static int compare_address(const void *key, const void *item)
 	return addr < mapping->start ? -1 : addr >= mapping->end;
 }
 
+struct mapping *find_mapping(const struct process *process, uint64_t addr)
+{
+	return bsearch(&addr, process->mappings.items, process->mappings.count,
+		       sizeof(*process->mappings.items), compare_address);
+}
+
 static void read_registration(struct process *process, char *line)
 {
 	struct mapping *mapping, *last = process->mappings.items + process->mappings.count;
@@ -75,9 +81,7 @@ static void read_registration(struct process *process, char *line)
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %7s", &start, &end, state) != 3)
 		return;
 
-	mapping = bsearch(&start, process->mappings.items, process->mappings.count, sizeof(*mapping),
-			  compare_address);
-	for (; mapping && mapping < last && mapping->start < end; mapping++)
+	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++)
 		if (mapping->registration != REGISTERED_BAD)
 			mapping->registration = strcmp(state, "bad") ? REGISTERED : REGISTERED_BAD;
 }
@@ -99,6 +103,7 @@ static void read_status(struct process *process, char *line)
 {
 	int mode;
 
+	sscanf(line, "Tgid: %d", &process->group);
 	if (sscanf(line, "Seccomp: %d", &mode) == 1)
 		process->has_seccomp_filter = mode;
 }

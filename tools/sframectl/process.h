@@ -19,6 +19,7 @@ struct mapping {
 
 struct process {
 	pid_t pid;
+	pid_t group;		/* The same, unless PID names a thread. */
 	pid_t thread;		/* One that is alive. */
 	VECTOR(struct mapping) mappings;
 	bool kernel_has_call, sysctl_on;
@@ -28,6 +29,9 @@ struct process {
 /* Free it whether or not this succeeds. */
 bool process_read(struct process *process, pid_t pid, struct problem *problem);
 void process_free(struct process *process);
+
+/* Return NULL if no executable mapping holds ADDR. */
+struct mapping *find_mapping(const struct process *process, uint64_t addr);
 
 /* A path that leads us to MAPPING's file, or NULL if it has been deleted or replaced. */
 char *mapped_file(const struct process *process, const struct mapping *mapping);

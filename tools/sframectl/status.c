@@ -6,12 +6,14 @@
 
 #include "audit.h"
 #include "commands.h"
-#include "process.h"
+#include "cuts.h"
 
 /* A table straight from the assembler has a few stubs missing or wrong; that is not worth a word. */
 #define GOOD_COVERAGE 99.0
 #define FEW_BYTES 512
 #define FEW_WRONG_BYTES 64
+
+#define LONGEST_SAMPLING 3600
 
 #define RUN_ADD "run 'sframectl add' on the file, and restart the program"
 
@@ -124,8 +126,10 @@ static bool diagnose_mapping(const struct process *process, const struct mapping
 	if (registered)
 		return false;
 
-	if (!strcmp(mapping->path, "[vdso]") || !strcmp(mapping->path, "[uprobes]"))
-		return DIAGNOSE(found, "kernel-code", NULL, "the kernel gives its own code no table");
+	if (!strncmp(mapping->path, "[uprobes", 8))
+		return DIAGNOSE(found, "kernel-code", NULL, "the kernel walks through this without a table");
+	if (!strcmp(mapping->path, "[vdso]"))
+		return DIAGNOSE(found, "kernel-code", NULL, "the kernel gave it no table, or it was moved");
 	if (!is_file)
 		return DIAGNOSE(found, "generated", "have its generator keep frame pointers, or "
 				"register a table through <sys/stacktrace.h>", "the code was made at run time");
@@ -149,8 +153,27 @@ static void report_diagnosis(const struct diagnosis *found, FILE *text, json_obj
 	}
 }
 
+/* Not being allowed to sample is no error: the rest of the report stands. */
+static void report_stacks(const struct process *process, double seconds, FILE *text,
+			  json_object *document, json_object *records)
+{
+	struct problem problem = { 0 };
+	struct watch watch = { 0 };
+
+	if (!seconds || !process->kernel_has_call || !process->sysctl_on || process->is_32_bit)
+		return;
+	if (watch_process(&watch, process->group, seconds, &problem)) {
+		report_cuts(process, &watch, text, document, records);
+	} else {
+		fprintf(text, "stacks: not sampled: %s\n", problem.text);
+		json_set_string(document, "not_sampled", problem.text);
+	}
+	free(watch.walks.items);
+}
+
 /* Return whether there is something to do. */
-static bool report_process(const struct process *process, FILE *text, json_object *document)
+static bool report_process(const struct process *process, double seconds, FILE *text,
+			   json_object *document)
 {
 	struct diagnosis found;
 	bool to_do = diagnose_process(process, &found);
@@ -181,11 +204,13 @@ static bool report_process(const struct process *process, FILE *text, json_objec
 			to_do |= found.advice != NULL;
 		}
 	}
+	report_stacks(process, seconds, text, document, records);
 	return to_do;
 }
 
 struct request {
 	pid_t pid;
+	double seconds;
 	bool json;
 };
 
@@ -198,6 +223,11 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	switch (key) {
 	case OPTION_JSON:
 		request->json = true;
+		return 0;
+	case 's':
+		request->seconds = strtod(value, &end);
+		if (end == value || *end || !(request->seconds >= 0 && request->seconds <= LONGEST_SAMPLING))
+			argp_error(state, "--sample takes seconds, from 0 to %d", LONGEST_SAMPLING);
 		return 0;
 	case ARGP_KEY_ARG:
 		pid = strtol(value, &end, 10);
@@ -217,16 +247,17 @@ int command_status(int argc, char **argv)
 {
 	static const struct argp_option options[] = {
 		{ "json", OPTION_JSON, NULL, 0, "Report in JSON", 0 },
+		{ "sample", 's', "SECONDS", 0, "Sample its stacks for this long (default 1; 0 for not at all)", 0 },
 		{ 0 },
 	};
 	static const struct argp argp = {
 		.options = options, .parser = parse_option, .args_doc = "PID",
 		.doc = "Say which of a process's code has a registered table, why the rest has none, "
-		       "and what to do.\v"
+		       "and what to do.  As root, also sample its stacks, and say where they are cut.\v"
 		       "The exit status is 0 if there is nothing to do, 1 if there is, and 2 if the "
 		       "process cannot be examined.",
 	};
-	struct request request = { 0 };
+	struct request request = { .seconds = 1 };
 	struct problem problem = { 0 };
 	struct process process;
 	int status = EXIT_TROUBLE;
@@ -238,7 +269,8 @@ int command_status(int argc, char **argv)
 		size_t size;
 		FILE *stream = allocated(open_memstream(&text, &size));
 
-		status = report_process(&process, stream, document) ? EXIT_FINDINGS : EXIT_FINE;
+		status = report_process(&process, request.seconds, stream, document) ?
+			 EXIT_FINDINGS : EXIT_FINE;
 		fclose(stream);
 		if (request.json)
 			json_print(document);

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* usage: spin [LIBRARY].  Say so, and then spin in a second thread, under LIBRARY's relay(). */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#include "check.h"
+
+static void spin(void)
+{
+	puts("spinning");
+	fflush(stdout);
+	for (;;)
+		__asm__ volatile("");
+}
+
+static void *start(void *library)
+{
+	if (library)
+		((void (*)(void (*)(void)))dlsym(dlopen(library, RTLD_NOW), "relay"))(spin);
+	spin();
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t thread;
+
+	require(!pthread_create(&thread, NULL, start, argv[argc > 0]));
+	return pthread_join(thread, NULL);
+}
