@@ -19,7 +19,7 @@ lint-cppcheck:
 	cd $(srcdir) && cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DElfW(type)=Elf64_##type' \
-	  -Dattribute_relro= \
+	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 \
 	  -Itests/lib -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
 	  $(call our_files,elf scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
@@ -44,4 +44,4 @@ lint-mypy:
 
 lint-shellcheck:
 	cd $(srcdir) && shellcheck --external-sources \
-	  $(call our_files,testbed .ci bench scripts,-perm -u+x)
+	  $(call our_files,testbed .ci bench scripts tests,-perm -u+x)

@@ -14,8 +14,12 @@ check-programs: no-check-problems sframectl out/linux-$(KERNEL)/image glibc gues
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
 test_cc := $(CC) -std=gnu11 -D_GNU_SOURCE $(warnings) -Wno-missing-field-initializers \
-  -O2 -g -fomit-frame-pointer -I$(tests)/lib -idirafter $(srcdir)/sysdeps/unix/sysv/linux
+  -O2 -g -fomit-frame-pointer -I$(tests)/lib $(abi_flags)
 table := -Wa,--gsframe
+
+# The linker warns about dlopen in a static program, which is what these are for.
+static := -static -Wl,--no-warnings
+
 test_inputs := $(wildcard $(tests)/*/*.h) $(sframectl_headers) $(tests)/tests.mk
 support := $(patsubst $(tests)/%.c,$(t)/%.o,$(wildcard $(tests)/lib/*.c))
 
@@ -73,11 +77,30 @@ $(t)/programs/rust: $(tests)/sframe.programs/work.rs
 
 $(call programs,$(addprefix syscall/,errors overlap batch lifetime sysctl accounting),$(table))
 $(call programs,syscall/compat,-m32 -static -nostdlib -fno-pie -ffreestanding)
-$(call programs,walk/walk perf/program stock/wrapper loader/script,$(table))
+$(call programs,walk/walk walk/ends walk/uprobes perf/program stock/wrapper loader/script \
+  sframectl/spin,$(table))
 
 $(call library,walk/table,relay,$(table))
 $(call library,walk/pointer,relay,-fno-omit-frame-pointer)
-$(call library,walk/neither,relay,-DJUNK_FRAME_POINTER)
+$(call library,walk/neither,relay,-DJUNK=record)
+$(call library,walk/neither-own,relay,-DJUNK=relay)
+$(call library,walk/neither-callback,relay,-DJUNK=callback)
+
+oracle_sources := $(addprefix $(tests)/sframe.oracle/,shadow.c tally.c tracee.c)
+$(call programs,oracle/oracle,$(oracle_sources) -ldw,$(oracle_sources))
+$(call programs,oracle/generate)
+$(call library,oracle/audit,audit,$(table))
+$(foreach offset,16 24 32,$(eval $(call program,oracle/offset-$(offset),spoiled,$(table) -DOFFSET=$(offset))))
+
+case_sources := $(addprefix $(tests)/sframe.oracle/,control.c frames.c library.c signals.c)
+$(eval $(call program,oracle/tableless,cases,\
+  -fno-omit-frame-pointer $(static) $(case_sources),$(case_sources)))
+
+cxx_runtime := $(addprefix $(t)/oracle/,libstdc++.so.6 libgcc_s.so.1)
+test-programs: $(cxx_runtime)
+$(cxx_runtime): out/sframectl
+	@mkdir -p $(@D)
+	out/sframectl add -o $@ $(system_libdir)/$(@F) > /dev/null
 
 $(call library,perf/compare,compare,$(table))
 $(call library,perf/sorter,sorter,$(table),compare)
@@ -124,8 +147,7 @@ startup_libraries := $(startup_needs:%=$(t)/loader/lib%.so)
 $(call programs,loader/startup,$(startup_flags),$(startup_libraries))
 $(eval $(call program,loader/startup-fixed,startup,-no-pie $(startup_flags),$(startup_libraries)))
 
-# The linker's warning about dlopen in a static program is what this is for.
-our_static_libc := -static -L$(builddir)/out/glibc/root$(system_libdir) -Wl,--no-warnings
+our_static_libc := $(static) -L$(builddir)/out/glibc/root$(system_libdir)
 $(call programs,loader/dynamic,$(table))
 $(eval $(call program,loader/dynamic-static,dynamic,-DSTATIC $(table) $(our_static_libc),\
   out/glibc/root.stamp))

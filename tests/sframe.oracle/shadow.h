@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A thread's true call stack, kept by watching its instructions.  It reads no unwind table. */
+#ifndef SHADOW_H
+#define SHADOW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Never changed or freed, so that copies of a shadow can share them. */
+struct call {
+	uint64_t return_address;
+	uint64_t slot;			/* Where on the stack that is. */
+	const struct call *caller;
+	const struct call *earlier;	/* In time, whether it has returned or not. */
+};
+
+struct shadow {
+	const struct call *innermost, *latest;
+};
+
+void shadow_call(struct shadow *shadow, uint64_t return_address, uint64_t slot);
+void shadow_pop(struct shadow *shadow);
+
+/*
+ * A return or an indirect jump has arrived at PC, with TOP at SP on the stack.
+ * These return true if it left its function in another way than for its caller.
+ */
+bool shadow_return(struct shadow *shadow, uint64_t pc, uint64_t sp, uint64_t top);
+bool shadow_jump(struct shadow *shadow, uint64_t sp);
+
+/* Write PC and the return addresses, and return how many that makes. */
+size_t shadow_chain(const struct shadow *shadow, uint64_t pc, uint64_t *chain, size_t room);
+
+#endif
