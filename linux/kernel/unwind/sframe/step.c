@@ -65,6 +65,19 @@ static bool can_be_caller_sp(const struct sframe_frame *frame, u64 sp)
 	return sp > frame->sp || (sp == frame->sp && frame->interrupted);
 }
 
+/*
+ * In a realigned frame, GCC says that the frame pointer is saved where it
+ * points, and goes on saying so after the epilogue has restored it.  It then
+ * no longer points into the frame.
+ */
+static bool fp_is_restored(const struct step *step, const struct sframe_location *saved)
+{
+	const struct sframe_frame *frame = step->frame;
+
+	return frame->interrupted && saved->base == SFRAME_FROM_REG && saved->deref &&
+	       saved->reg == step->abi->fp_reg && (frame->fp < frame->sp || frame->fp >= step->cfa);
+}
+
 /**
  * sframe_step - move from a frame to its caller
  * @abi:   the ABI of the code
@@ -95,7 +108,10 @@ enum sframe_status sframe_step(const struct sframe_abi *abi,
 	status = recover(&step, &rule->ra, abi->ra_reg, &caller.pc);
 	if (status != SFRAME_OK)
 		return status;
-	status = recover(&step, &rule->fp, abi->fp_reg, &caller.fp);
+	if (fp_is_restored(&step, &rule->fp))
+		caller.fp = frame->fp;
+	else
+		status = recover(&step, &rule->fp, abi->fp_reg, &caller.fp);
 	if (status != SFRAME_OK)
 		return status;
 
