@@ -102,7 +102,8 @@ static bool diagnose_loader(const struct process *process, struct diagnosis *fou
 		return DIAGNOSE(found, "tunable", "restart the program without that tunable",
 				"GLIBC_TUNABLES has glibc.rtld.sframe=0");
 	if (process->has_seccomp_filter)
-		return DIAGNOSE(found, "seccomp", "let the filter allow stacktrace_setup",
+		return DIAGNOSE(found, "seccomp", "let the filter allow stacktrace_setup, or run "
+				"'sysctl kernel.stacktrace_setup_unfiltered=1'; then restart the program",
 				"the file has a table, but a seccomp filter may have denied the call");
 	return DIAGNOSE(found, "loader", "use a glibc built with --enable-sframe-registration; "
 			"with one, LD_DEBUG=sframe says more",

@@ -38,15 +38,6 @@ static void *sframe_seq_start(struct seq_file *m, loff_t *pos)
 	return sframe_range_from(reader->mm, *pos);
 }
 
-static void *sframe_seq_next(struct seq_file *m, void *v, loff_t *pos)
-{
-	struct sframe_reader *reader = m->private;
-	const struct sframe_range *range = v;
-
-	*pos = range->text_end;
-	return sframe_range_from(reader->mm, range->text_end);
-}
-
 static void sframe_seq_stop(struct seq_file *m, void *v)
 {
 	struct sframe_reader *reader = m->private;
@@ -56,6 +47,21 @@ static void sframe_seq_stop(struct seq_file *m, void *v)
 	reader->locked = false;
 	mmap_read_unlock(reader->mm);
 	mmput(reader->mm);
+}
+
+static void *sframe_seq_next(struct seq_file *m, void *v, loff_t *pos)
+{
+	struct sframe_reader *reader = m->private;
+	const struct sframe_range *range = v;
+
+	*pos = range->text_end;
+	if (!mmap_lock_is_contended(reader->mm) && !need_resched())
+		return sframe_range_from(reader->mm, *pos);
+
+	/* A seek goes through the whole list in one call. */
+	sframe_seq_stop(m, v);
+	cond_resched();
+	return sframe_seq_start(m, pos);
 }
 
 static int sframe_seq_show(struct seq_file *m, void *v)

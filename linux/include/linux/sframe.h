@@ -17,6 +17,7 @@ struct unwind_stacktrace;
 extern const struct file_operations proc_pid_sframe_operations;
 
 unsigned int sframe_syscall_nr(void);
+u32 sframe_seccomp_verdict(int nr, u32 verdict);
 void sframe_register_elf(const struct elf_phdr *phdrs, unsigned int phnum,
 			 unsigned long load_bias);
 void sframe_register_vdso(const void *image, unsigned long addr);
@@ -29,6 +30,8 @@ static inline void sframe_init_mm(struct mm_struct *mm)
 int sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
 void sframe_exit_mm(struct mm_struct *mm);
 void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end);
+void sframe_begin_move(struct mm_struct *mm, unsigned long start, unsigned long end);
+void sframe_end_move(struct mm_struct *mm);
 struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr);
 
 bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
@@ -38,6 +41,11 @@ bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entrie
 static inline unsigned int sframe_syscall_nr(void)
 {
 	return 0;
+}
+
+static inline u32 sframe_seccomp_verdict(int nr, u32 verdict)
+{
+	return verdict;
 }
 
 static inline void sframe_register_elf(const struct elf_phdr *phdrs,
@@ -54,6 +62,9 @@ static inline int sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
 static inline void sframe_exit_mm(struct mm_struct *mm) { }
 static inline void sframe_munmap(struct mm_struct *mm, unsigned long start,
 				 unsigned long end) { }
+static inline void sframe_begin_move(struct mm_struct *mm, unsigned long start,
+				     unsigned long end) { }
+static inline void sframe_end_move(struct mm_struct *mm) { }
 
 static inline bool sframe_unwind_user(struct unwind_stacktrace *trace,
 				      unsigned int max_entries)

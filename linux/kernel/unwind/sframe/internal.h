@@ -12,6 +12,7 @@
 #define SFRAME_MAX_RANGES	65536
 
 extern int sysctl_stacktrace_setup;
+extern int sysctl_stacktrace_setup_unfiltered;
 
 static inline bool sframe_enabled(void)
 {
@@ -22,5 +23,6 @@ static inline bool sframe_enabled(void)
 int sframe_make_range(struct sframe_range *range, const struct stacktrace_sframe *desc);
 int sframe_register(const struct sframe_range *range);
 int sframe_unregister(unsigned long table_start);
+unsigned int sframe_nr_ranges(void);
 
 #endif /* _SFRAME_INTERNAL_H */

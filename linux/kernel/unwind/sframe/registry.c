@@ -24,6 +24,8 @@ struct sframe_registry {
 	struct latch_tree_root	by_text;
 	struct rb_root_cached	by_table;
 	unsigned int		nr_ranges;
+	unsigned long		target_start;	/* Of an mremap() under way. */
+	unsigned long		target_end;
 };
 
 struct sframe_entry {
@@ -106,7 +108,7 @@ static struct sframe_registry *get_registry(struct mm_struct *mm)
 	if (!registry)
 		return NULL;
 	seqcount_latch_init(&registry->by_text.seq);
-	/* Pairs with the acquire in find_entry_rcu(). */
+	/* Pairs with the acquire in current_registry(). */
 	smp_store_release(&mm->sframe, registry);
 	return registry;
 }
@@ -135,7 +137,7 @@ static int add_entry(struct mm_struct *mm, const struct sframe_range *range)
 	copy_range(&entry->range, range);
 	latch_tree_insert(&entry->text_node, &registry->by_text, &text_ops);
 	table_tree_insert(entry, &registry->by_table);
-	registry->nr_ranges++;
+	WRITE_ONCE(registry->nr_ranges, registry->nr_ranges + 1);
 	return 0;
 }
 
@@ -143,7 +145,7 @@ static void remove_entry(struct sframe_registry *registry, struct sframe_entry *
 {
 	latch_tree_erase(&entry->text_node, &registry->by_text, &text_ops);
 	table_tree_remove(entry, &registry->by_table);
-	registry->nr_ranges--;
+	WRITE_ONCE(registry->nr_ranges, registry->nr_ranges - 1);
 	kfree_rcu(entry, rcu);
 }
 
@@ -254,10 +256,22 @@ struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr)
 	return entry ? &entry->range : NULL;
 }
 
-static struct sframe_entry *find_entry_rcu(unsigned long addr)
+static struct sframe_registry *current_registry(void)
 {
 	/* Pairs with the release in get_registry(). */
-	struct sframe_registry *registry = smp_load_acquire(&current->mm->sframe);
+	return smp_load_acquire(&current->mm->sframe);
+}
+
+unsigned int sframe_nr_ranges(void)
+{
+	struct sframe_registry *registry = current_registry();
+
+	return registry ? READ_ONCE(registry->nr_ranges) : 0;
+}
+
+static struct sframe_entry *find_entry_rcu(unsigned long addr)
+{
+	struct sframe_registry *registry = current_registry();
 	struct latch_tree_node *node;
 
 	if (!registry)
@@ -289,19 +303,35 @@ void sframe_record_state(const struct sframe_range *range, enum sframe_table_sta
 		WRITE_ONCE(entry->range.state, state);
 }
 
+/* End the ranges whose text has a hole between @start and @end. */
+static void remove_unmapped_text(struct mm_struct *mm, unsigned long start, unsigned long end)
+{
+	struct sframe_entry *entry, *next;
+	vm_flags_t flags;
+
+	for (entry = entry_from(mm->sframe, start); entry && entry->range.text_start < end;
+	     entry = next) {
+		next = next_entry(entry);
+		if (!is_mapped(mm, max(start, entry->range.text_start),
+			       min(end, entry->range.text_end), &flags))
+			remove_entry(mm->sframe, entry);
+		cond_resched();
+	}
+}
+
 /**
  * sframe_munmap - end the registrations that lose a mapping
  * @mm:    the address space, write-locked, whose VMA tree is already updated
  * @start: the start of what was unmapped or mapped over
  * @end:   its end
  *
- * Text that mmap() replaces keeps its table, for programs that move their code
- * to huge pages.  mremap() unmaps its target first, and so ends the range.
+ * Text that is replaced keeps its table, for programs that move their code to
+ * huge pages.
  */
 void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	struct sframe_registry *registry = mm->sframe;
-	struct sframe_entry *entry, *next;
+	struct sframe_entry *entry;
 
 	if (!registry || start == end)
 		return;
@@ -311,14 +341,31 @@ void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
 		remove_entry(registry, entry);
 		cond_resched();
 	}
+	if (start < registry->target_start || end > registry->target_end)
+		remove_unmapped_text(mm, start, end);
+}
 
-	entry = entry_from(registry, start);
-	if (!entry || entry->range.text_start >= end || find_vma_intersection(mm, start, end))
+/*
+ * Unlike mmap(), mremap() unmaps its target before it fills it.  Put off judging
+ * the text there until sframe_end_move(); the write lock is held throughout.
+ * A move of several mappings begins once for each, from the lowest.
+ */
+void sframe_begin_move(struct mm_struct *mm, unsigned long start, unsigned long end)
+{
+	mmap_assert_write_locked(mm);
+	if (!mm->sframe)
 		return;
-	for (; entry && entry->range.text_start < end; entry = next) {
-		next = next_entry(entry);
-		remove_entry(registry, entry);
-		cond_resched();
+	if (!mm->sframe->target_end)
+		mm->sframe->target_start = start;
+	mm->sframe->target_end = end;
+}
+
+void sframe_end_move(struct mm_struct *mm)
+{
+	mmap_assert_write_locked(mm);
+	if (mm->sframe && mm->sframe->target_end) {
+		remove_unmapped_text(mm, mm->sframe->target_start, mm->sframe->target_end);
+		mm->sframe->target_end = 0;
 	}
 }
 

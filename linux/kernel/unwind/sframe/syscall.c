@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * stacktrace_setup(2), and the sysctl that turns it off.
+ * stacktrace_setup(2), and its sysctls.
  */
 #include <linux/sched/signal.h>
 #include <linux/syscalls.h>
@@ -120,6 +120,17 @@ static const struct ctl_table sframe_sysctls[] = {
 		.extra1		= SYSCTL_ZERO,
 		.extra2		= SYSCTL_ONE,
 	},
+#ifdef CONFIG_SECCOMP_FILTER
+	{
+		.procname	= "stacktrace_setup_unfiltered",
+		.data		= &sysctl_stacktrace_setup_unfiltered,
+		.maxlen		= sizeof(sysctl_stacktrace_setup_unfiltered),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+#endif
 };
 
 static int __init sframe_sysctl_init(void)

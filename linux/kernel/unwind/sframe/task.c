@@ -88,6 +88,15 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 }
 #endif
 
+/*
+ * No signal can end an exiting task's wait for a page.  One in exec has killed
+ * whichever thread might supply the page, and holds locks that others want.
+ */
+static bool may_wait_for_pages(void)
+{
+	return !(current->flags & (PF_SIGNALED | PF_POSTCOREDUMP)) && !current->in_execve;
+}
+
 /**
  * sframe_unwind_user - record the current task's user stack
  * @trace:       gets the addresses, innermost first
@@ -102,8 +111,8 @@ bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entrie
 {
 	struct sframe_memory memory = { .reads_left = MAX_READS };
 	struct sframe_walk walk = { .memory = &memory };
-	bool killed = current->flags & PF_SIGNALED;
 	struct pt_regs *regs = current_pt_regs();
+	bool may_wait = may_wait_for_pages();
 
 	if (!sframe_enabled() || !current->mm || !user_mode(regs) ||
 	    unwind_user_word_size(regs) != sizeof(u64))
@@ -111,13 +120,13 @@ bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entrie
 
 	walk.regs = SFRAME_ARCH_TASK_REGS(regs);
 	walk.start_stack = READ_ONCE(current->mm->start_stack);
+	walk.has_tables = sframe_nr_ranges() > IS_ENABLED(CONFIG_SFRAME_VDSO);
 	walk.probed = has_hit_uprobe();
 
-	/* Its fatal signal is spent, so nothing would end a wait for a page. */
-	if (killed)
+	if (!may_wait)
 		pagefault_disable();
 	trace->nr = sframe_walk(&walk, trace->entries, max_entries);
-	if (killed)
+	if (!may_wait)
 		pagefault_enable();
 
 	trace_sframe_walk(memory.reads_left ? walk.end : STACKTRACE_END_DEPTH_LIMIT,

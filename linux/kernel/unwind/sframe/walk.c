@@ -73,9 +73,13 @@ static bool frame_is_credible(struct sframe_walk *walk)
 	if (!enter_range(walk, pc) && !is_executable(walk, pc) && !is_executable(walk, frame->pc))
 		return false;
 
-	/* After a guess, the word may as well be a pointer to a function. */
-	return !walk->nr_guesses || frame->interrupted || !is_worth_reading(walk) ||
-	       sframe_arch_may_follow_call(walk->memory, frame->pc) || at_sigreturn(walk);
+	/*
+	 * After a guess, the word may as well be a pointer to a function.  So is
+	 * the foot of a coroutine's stack, which a process without tables keeps.
+	 */
+	if (!walk->nr_guesses || !walk->has_tables || frame->interrupted || !is_worth_reading(walk))
+		return true;
+	return sframe_arch_may_follow_call(walk->memory, frame->pc) || at_sigreturn(walk);
 }
 
 /* Go on from the frame that @walk->regs describes. */

@@ -12,10 +12,11 @@
 #include "step.h"
 
 /**
- * struct sframe_walk - the state of one walk; zero but for the first four
+ * struct sframe_walk - the state of one walk; zero but for the first five
  * @memory:      the task's
  * @regs:        of the topmost frame; later, of the last one that a signal stopped
  * @start_stack: where exec left the stack pointer
+ * @has_tables:  the process has registered any, besides the vDSO's
  * @probed:      the task has hit a uprobe
  * @frame:       the frame that the walk has reached
  * @range:       the registered range that it met last
@@ -30,6 +31,7 @@ struct sframe_walk {
 	struct sframe_memory	*memory;
 	struct sframe_arch_regs	regs;
 	unsigned long		start_stack;
+	bool			has_tables;
 	bool			probed;
 
 	struct sframe_frame	frame;
