@@ -19,7 +19,7 @@ lint-cppcheck:
 	cd $(srcdir) && cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DElfW(type)=Elf64_##type' \
-	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 \
+	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 \
 	  -Itests/lib -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
 	  $(call our_files,elf scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
@@ -34,7 +34,7 @@ lint-kernel: out/linux/tree.stamp out/linux-default/image
 
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(decoder)/step.c \
-	  $(scripts)/guest/*.c
+	  $(decoder)/walk.c $(scripts)/guest/*.c
 
 lint-manual:
 	mandoc -Tlint -Werror $(sframectl_dir)/sframectl.1

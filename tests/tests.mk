@@ -3,23 +3,22 @@
 
 .PHONY: check check-programs test-programs
 
-KERNEL = default
+KERNEL = $(if $(filter debug,$(SUITES)),debug,default)
 tests := $(srcdir)/tests
 t := out/tests
 
 check: check-programs
 	@cd $(t) && $(scripts)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
-check-programs: no-check-problems sframectl out/linux-$(KERNEL)/image glibc guest-tools test-programs
+check-programs: no-check-problems sframectl out/linux-$(KERNEL)/image glibc guest-tools test-programs \
+  $(if $(filter glibc,$(SUITES)),glibc-variants)
+
+include $(tests)/sframe.glibc/variants.mk
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
 test_cc := $(CC) -std=gnu11 -D_GNU_SOURCE $(warnings) -Wno-missing-field-initializers \
   -O2 -g -fomit-frame-pointer -I$(tests)/lib $(abi_flags)
 table := -Wa,--gsframe
-
-# The linker warns about dlopen in a static program, which is what these are for.
-static := -static -Wl,--no-warnings
-
 test_inputs := $(wildcard $(tests)/*/*.h) $(sframectl_headers) $(tests)/tests.mk
 support := $(patsubst $(tests)/%.c,$(t)/%.o,$(wildcard $(tests)/lib/*.c))
 
@@ -75,26 +74,69 @@ $(t)/programs/rust: $(tests)/sframe.programs/work.rs
 	@mkdir -p $(@D)
 	rustc -O -o $@ $<
 
-$(call programs,$(addprefix syscall/,errors overlap batch lifetime sysctl accounting),$(table))
+$(call programs,$(addprefix syscall/,errors overlap batch sysctl accounting),$(table))
 $(call programs,syscall/compat,-m32 -static -nostdlib -fno-pie -ffreestanding)
 $(call programs,walk/walk walk/ends walk/uprobes perf/program stock/wrapper loader/script \
   sframectl/spin,$(table))
 
 $(call library,walk/table,relay,$(table))
-$(call library,walk/pointer,relay,-fno-omit-frame-pointer)
-$(call library,walk/neither,relay,-DJUNK=record)
+$(call library,walk/pointer,relay,-fno-omit-frame-pointer -nostartfiles)
+$(call library,walk/neither,relay,-DJUNK=record -nostartfiles)
 $(call library,walk/neither-own,relay,-DJUNK=relay)
 $(call library,walk/neither-callback,relay,-DJUNK=callback)
+
+test-programs: $(t)/syscall/selftest
+$(t)/syscall/selftest: out/linux/tree.stamp
+	@mkdir -p $(@D)
+	$(CC) -O2 -Wall -Werror -D_GNU_SOURCE $(abi_flags) -Iout/linux/src/tools/testing/selftests -o $@ \
+	  out/linux/src/tools/testing/selftests/stacktrace_setup/stacktrace_setup_test.c
+
+huge_pages := -Wl,-z,max-page-size=0x200000
+$(call programs,lifetime/objects,$(table) $(huge_pages))
+$(call programs,$(addprefix lifetime/,mappings replay stall) sandbox/seccomp debug/faults \
+  $(addprefix hostile/,chaos churn limits model),$(table))
+
+victim_of = $(table) -DLIBRARY='"$(builddir)/$(t)/$(1)"'
+$(call programs,sandbox/victim,$(call victim_of,walk/libtable.so))
+$(eval $(call program,sandbox/victim-asan,victim,$(call victim_of,walk/libtable.so) -fsanitize=address))
+
+test-programs: $(t)/sandbox/go $(t)/sandbox/victim-32
+
+$(t)/sandbox/go: $(tests)/sframe.sandbox/victim.go
+	GOCACHE=$(builddir)/$(t)/go-cache GOTOOLCHAIN=local go build -o $@ $<
+
+i386_libc = $(dir $(shell i686-linux-gnu-gcc -print-file-name=libc.so.6))
+$(t)/sandbox/victim-32: $(tests)/sframe.sandbox/victim.c $(tests)/sframe.walk/relay.c
+	@mkdir -p $(@D)
+	i686-linux-gnu-gcc -shared -fPIC -o $@.so $(tests)/sframe.walk/relay.c
+	i686-linux-gnu-gcc -DLIBRARY='"$(builddir)/$@.so"' -o $@ $< \
+	  -Wl,-rpath,$(i386_libc),--dynamic-linker=$(i386_libc)ld-linux.so.2
+
+$(call programs,fuzz/against-libsframe,$(decoder_flags) $(decoder)/decode.c -lsframe,$(decoder)/decode.c)
+
+fuzzers := $(addprefix $(t)/fuzz/,decoder walker sframectl)
+test-programs: $(fuzzers)
+$(t)/fuzz/decoder: $(decoder)/decode.c $(decoder)/step.c
+$(t)/fuzz/walker: $(decoder)/decode.c $(decoder)/step.c $(decoder)/walk.c
+$(t)/fuzz/sframectl: $(sframectl_sources)
+$(fuzzers): $(t)/fuzz/%: $(tests)/sframe.fuzz/%.c $(decoder_headers) $(sframectl_headers)
+	@mkdir -p $(@D)
+	clang -std=gnu11 -D_GNU_SOURCE -Wall -O2 -g -fsanitize=fuzzer $(sanitize) $(sframectl_flags) \
+	  -Dmain=unused_main -o $@ $(filter %.c,$^) $(sframectl_libraries)
 
 oracle_sources := $(addprefix $(tests)/sframe.oracle/,shadow.c tally.c tracee.c)
 $(call programs,oracle/oracle,$(oracle_sources) -ldw,$(oracle_sources))
 $(call programs,oracle/generate)
-$(call library,oracle/audit,audit,$(table))
-$(foreach offset,16 24 32,$(eval $(call program,oracle/offset-$(offset),spoiled,$(table) -DOFFSET=$(offset))))
+$(foreach offset,16 24 32,$(eval $(call program,oracle/offset-$(offset),spoiled,$(table) -no-pie -DOFFSET=$(offset))))
 
 case_sources := $(addprefix $(tests)/sframe.oracle/,control.c frames.c library.c signals.c)
+stock_libc := $(addprefix $(t)/oracle/stock/,ld-linux-x86-64.so.2 libc.so.6)
+on_stock_libc := -Wl,--dynamic-linker=$(builddir)/$(firstword $(stock_libc)),-rpath,$(builddir)/$(t)/oracle/stock
 $(eval $(call program,oracle/tableless,cases,\
-  -fno-omit-frame-pointer $(static) $(case_sources),$(case_sources)))
+  -fno-omit-frame-pointer $(on_stock_libc) $(case_sources),$(case_sources) $(stock_libc)))
+
+$(stock_libc):
+	install -D $(system_libdir)/$(@F) $@
 
 cxx_runtime := $(addprefix $(t)/oracle/,libstdc++.so.6 libgcc_s.so.1)
 test-programs: $(cxx_runtime)
@@ -147,7 +189,8 @@ startup_libraries := $(startup_needs:%=$(t)/loader/lib%.so)
 $(call programs,loader/startup,$(startup_flags),$(startup_libraries))
 $(eval $(call program,loader/startup-fixed,startup,-no-pie $(startup_flags),$(startup_libraries)))
 
-our_static_libc := $(static) -L$(builddir)/out/glibc/root$(system_libdir)
+# The linker's warning about dlopen in a static program is what this is for.
+our_static_libc := -static -L$(builddir)/out/glibc/root$(system_libdir) -Wl,--no-warnings
 $(call programs,loader/dynamic,$(table))
 $(eval $(call program,loader/dynamic-static,dynamic,-DSTATIC $(table) $(our_static_libc),\
   out/glibc/root.stamp))

@@ -21,40 +21,49 @@ static const uint8_t function[FUNCTION_SIZE] = {
 	0xc3,			/* ret */
 };
 
-struct generated generate(void)
+void *map(void *addr, size_t size, int protection)
 {
-	struct function_spec spec = {
-		.size = FUNCTION_SIZE, .nr_rows = 4, .rows = {
+	addr = mmap(addr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | (addr ? MAP_FIXED : 0), -1, 0);
+	require(addr != MAP_FAILED);
+	return addr;
+}
+
+static struct generated write_code(uint8_t *entry, uint8_t *table)
+{
+	const struct function_spec spec = {
+		.start = entry - table, .size = FUNCTION_SIZE, .nr_rows = 4, .rows = {
 			{ 0, ROW_SP, 0, 1, { 8 } },
 			{ 1, ROW_SP, 0, 2, { 16, -16 } },
 			{ 7, ROW_SP, 0, 2, { 48, -16 } },
 			{ 13, ROW_SP, 0, 2, { 16, -16 } },
 		},
 	};
-	struct generated code;
 
-	code.text = mmap(NULL, TEXT_SIZE + 3 * PAGE, PROT_READ | PROT_WRITE,
-			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	require(code.text != MAP_FAILED);
-	code.table = code.text + TEXT_SIZE + PAGE;
-	memcpy(code.text + FUNCTION_OFFSET, function, sizeof(function));
-	require(!mprotect(code.text, TEXT_SIZE, PROT_READ | PROT_EXEC));
-	require(!munmap(code.text + TEXT_SIZE, PAGE) && !munmap(code.table + PAGE, PAGE));
+	memcpy(entry, function, sizeof(function));
+	return (struct generated){
+		entry - FUNCTION_OFFSET, table,
+		build_table(table, &(struct table_spec){ 3, TABLE_SORTED, ABI_AMD64, 0, 1, &spec })
+	};
+}
 
-	spec.start = code.text + FUNCTION_OFFSET - code.table;
-	code.table_size = build_table(code.table, &(struct table_spec){
-		3, TABLE_SORTED, ABI_AMD64, 0, 1, &spec });
+struct generated generate(void)
+{
+	uint8_t *text = map(NULL, TEXT_SIZE + 3 * PAGE, PROT_READ | PROT_WRITE);
+	struct generated code = write_code(text + FUNCTION_OFFSET, text + TEXT_SIZE + PAGE);
+
+	require(!mprotect(text, TEXT_SIZE, PROT_READ | PROT_EXEC));
+	require(!munmap(text + TEXT_SIZE, PAGE) && !munmap(code.table + PAGE, PAGE));
 	return code;
 }
 
-static inline __attribute__((always_inline)) void capture_under(const struct generated *code)
+struct generated generate_at(uint8_t *entry)
 {
-	((void (*)(void (*)(void)))(code->text + FUNCTION_OFFSET))(capture_stacks);
+	return write_code(entry, map(NULL, PAGE, PROT_READ | PROT_WRITE));
 }
 
 const struct walk *walk_from(const struct generated *code)
 {
-	capture_under(code);
+	call_generated(code, capture_walk);
 	return &kernel_walk;
 }
 
@@ -62,7 +71,7 @@ bool walks_through(const struct generated *code)
 {
 	struct stack through;
 
-	capture_under(code);
+	call_generated(code, capture_stacks);
 	through = kernel_stack;
 
 	/* backtrace() cannot pass the function, so take the rest from outside it. */
@@ -92,9 +101,17 @@ long unregister(const void *table)
 	return setup(STACKTRACE_UNREGISTER_SFRAME, table, 0, NULL, 0);
 }
 
-void set_sysctl(int value)
+long register_unread(const void *table, size_t table_size, const void *text, size_t text_size)
 {
-	FILE *file = fopen("/proc/sys/kernel/stacktrace_setup", "w");
+	struct stacktrace_sframe entry = { (uintptr_t)table, table_size, (uintptr_t)text, text_size };
+	long result = setup(STACKTRACE_REGISTER_SFRAME_BATCH, &entry, 1, (void *)sizeof(entry), 0);
+
+	return result < 0 ? result : entry.result;
+}
+
+void write_number(const char *path, int value)
+{
+	FILE *file = fopen(path, "w");
 
 	require(file);
 	fprintf(file, "%d\n", value);

@@ -25,6 +25,16 @@ struct generated {
 
 struct generated generate(void);
 
+/* Write the function at ENTRY instead, which must be writable, with a table in a new page. */
+struct generated generate_at(uint8_t *entry);
+
+/* Call the function, which calls CALLBACK. */
+#define call_generated(code, callback) \
+	((void (*)(void (*)(void)))((code)->text + FUNCTION_OFFSET))(callback)
+
+/* Anonymous private memory: at ADDR, or anywhere if that is NULL. */
+void *map(void *addr, size_t size, int protection);
+
 /* Walk from a callback of the function. */
 const struct walk *walk_from(const struct generated *code);
 
@@ -36,6 +46,10 @@ long setup(int op, const void *table, size_t table_size, const void *text, size_
 long register_text(const struct generated *code, size_t offset, size_t size);
 long unregister(const void *table);
 
-void set_sysctl(int value);
+/* One descriptor through the batch op, which does not read the table. */
+long register_unread(const void *table, size_t table_size, const void *text, size_t text_size);
+
+void write_number(const char *path, int value);
+#define set_sysctl(value) write_number("/proc/sys/kernel/stacktrace_setup", value)
 
 #endif

@@ -42,6 +42,17 @@ static bool next_registration(FILE *file, struct registration *registration)
 	return true;
 }
 
+size_t read_registry(struct registration *ranges, size_t room)
+{
+	FILE *file = open_registry();
+	size_t count = 0;
+
+	while (next_registration(file, &ranges[count]))
+		require(++count < room);
+	fclose(file);
+	return count;
+}
+
 size_t count_registered(const char *name)
 {
 	struct registration registration;

@@ -14,6 +14,9 @@ struct registration {
 
 bool parse_registration(const char *line, struct registration *registration);
 
+/* Read the ranges, which must be fewer than ROOM, and return their number. */
+size_t read_registry(struct registration *ranges, size_t room);
+
 /* How many ranges there are whose path contains NAME. */
 size_t count_registered(const char *name);
 

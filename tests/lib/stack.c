@@ -11,9 +11,38 @@
 struct stack kernel_stack, true_stack;
 struct walk kernel_walk;
 
+__asm__(".globl getppid_from\n"
+	"getppid_from:\n"
+	"	xchg %rdi, %rsp\n"
+	"	xchg %rsi, %rbp\n"
+	"	mov $110, %eax\n"
+	"	syscall\n"
+	"	mov %rdi, %rsp\n"
+	"	mov %rsi, %rbp\n"
+	"	ret");
+
+void capture_from(const void *sp, const void *fp)
+{
+	struct walk_source source = open_walks(0, GETPPID);
+
+	getppid_from(sp, fp);
+	require(take_walk(&source, &kernel_walk));
+	close_walks(&source);
+}
+
+void capture_walk(void)
+{
+	struct walk_source source = open_walks(0, GETPPID);
+	long call = SYS_getppid;
+
+	__asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
+	require(take_walk(&source, &kernel_walk));
+	close_walks(&source);
+}
+
 void capture_stacks(void)
 {
-	struct walk_source source = open_walks(0, "syscalls/sys_enter_getppid");
+	struct walk_source source = open_walks(0, GETPPID);
 	long call = SYS_getppid;
 
 	__asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");

@@ -25,6 +25,15 @@ extern struct walk kernel_walk;
 /* Fill in all three. */
 void capture_stacks(void);
 
+/* Fill in kernel_walk alone; the second, as if the stack and frame pointers were SP and FP. */
+void capture_walk(void);
+void capture_from(const void *sp, const void *fp);
+
+/* Make the system call that asks for a walk, from code that has no table entry. */
+void getppid_from(const void *sp, const void *fp);
+
+#define GETPPID "syscalls/sys_enter_getppid"
+
 /* These print both stacks if the answer is no. */
 bool kernel_stack_is_true(void);
 bool kernel_stack_is_cut_at(size_t depth);

@@ -1,24 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* usage: generate SEED.  Print a C program whose functions have frames of every shape. */
 #include <err.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "check.h"
+#include "random.h"
 
 #define NR_FUNCTIONS 40
-
-static uint64_t state;
-
-/* Our own, so that a seed means the same program everywhere. */
-static unsigned int below(unsigned int limit)
-{
-	state = state * 6364136223846793005 + 1442695040888963407;
-	return (state >> 33) % limit;
-}
-
-#define PICK(array) (array)[below(ARRAY_SIZE(array))]
 
 static const char prelude[] =
 	"#include <stdarg.h>\n"
@@ -95,7 +83,7 @@ int main(int argc, char **argv)
 {
 	if (argc != 2)
 		errx(2, "usage: generate SEED");
-	state = strtoull(argv[1], NULL, 0);
+	random_state = strtoull(argv[1], NULL, 0);
 
 	fputs(prelude, stdout);
 	for (int i = 0; i < NR_FUNCTIONS; i++)

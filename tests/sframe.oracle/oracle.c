@@ -88,6 +88,9 @@ static bool follow(struct thread *thread, const struct user_regs_struct *now)
 	if (entered_handler(thread)) {
 		shadow_call(shadow, resume_address(before), before->rsp - 8);
 		shadow_call(shadow, peek(thread->id, now->rsp), now->rsp);
+	} else if (thread->detour) {
+		if (now->rip / 4096 != before->rip / 4096)
+			thread->detour = 0;
 	} else if (thread->next.effect == SIGRETURN) {
 		shadow_pop(shadow);
 	} else if (thread->next.effect == CALL && now->rsp == before->rsp - 8) {
@@ -96,14 +99,10 @@ static bool follow(struct thread *thread, const struct user_regs_struct *now)
 		else
 			shadow_call(shadow, peek(thread->id, now->rsp), now->rsp);
 	} else if (thread->next.effect == RETURN && now->rsp > before->rsp) {
-		if (thread->detour) {
-			thread->detour = 0;
-		} else if (in_uprobe_trampoline(thread, now->rip)) {
-			thread->detour = shadow->innermost->return_address;
-			shadow_pop(shadow);
-		} else {
+		if (!in_uprobe_trampoline(thread, now->rip))
 			return shadow_return(shadow, now->rip, now->rsp, peek(thread->id, now->rsp));
-		}
+		thread->detour = shadow->innermost->return_address;
+		shadow_pop(shadow);
 	} else if (thread->next.effect == INDIRECT_JUMP) {
 		return shadow_jump(shadow, now->rsp);
 	} else if (thread->next.effect == BRANCH) {
@@ -159,7 +158,8 @@ static void on_trap(struct thread *thread)
 	judge(thread->id, &thread->run, &walk, truth,
 	      shadow_chain(&thread->shadow, thread->detour ?: now.rip, truth, ARRAY_SIZE(truth)));
 
-	thread->next = decode(thread->id, &now);
+	/* A tracer cannot read the trampolines. */
+	thread->next = thread->detour ? (struct instruction){ PLAIN } : decode(thread->id, &now);
 	if (is_looping_in_vdso(thread)) {
 		run_to(thread, thread->other_way, thread->shadow.innermost->return_address);
 		return;
@@ -225,6 +225,8 @@ static void on_stop(struct thread *thread, int status)
 	} else if (WSTOPSIG(status) == SIGTRAP) {
 		on_trap(thread);
 	} else {
+		/* A fault's signal has asked for a walk too, which is not the handler's. */
+		take_walk(&thread->walks, &(struct walk){ 0 });
 		thread->was_signalled = true;
 		resume(thread, PTRACE_SINGLESTEP, WSTOPSIG(status));
 	}

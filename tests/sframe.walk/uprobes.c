@@ -60,15 +60,23 @@ static void remove_probes(void)
 	close(open_probe_list(O_TRUNC));
 }
 
+static __attribute__((noipa)) uint64_t call(uint64_t (*function)(void))
+{
+	uint64_t caller = function();
+
+	__asm__ volatile("");
+	return caller;
+}
+
 /* The kernel optimizes a probe on a nop when it is first hit, so go twice. */
 static bool keeps_caller(char kind, uint64_t (*function)(void))
 {
+	uint64_t caller = call(function);
 	struct walk_source source = probe(kind, "probe", function);
 	bool ok = true;
 
 	for (int round = 0; round < 2; round++) {
-		uint64_t caller = function();
-
+		call(function);
 		ok &= take_walk(&source, &kernel_walk) && kernel_walk.frames[kind == 'p'] == caller &&
 		      walk_ended("outermost") &&
 		      (kind == 'r' || kernel_walk.frames[0] - (uint64_t)function <= 10);

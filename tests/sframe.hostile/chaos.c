@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * usage: chaos SEED SECONDS.  Walk through a table while other threads rewrite,
+ * protect and unmap it, walk random stacks, and make the call with random arguments.
+ */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stacktrace.h>
+#include <unistd.h>
+
+#include "generated.h"
+#include "random.h"
+#include "registry.h"
+#include "stack.h"
+
+#define NR_WORDS (PAGE / sizeof(long))
+
+static struct generated code, scratch;
+static uint8_t good_table[PAGE];
+static atomic_bool stop;
+static atomic_long nr_operations, nr_complete, nr_cut;
+static long seed;
+
+static __thread struct walk_source walks;
+
+static void count_walk(void)
+{
+	struct walk walk;
+
+	require(take_walk(&walks, &walk));
+	++*(strcmp(walk.end, "outermost") ? &nr_cut : &nr_complete);
+}
+
+static void walk_here(void)
+{
+	getppid();
+	count_walk();
+}
+
+static void walk_through_table(void)
+{
+	call_generated(&code, walk_here);
+}
+
+static unsigned long awkward_word(const void *near)
+{
+	const unsigned long words[] = {
+		0, 1, 28, 48, PAGE, -PAGE, -1, 1UL << 47, 1UL << 63, 0xffffffff81000000, below(100), random_word(),
+		(unsigned long)near, (unsigned long)near + 8UL * below(NR_WORDS),
+		(unsigned long)scratch.text + below(TEXT_SIZE), (unsigned long)code.text + FUNCTION_OFFSET + 9,
+	};
+
+	return PICK(words);
+}
+
+static void walk_random_stack(void)
+{
+	static unsigned long stack[NR_WORDS];
+
+	for (int i = 0; i < 16; i++)
+		PICK(stack) = awkward_word(stack);
+	getppid_from(stack, &PICK(stack));
+	count_walk();
+}
+
+static void spoil_table(void)
+{
+	switch (below(8)) {
+	case 0:
+		require(!mprotect(code.table, PAGE, PROT_NONE) &&
+			!mprotect(code.table, PAGE, PROT_READ | PROT_WRITE));
+		break;
+	case 1:
+		require(!munmap(code.table, PAGE));
+		/* fall through */
+	case 2:
+		map(code.table, PAGE, PROT_READ | PROT_WRITE);
+		require(!register_unread(code.table, PAGE, code.text + FUNCTION_OFFSET, 10));
+		/* fall through */
+	case 3:
+		memcpy(code.table, good_table, code.table_size);
+		break;
+	default:
+		code.table[below(code.table_size)] = random_word();
+		sched_yield();
+	}
+}
+
+/* The kernel writes results only to batches, and those lie in the scratch page or nowhere. */
+static void call_at_random(void)
+{
+	unsigned long *words = (void *)scratch.table, first = awkward_word(words);
+	int op = below(8) ? (int)below(6) : (int)random_word();
+
+	for (int i = 0; i < 4; i++)
+		words[below(12)] = awkward_word(words);
+	if (below(2) && op >= STACKTRACE_REGISTER_SFRAME_BATCH)
+		stacktrace_setup(op, (unsigned long)words, 1 + below(2), sizeof(struct stacktrace_sframe), 0);
+	else
+		stacktrace_setup(op, first, awkward_word(words), awkward_word(words), awkward_word(words));
+}
+
+static void (*const jobs[])(void) = {
+	walk_through_table, walk_through_table, walk_random_stack, spoil_table, call_at_random,
+};
+
+static pthread_barrier_t ready;
+
+/* Map nothing once the table's address can be free. */
+static void *run_job(void *number)
+{
+	random_state = seed + (long)number;
+	walks = open_walks(0, GETPPID);
+	pthread_barrier_wait(&ready);
+	for (; !stop; nr_operations++)
+		jobs[(long)number]();
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t threads[ARRAY_SIZE(jobs)];
+
+	require(argc == 3);
+	seed = atol(argv[1]);
+	code = generate();
+	scratch = generate();
+	map(scratch.table + PAGE, PAGE, PROT_NONE);
+	memcpy(good_table, code.table, code.table_size);
+
+	require(!pthread_barrier_init(&ready, NULL, ARRAY_SIZE(jobs)));
+	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
+		require(!pthread_create(&threads[i], NULL, run_job, (void *)i));
+	sleep(atoi(argv[2]));
+	stop = true;
+	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
+		require(!pthread_join(threads[i], NULL));
+
+	printf("%ld operations; %ld walks complete, %ld cut\n", nr_operations, nr_complete, nr_cut);
+	check(nr_complete && nr_cut, "walks met the table both whole and spoiled");
+	require(!munmap(code.text, TEXT_SIZE + 2 * PAGE) && !munmap(scratch.text, TEXT_SIZE + 2 * PAGE));
+	check(registry_matches_maps(), "the registry is right at the end");
+	return checks_done();
+}
