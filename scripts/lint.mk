@@ -6,8 +6,10 @@ linters := $(addprefix lint-,checkpatch cppcheck glibc kernel manual mypy native
 lint: $(linters)
 
 our_files = $(sort $(shell cd $(srcdir) && find $(1) -type f $(2)))
+
+# ENOSYS is what a call that seccomp hides is meant to look like.
 checkpatch := $(builddir)/out/linux/src/scripts/checkpatch.pl --no-tree --strict --quiet \
-  --show-types
+  --show-types --ignore=ENOSYS
 
 # Whoever submits the patches signs them off.
 lint-checkpatch: out/linux/tree.stamp

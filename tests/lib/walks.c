@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <linux/perf_event.h>
-#include <linux/stacktrace_end.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -36,10 +35,10 @@ union record {
 	} chain;
 };
 
-static const struct {
-	unsigned int value;
-	const char *name;
-} ends[] = { STACKTRACE_END_NAMES };
+/* By their numbers, which programs depend on. */
+static const char *const ends[] = {
+	"outermost", "no-table", "page-missing", "not-followable", "bad-table", "depth-limit",
+};
 
 /* Return -1 if there is no such tracepoint. */
 static int open_tracepoint(pid_t thread, const char *name, struct perf_event_attr attr)
@@ -124,7 +123,7 @@ bool take_walk(const struct walk_source *source, struct walk *walk)
 		memcpy(walk->frames, record.deferred.frames, walk->depth * sizeof(uint64_t));
 		require(!event.frames || (event.frames == walk->depth && event.end < ARRAY_SIZE(ends) &&
 					  event.ip == walk->frames[walk->depth - 1]));
-		walk->end = event.frames ? ends[event.end].name : "unnamed";
+		walk->end = event.frames ? ends[event.end] : "unnamed";
 		walk->guesses = event.guesses;
 		event.frames = 0;
 	}

@@ -30,7 +30,7 @@ int main(void)
 {
 	static struct registration before[ROOM], after[ROOM];
 	struct generated biased = generate(), split = generate();
-	struct stacktrace_sframe entries[ROOM];
+	struct stacktrace_sframe entries[ROOM] = { 0 };
 	size_t count;
 
 	register_with_bias(&biased);

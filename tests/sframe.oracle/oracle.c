@@ -136,30 +136,36 @@ static void on_trap(struct thread *thread)
 	struct user_regs_struct now;
 	uint64_t truth[WALK_MAX];
 	struct walk walk;
+	size_t depth;
 	bool has_walk = take_walk(&thread->walks, &walk);
 
 	require(!ptrace(PTRACE_GETREGS, thread->id, 0, &now));
 	if (follow(thread, &now))
-		end_run(&thread->run, true);
-	thread->regs = now;
-	thread->was_signalled = false;
+		count_as_switch(thread->id, &thread->run, thread->regs.rip);
 	if (thread->has_breakpoint) {
-		require(has_walk);
+		require(has_walk || thread->was_signalled);
 		set_breakpoints(thread->id, 0, 0);
-		thread->has_breakpoint = false;
 	}
-
-	/* A handler or a thread begins without a step, so make it enter the kernel anew. */
-	if (!has_walk) {
-		run_to(thread, now.rip, 0);
-		return;
-	}
-
-	judge(thread->id, &thread->run, &walk, truth,
-	      shadow_chain(&thread->shadow, thread->detour ?: now.rip, truth, ARRAY_SIZE(truth)));
+	thread->regs = now;
+	thread->has_breakpoint = thread->was_signalled = false;
 
 	/* A tracer cannot read the trampolines. */
 	thread->next = thread->detour ? (struct instruction){ PLAIN } : decode(thread->id, &now);
+
+	/*
+	 * A handler or a thread begins without a step, so make it enter the kernel
+	 * anew.  Where it has just hit one, a breakpoint can be missed: step too.
+	 */
+	if (!has_walk) {
+		set_breakpoints(thread->id, now.rip, 0);
+		thread->has_breakpoint = true;
+		resume(thread, PTRACE_SINGLESTEP, 0);
+		return;
+	}
+
+	depth = shadow_chain(&thread->shadow, thread->detour ?: now.rip, truth, ARRAY_SIZE(truth));
+	judge(thread->id, &thread->run, &walk, truth, depth);
+
 	if (is_looping_in_vdso(thread)) {
 		run_to(thread, thread->other_way, thread->shadow.innermost->return_address);
 		return;
@@ -191,7 +197,7 @@ static void on_clone(struct thread *parent)
 	struct thread *child;
 	unsigned long id;
 
-	require(!ptrace(PTRACE_GETEVENTMSG, parent->id, 0, &id));
+	require(!parent->has_breakpoint && !ptrace(PTRACE_GETEVENTMSG, parent->id, 0, &id));
 	child = find_thread(id);
 	if (!child) {
 		require(waitpid(id, NULL, __WALL) > 0);
@@ -292,8 +298,11 @@ int main(int argc, char **argv)
 			program_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 	}
 
-	for (size_t i = 0; i < nr_threads; i++)
-		end_run(&threads[i].run, false);
+	for (size_t i = 0; i < nr_threads; i++) {
+		if (threads[i].has_breakpoint)
+			errx(2, "thread %d ran to its end without steps", threads[i].id);
+		end_run(&threads[i].run);
+	}
 	print_tally();
 	printf("program status: %d\n", program_status);
 	return 0;

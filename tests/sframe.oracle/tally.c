@@ -34,7 +34,7 @@ struct finding {
 	uint64_t addr;		/* In the last frame that was right. */
 	char *place;
 	bool in_wrong_row;
-	size_t steps, switching_steps;
+	size_t steps;
 };
 
 static struct finding findings[8192];
@@ -56,10 +56,12 @@ void read_known_wrong_rows(const char *path)
 	fclose(list);
 }
 
-static int no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			 const char *file, const char *link, GElf_Word crc, char **found)
+#define UNUSED __attribute__((unused))
+
+static int no_debug_file(UNUSED Dwfl_Module *module, UNUSED void **data, UNUSED const char *name,
+			 UNUSED Dwarf_Addr base, UNUSED const char *file, UNUSED const char *link,
+			 UNUSED GElf_Word crc, UNUSED char **found)
 {
-	(void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)crc, (void)found;
 	return -1;
 }
 
@@ -158,7 +160,7 @@ void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const
 		right++;
 	kind = classify(walk, truth, depth, right);
 	if (kind == EXACT) {
-		end_run(run, false);
+		end_run(run);
 		nr_exact++;
 		return;
 	}
@@ -172,18 +174,21 @@ void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const
 	}
 	run->findings[run->length++] = finding;
 	if (kind == FALLBACK_EXACT)
-		end_run(run, false);
+		end_run(run);
 }
 
-void end_run(struct inexact_run *run, bool by_stack_switch)
+void end_run(struct inexact_run *run)
 {
-	if (by_stack_switch && run->length > longest_switch)
-		longest_switch = run->length;
-	for (; run->length; run->length--) {
-		struct finding *finding = &findings[run->findings[run->length - 1]];
+	while (run->length)
+		findings[run->findings[--run->length]].steps++;
+}
 
-		++*(by_stack_switch ? &finding->switching_steps : &finding->steps);
-	}
+void count_as_switch(pid_t thread, struct inexact_run *run, uint64_t pc)
+{
+	if (run->length > longest_switch)
+		longest_switch = run->length;
+	findings[find_finding(thread, SWITCHING, "-", pc)].steps += run->length;
+	run->length = 0;
 }
 
 /* Lines of "KIND STEPS END FILE FUNCTION"; several can name the same function. */
@@ -191,13 +196,11 @@ void print_tally(void)
 {
 	printf("%s %zu outermost - -\n", kind_names[EXACT], nr_exact);
 	for (const struct finding *found = findings; found < findings + nr_findings; found++) {
-		enum kind kind = found->in_wrong_row && found->kind != FALLBACK_EXACT ?
-				 KNOWN_WRONG_ROW : found->kind;
+		bool excused = found->in_wrong_row && found->kind != FALLBACK_EXACT && found->kind != SWITCHING;
+		enum kind kind = excused ? KNOWN_WRONG_ROW : found->kind;
 
 		if (found->steps)
 			printf("%s %zu %s %s\n", kind_names[kind], found->steps, found->end, found->place);
-		if (found->switching_steps)
-			printf("%s %zu - %s\n", kind_names[SWITCHING], found->switching_steps, found->place);
 	}
 	printf("longest switch: %zu\n", longest_switch);
 }

@@ -19,7 +19,11 @@ void log_true_frames(const char *path);
 
 void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const uint64_t *truth,
 	   size_t depth);
-void end_run(struct inexact_run *run, bool by_stack_switch);
+void end_run(struct inexact_run *run);
+
+/* The run has led up to a switch of stacks, by the instruction at PC. */
+void count_as_switch(pid_t thread, struct inexact_run *run, uint64_t pc);
+
 void print_tally(void);
 
 #endif

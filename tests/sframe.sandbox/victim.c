@@ -11,7 +11,8 @@ static __attribute__((noipa)) void callback(void)
 {
 	volatile char *block = malloc(8);
 
-	block[offset] = 0;
+	if (block)
+		block[offset] = 0;
 	free((void *)block);
 	printf("called back, as user %d\n", geteuid());
 }

@@ -5,16 +5,13 @@
 #include "cuts.h"
 
 static const struct {
-	unsigned int value;
-	const char *name;
-} ends[] = { STACKTRACE_END_NAMES };
-
-static const char *const meanings[ARRAY_SIZE(ends)] = {
-	[STACKTRACE_END_NO_TABLE]	= "the code has neither a table entry nor a frame pointer",
-	[STACKTRACE_END_PAGE_MISSING]	= "the table or the stack could not be read",
-	[STACKTRACE_END_NOT_FOLLOWABLE]	= "the table's rule led to no caller",
-	[STACKTRACE_END_BAD_TABLE]	= "the table is corrupt",
-	[STACKTRACE_END_DEPTH_LIMIT]	= "the stack is deeper than a walk goes",
+	const char *name, *meaning;
+} ends[] = {
+	[STACKTRACE_END_NO_TABLE]	= { "no-table", "the code has neither a table entry nor a frame pointer" },
+	[STACKTRACE_END_PAGE_MISSING]	= { "page-missing", "the table or the stack could not be read" },
+	[STACKTRACE_END_NOT_FOLLOWABLE]	= { "not-followable", "the table's rule led to no caller" },
+	[STACKTRACE_END_BAD_TABLE]	= { "bad-table", "the table is corrupt" },
+	[STACKTRACE_END_DEPTH_LIMIT]	= { "depth-limit", "the stack is deeper than a walk goes" },
 };
 
 typedef size_t cut_counts[ARRAY_SIZE(ends)];
@@ -27,7 +24,7 @@ static void report_counts(const cut_counts counts, const char *path, FILE *text,
 	for (size_t end = 0; end < ARRAY_SIZE(ends); end++) {
 		if (!counts[end])
 			continue;
-		fprintf(text, "    %zu cut in %s: %s: %s\n", counts[end], name, ends[end].name, meanings[end]);
+		fprintf(text, "    %zu cut in %s: %s: %s\n", counts[end], name, ends[end].name, ends[end].meaning);
 		cuts = cuts ?: json_set(record, "cuts", json_record());
 		json_set_number(cuts, ends[end].name, counts[end]);
 	}

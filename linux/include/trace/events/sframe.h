@@ -28,7 +28,13 @@ TRACE_EVENT(sframe_walk,
 			   __entry->frames = frames;
 			   __entry->guesses = guesses;),
 	    TP_printk("end=%s ip=0x%llx frames=%u guesses=%u",
-		      __print_symbolic(__entry->end, STACKTRACE_END_NAMES),
+		      __print_symbolic(__entry->end,
+				       { STACKTRACE_END_OUTERMOST, "outermost" },
+				       { STACKTRACE_END_NO_TABLE, "no-table" },
+				       { STACKTRACE_END_PAGE_MISSING, "page-missing" },
+				       { STACKTRACE_END_NOT_FOLLOWABLE, "not-followable" },
+				       { STACKTRACE_END_BAD_TABLE, "bad-table" },
+				       { STACKTRACE_END_DEPTH_LIMIT, "depth-limit" }),
 		      __entry->ip, __entry->frames, __entry->guesses)
 );
 

@@ -13,13 +13,4 @@
 #define STACKTRACE_END_BAD_TABLE	4
 #define STACKTRACE_END_DEPTH_LIMIT	5
 
-/* Each value with its name, for an initializer. */
-#define STACKTRACE_END_NAMES					\
-	{ STACKTRACE_END_OUTERMOST,		"outermost" },	\
-	{ STACKTRACE_END_NO_TABLE,		"no-table" },	\
-	{ STACKTRACE_END_PAGE_MISSING,		"page-missing" }, \
-	{ STACKTRACE_END_NOT_FOLLOWABLE,	"not-followable" }, \
-	{ STACKTRACE_END_BAD_TABLE,		"bad-table" },	\
-	{ STACKTRACE_END_DEPTH_LIMIT,		"depth-limit" }
-
 #endif /* _UAPI_LINUX_STACKTRACE_END_H */

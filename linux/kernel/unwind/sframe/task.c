@@ -15,7 +15,7 @@
 #include <trace/events/sframe.h>
 
 /* Some 500 for each frame of the deepest stack, where a real one takes 30. */
-#define MAX_READS	(1 << 18)
+#define MAX_READS	262144
 
 /* Takes no lock, so a racing mmap() can make the answer wrong; it is only a filter. */
 bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end)
