@@ -204,6 +204,11 @@ int main(int argc, char **argv)
 	test(try_mmap, "MAP_FIXED");
 	test(try_mremap, "mremap");
 	test(try_proc, "/proc/PID/sframe");
+
+	/* A new program makes thousands of allocations, so keep to the caches that the registry uses. */
+	write_number("/sys/kernel/slab/sframe_entry/failslab", 1);
+	write_number("/sys/kernel/slab/kmalloc-cg-64/failslab", 1);
+	write_number("/sys/kernel/debug/failslab/cache-filter", 1);
 	test(try_exec, "exec and start-up");
 	return checks_done();
 }
