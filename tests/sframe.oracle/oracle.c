@@ -86,7 +86,7 @@ static bool follow(struct thread *thread, const struct user_regs_struct *now)
 	struct shadow *shadow = &thread->shadow;
 
 	if (entered_handler(thread)) {
-		shadow_call(shadow, resume_address(before), before->rsp - 8);
+		shadow_interrupt(shadow, resume_address(before), before->rsp - 8);
 		shadow_call(shadow, peek(thread->id, now->rsp), now->rsp);
 	} else if (thread->detour) {
 		if (now->rip / 4096 != before->rip / 4096)
@@ -134,9 +134,8 @@ static bool is_looping_in_vdso(struct thread *thread)
 static void on_trap(struct thread *thread)
 {
 	struct user_regs_struct now;
-	uint64_t truth[WALK_MAX];
+	struct chain truth;
 	struct walk walk;
-	size_t depth;
 	bool has_walk = take_walk(&thread->walks, &walk);
 
 	require(!ptrace(PTRACE_GETREGS, thread->id, 0, &now));
@@ -163,8 +162,8 @@ static void on_trap(struct thread *thread)
 		return;
 	}
 
-	depth = shadow_chain(&thread->shadow, thread->detour ?: now.rip, truth, ARRAY_SIZE(truth));
-	judge(thread->id, &thread->run, &walk, truth, depth);
+	shadow_chain(&thread->shadow, thread->detour ?: now.rip, &truth);
+	judge(thread->id, &thread->run, &walk, &truth);
 
 	if (is_looping_in_vdso(thread)) {
 		run_to(thread, thread->other_way, thread->shadow.innermost->return_address);

@@ -7,13 +7,23 @@
 /* Addresses further apart than this are on different stacks. */
 #define LARGEST_FRAME (1 << 20)
 
-void shadow_call(struct shadow *shadow, uint64_t return_address, uint64_t slot)
+static void push(struct shadow *shadow, uint64_t return_address, uint64_t slot, bool interrupted)
 {
 	struct call *call = malloc(sizeof(*call));
 
 	require(call);
-	*call = (struct call){ return_address, slot, shadow->innermost, shadow->latest };
+	*call = (struct call){ return_address, slot, shadow->innermost, shadow->latest, interrupted };
 	shadow->innermost = shadow->latest = call;
+}
+
+void shadow_call(struct shadow *shadow, uint64_t return_address, uint64_t slot)
+{
+	push(shadow, return_address, slot, false);
+}
+
+void shadow_interrupt(struct shadow *shadow, uint64_t pc, uint64_t slot)
+{
+	push(shadow, pc, slot, true);
 }
 
 void shadow_pop(struct shadow *shadow)
@@ -64,14 +74,13 @@ bool shadow_jump(struct shadow *shadow, uint64_t sp)
 	return true;
 }
 
-size_t shadow_chain(const struct shadow *shadow, uint64_t pc, uint64_t *chain, size_t room)
+void shadow_chain(const struct shadow *shadow, uint64_t pc, struct chain *chain)
 {
-	size_t depth = 0;
-
-	chain[depth++] = pc;
+	chain->frames[0] = chain->places[0] = pc;
+	chain->depth = 1;
 	for (const struct call *call = shadow->innermost; call; call = call->caller) {
-		require(depth < room);
-		chain[depth++] = call->return_address;
+		require(chain->depth < WALK_MAX);
+		chain->frames[chain->depth] = call->return_address;
+		chain->places[chain->depth++] = call->return_address - !call->interrupted;
 	}
-	return depth;
 }

@@ -7,12 +7,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "walks.h"
+
 /* Never changed or freed, so that copies of a shadow can share them. */
 struct call {
 	uint64_t return_address;
 	uint64_t slot;			/* Where on the stack that is. */
 	const struct call *caller;
 	const struct call *earlier;	/* In time, whether it has returned or not. */
+	bool interrupted;		/* By a signal, at RETURN_ADDRESS itself. */
 };
 
 struct shadow {
@@ -20,6 +23,7 @@ struct shadow {
 };
 
 void shadow_call(struct shadow *shadow, uint64_t return_address, uint64_t slot);
+void shadow_interrupt(struct shadow *shadow, uint64_t pc, uint64_t slot);
 void shadow_pop(struct shadow *shadow);
 
 /*
@@ -29,7 +33,12 @@ void shadow_pop(struct shadow *shadow);
 bool shadow_return(struct shadow *shadow, uint64_t pc, uint64_t sp, uint64_t top);
 bool shadow_jump(struct shadow *shadow, uint64_t sp);
 
-/* Write PC and the return addresses, and return how many that makes. */
-size_t shadow_chain(const struct shadow *shadow, uint64_t pc, uint64_t *chain, size_t room);
+/* PC and the return addresses; and for each frame, an address in the instruction that it is at. */
+struct chain {
+	size_t depth;
+	uint64_t frames[WALK_MAX], places[WALK_MAX];
+};
+
+void shadow_chain(const struct shadow *shadow, uint64_t pc, struct chain *chain);
 
 #endif

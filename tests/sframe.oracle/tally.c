@@ -148,10 +148,10 @@ static size_t find_finding(pid_t thread, enum kind kind, const char *end, uint64
 	return nr_findings++;
 }
 
-void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const uint64_t *truth,
-	   size_t depth)
+void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const struct chain *chain)
 {
-	size_t right = 0, blamed, finding;
+	const uint64_t *truth = chain->frames;
+	size_t depth = chain->depth, right = 0, blamed, finding;
 	enum kind kind;
 
 	if (true_frames_log)
@@ -166,7 +166,7 @@ void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const
 	}
 
 	blamed = right && kind != FALLBACK_EXACT ? right - 1 : 0;
-	finding = find_finding(thread, kind, walk->end, truth[blamed] - (blamed > 0));
+	finding = find_finding(thread, kind, walk->end, chain->places[blamed]);
 	if (run->length == run->capacity) {
 		run->capacity = 2 * run->capacity + 64;
 		run->findings = reallocarray(run->findings, run->capacity, sizeof(size_t));

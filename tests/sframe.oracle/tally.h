@@ -3,7 +3,7 @@
 #ifndef TALLY_H
 #define TALLY_H
 
-#include "walks.h"
+#include "shadow.h"
 
 /* A thread's steps since its last exact one.  What follows them decides how they count. */
 struct inexact_run {
@@ -17,8 +17,7 @@ void read_known_wrong_rows(const char *path);
 /* From now on, write a line to PATH for each step: how many of the true frames the walk has. */
 void log_true_frames(const char *path);
 
-void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const uint64_t *truth,
-	   size_t depth);
+void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const struct chain *chain);
 void end_run(struct inexact_run *run);
 
 /* The run has led up to a switch of stacks, by the instruction at PC. */
