@@ -10,6 +10,7 @@
 #include <linux/sframe_types.h>
 #include <uapi/linux/stacktrace.h>
 
+struct pt_regs;
 struct unwind_stacktrace;
 
 #ifdef CONFIG_STACKTRACE_SETUP
@@ -35,6 +36,8 @@ void sframe_end_move(struct mm_struct *mm);
 struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr);
 
 bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
+unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
+					unsigned int max_entries);
 
 #else /* !CONFIG_STACKTRACE_SETUP */
 
@@ -70,6 +73,12 @@ static inline bool sframe_unwind_user(struct unwind_stacktrace *trace,
 				      unsigned int max_entries)
 {
 	return false;
+}
+
+static inline unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
+						      unsigned int max_entries)
+{
+	return 0;
 }
 
 #endif /* CONFIG_STACKTRACE_SETUP */

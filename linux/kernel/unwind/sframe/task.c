@@ -4,10 +4,14 @@
  */
 #include <linux/auxvec.h>
 #include <linux/mm.h>
+#include <linux/pagemap.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
-#include <linux/unwind_user.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/unwind_deferred.h>
 #include <linux/uprobes.h>
+#include <asm/tlb.h>
 
 #include "internal.h"
 
@@ -15,7 +19,14 @@
 #include <trace/events/sframe.h>
 
 /* Some 500 for each frame of the deepest stack, where a real one takes 30. */
-#define MAX_READS	262144
+#define MAX_READS		262144
+
+/* At the time of an event interrupts may be off, so go by the tracer's room. */
+#define READS_PER_ENTRY		256
+#define MIN_READS		32768
+
+/* Twice the table of LLVM. */
+#define MAX_MAPPED_AT_ONCE	SZ_16M
 
 /* Takes no lock, so a racing mmap() can make the answer wrong; it is only a filter. */
 bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end)
@@ -94,7 +105,36 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
  */
 static bool may_wait_for_pages(void)
 {
-	return !(current->flags & (PF_SIGNALED | PF_POSTCOREDUMP)) && !current->in_execve;
+	return !(current->flags & (PF_SIGNALED | PF_POSTCOREDUMP)) && !current->in_execve &&
+	       !pagefault_disabled();
+}
+
+static bool can_walk(struct pt_regs *regs)
+{
+	return sframe_enabled() && current->mm && !(current->flags & PF_KTHREAD) &&
+	       user_mode(regs) && unwind_user_word_size(regs) == sizeof(u64);
+}
+
+static unsigned int walk_task(struct sframe_walk *walk, struct pt_regs *regs,
+			      unsigned long *entries, unsigned int max_entries)
+{
+	unsigned int nr;
+
+	walk->regs = SFRAME_ARCH_TASK_REGS(regs);
+	walk->start_stack = READ_ONCE(current->mm->start_stack);
+	walk->has_tables = sframe_nr_ranges() > IS_ENABLED(CONFIG_SFRAME_VDSO);
+	walk->probed = has_hit_uprobe();
+	walk->at_function_start = walk->probed && unwind_user_at_function_start(regs);
+
+	if (walk->memory->nofault)
+		pagefault_disable();
+	nr = sframe_walk(walk, entries, max_entries);
+	if (walk->memory->nofault)
+		pagefault_enable();
+
+	trace_sframe_walk(walk->memory->reads_left ? walk->end : STACKTRACE_END_DEPTH_LIMIT,
+			  entries[nr - 1], nr, walk->nr_guesses);
+	return nr;
 }
 
 /**
@@ -109,27 +149,98 @@ static bool may_wait_for_pages(void)
  */
 bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
-	struct sframe_memory memory = { .reads_left = MAX_READS };
+	struct sframe_memory memory = { .reads_left = MAX_READS, .nofault = !may_wait_for_pages() };
 	struct sframe_walk walk = { .memory = &memory };
 	struct pt_regs *regs = current_pt_regs();
-	bool may_wait = may_wait_for_pages();
 
-	if (!sframe_enabled() || !current->mm || !user_mode(regs) ||
-	    unwind_user_word_size(regs) != sizeof(u64))
+	if (!can_walk(regs))
 		return false;
-
-	walk.regs = SFRAME_ARCH_TASK_REGS(regs);
-	walk.start_stack = READ_ONCE(current->mm->start_stack);
-	walk.has_tables = sframe_nr_ranges() > IS_ENABLED(CONFIG_SFRAME_VDSO);
-	walk.probed = has_hit_uprobe();
-
-	if (!may_wait)
-		pagefault_disable();
-	trace->nr = sframe_walk(&walk, trace->entries, max_entries);
-	if (!may_wait)
-		pagefault_enable();
-
-	trace_sframe_walk(memory.reads_left ? walk.end : STACKTRACE_END_DEPTH_LIMIT,
-			  trace->entries[trace->nr - 1], trace->nr, walk.nr_guesses);
+	trace->nr = walk_task(&walk, regs, trace->entries, max_entries);
 	return true;
 }
+
+/*
+ * The deferred walk has brought in the pages for this one stack.  The next
+ * sample will be elsewhere in the same objects, so map their whole tables.
+ */
+static void map_tables(struct callback_head *head)
+{
+	struct sframe_range range = { 0 };
+	size_t room = MAX_MAPPED_AT_ONCE;
+	struct unwind_stacktrace trace;
+
+	kfree(head);
+	if (!may_wait_for_pages() || !unwind_user_cached(&trace))
+		return;
+
+	for (unsigned int i = 0; i < trace.nr && room; i++) {
+		unsigned long pc = trace.entries[i];
+		size_t size;
+
+		if ((pc >= range.text_start && pc < range.text_end) ||
+		    !sframe_find_range(pc, &range))
+			continue;
+		size = min(range.table_end - range.table_start, room);
+		fault_in_readable((const char __user *)range.table_start, size);
+		room -= size;
+	}
+}
+
+/* The unwinder calls this under SRCU, where a wait for a page would hold up others. */
+static void queue_map_tables(struct unwind_work *work, struct unwind_stacktrace *trace, u64 cookie)
+{
+	struct callback_head *head = kmalloc_obj(*head, GFP_KERNEL);
+
+	if (!head)
+		return;
+	init_task_work(head, map_tables);
+	if (task_work_add(current, head, TWA_RESUME))
+		kfree(head);
+}
+
+static struct unwind_work map_work;
+
+/**
+ * sframe_unwind_user_nofault - record the current task's user stack, right now
+ * @regs:        its user registers
+ * @entries:     gets the addresses, innermost first
+ * @max_entries: the room in @entries
+ *
+ * Pages that were not mapped will be by the time the task is back in user space.
+ *
+ * Context: any in which RCU is watching, NMI included.
+ *
+ * Return: the number of addresses; 0 if this walker is turned off or the task
+ * is not running 64-bit user code.
+ */
+unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
+					unsigned int max_entries)
+{
+	struct sframe_memory memory = {
+		.reads_left	= clamp((u64)max_entries * READS_PER_ENTRY, MIN_READS, MAX_READS),
+		.nofault	= true,
+	};
+	struct sframe_walk walk = { .memory = &memory };
+	unsigned int nr;
+	u64 cookie;
+
+	if (!max_entries || !can_walk(regs))
+		return 0;
+	if (!nmi_uaccess_okay()) {
+		entries[0] = instruction_pointer(regs);
+		return 1;
+	}
+
+	nr = walk_task(&walk, regs, entries, max_entries);
+	if (walk.missed_table || memory.cached_end)
+		unwind_deferred_request(&map_work, &cookie);
+	return nr;
+}
+
+static int __init sframe_task_init(void)
+{
+	return unwind_deferred_init(&map_work, queue_map_tables);
+}
+
+/* Before there is a user task to walk. */
+pure_initcall(sframe_task_init);

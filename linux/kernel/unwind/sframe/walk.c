@@ -17,6 +17,10 @@
 #define ENTRY_CODE_SIZE		48
 #define ENTRY_FRAME_SIZE	128
 
+/* Frame pointers can link stacks, as Go's do.  These keep a loop short. */
+#define MAX_STACK_SWITCHES	4
+#define MIN_STACK_DISTANCE	4096
+
 static bool in_last_range(const struct sframe_walk *walk, unsigned long pc)
 {
 	return pc >= walk->range.text_start && pc < walk->range.text_end;
@@ -149,7 +153,9 @@ static void frame_pointer_rule(struct sframe_walk *walk, struct sframe_rule *rul
 	const struct sframe_frame *frame = &walk->frame;
 	int above_sp = 0;
 
-	if (walk->probed && frame->interrupted)
+	if (walk->at_function_start)
+		above_sp = WORD_SIZE;
+	else if (walk->probed && frame->interrupted)
 		above_sp = sframe_arch_probed_prologue(walk->memory, frame->pc, frame->sp,
 						       frame->fp);
 
@@ -170,10 +176,30 @@ static enum sframe_status arrive(struct sframe_walk *walk)
 	return frame_is_credible(walk) ? SFRAME_OK : SFRAME_BAD_FRAME;
 }
 
+static bool leads_to_lower_stack(const struct sframe_frame *frame, const struct sframe_rule *rule)
+{
+	return rule->cfa.reg == sframe_abi(SFRAME_ARCH_ABI)->fp_reg && !rule->cfa.deref &&
+	       frame->fp >= MIN_STACK_DISTANCE && frame->fp < frame->sp &&
+	       frame->sp - frame->fp >= MIN_STACK_DISTANCE;
+}
+
 static enum sframe_status follow_rule(struct sframe_walk *walk, const struct sframe_rule *rule)
 {
-	return sframe_step(sframe_abi(SFRAME_ARCH_ABI), walk->memory, rule, &walk->frame) ?:
-	       arrive(walk);
+	struct sframe_frame *frame = &walk->frame;
+	bool switches = leads_to_lower_stack(frame, rule) && walk->nr_switches < MAX_STACK_SWITCHES;
+	enum sframe_status status;
+
+	if (switches) {
+		walk->nr_switches++;
+		frame->sp = frame->fp;
+	}
+	status = sframe_step(sframe_abi(SFRAME_ARCH_ABI), walk->memory, rule, frame) ?:
+		 arrive(walk);
+	if (status != SFRAME_OK || !switches)
+		return status;
+
+	/* Stray pointers lead down far more often than stacks do, so insist on a call. */
+	return sframe_arch_may_follow_call(walk->memory, frame->pc) ? SFRAME_OK : SFRAME_BAD_FRAME;
 }
 
 static enum sframe_status follow_signal_frame(struct sframe_walk *walk)
@@ -217,6 +243,7 @@ static enum sframe_status step_to_caller(struct sframe_walk *walk)
 	struct sframe_rule rule;
 	enum sframe_status status = find_rule(walk, &rule);
 
+	walk->missed_table |= status == SFRAME_TABLE_FAULT;
 	switch (status) {
 	case SFRAME_OK:
 		return follow_rule(walk, &rule);
@@ -271,6 +298,7 @@ unsigned int sframe_walk(struct sframe_walk *walk, unsigned long *entries,
 	do {
 		entries[nr++] = walk->frame.pc;
 		status = step_to_caller(walk);
+		walk->at_function_start = false;
 	} while (status == SFRAME_OK && nr < max_entries);
 
 	walk->end = reason_for(status);

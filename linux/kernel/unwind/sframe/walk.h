@@ -12,20 +12,23 @@
 #include "step.h"
 
 /**
- * struct sframe_walk - the state of one walk; zero but for the first five
- * @memory:      the task's
- * @regs:        of the topmost frame; later, of the last one that a signal stopped
- * @start_stack: where exec left the stack pointer
- * @has_tables:  the process has registered any, besides the vDSO's
- * @probed:      the task has hit a uprobe
- * @frame:       the frame that the walk has reached
- * @range:       the registered range that it met last
- * @table:       that range's header, if @header is %SFRAME_OK
- * @header:      the result of reading that
- * @code_start:  the executable mapping that it met last outside any range
- * @code_end:    the end of that mapping
- * @nr_guesses:  how many callers it has found by frame pointer
- * @end:         why it ended
+ * struct sframe_walk - the state of one walk; zero but for the first six
+ * @memory:            the task's
+ * @regs:              of the topmost frame; later, of the last one that a signal stopped
+ * @start_stack:       where exec left the stack pointer
+ * @has_tables:        the process has registered any, besides the vDSO's
+ * @probed:            the task has hit a uprobe
+ * @at_function_start: the frame is in a uprobe's handler, before its prologue
+ * @frame:             the frame that the walk has reached
+ * @range:             the registered range that it met last
+ * @table:             that range's header, if @header is %SFRAME_OK
+ * @header:            the result of reading that
+ * @code_start:        the executable mapping that it met last outside any range
+ * @code_end:          the end of that mapping
+ * @nr_guesses:        how many callers it has found by frame pointer
+ * @nr_switches:       how often it has gone on to a lower stack
+ * @missed_table:      a page of a table could not be read
+ * @end:               why it ended
  */
 struct sframe_walk {
 	struct sframe_memory	*memory;
@@ -33,6 +36,7 @@ struct sframe_walk {
 	unsigned long		start_stack;
 	bool			has_tables;
 	bool			probed;
+	bool			at_function_start;
 
 	struct sframe_frame	frame;
 	struct sframe_range	range;
@@ -41,6 +45,8 @@ struct sframe_walk {
 	unsigned long		code_start;
 	unsigned long		code_end;
 	unsigned int		nr_guesses;
+	unsigned int		nr_switches;
+	bool			missed_table;
 	unsigned int		end;
 };
 
