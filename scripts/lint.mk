@@ -23,7 +23,7 @@ lint-cppcheck:
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DElfW(type)=Elf64_##type' \
 	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 \
 	  -Itests/lib -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
-	  $(call our_files,elf scripts tests tools,-name '*.c') \
+	  $(call our_files,elf examples scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
 
 # build-glibc compiles our file with warnings as errors.
@@ -36,7 +36,7 @@ lint-kernel: out/linux/tree.stamp out/linux-default/image
 
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(decoder)/step.c \
-	  $(decoder)/walk.c $(scripts)/guest/*.c
+	  $(decoder)/walk.c $(scripts)/guest/*.c $(abi_flags) $(srcdir)/examples/*.c
 
 lint-manual:
 	mandoc -Tlint -Werror $(sframectl_dir)/sframectl.1
