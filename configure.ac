@@ -92,6 +92,8 @@ DS_PROGRAM([check], [GO], [go], [golang-go])
 DS_PROGRAM([check], [I386_CC], [i686-linux-gnu-gcc], [gcc-i686-linux-gnu])
 AC_CHECK_HEADER([sframe-api.h], [],
   [DS_PROBLEM([check], [sframe-api.h is missing (Debian: libsframe-dev, binutils-dev)])])
+DS_PROGRAM([check], [TRACE_CMD], [trace-cmd], [trace-cmd])
+DS_PROGRAM([check], [EU_ADDR2LINE], [eu-addr2line], [elfutils])
 DS_PROGRAM([check], [GIT], [git], [git])
 DS_PROGRAM([check], [PATCHELF], [patchelf], [patchelf])
 DS_PROGRAM([check], [SETFATTR], [setfattr], [attr])

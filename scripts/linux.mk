@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# The kernels: out/linux-VARIANT/image, for the variants named below.
+# The kernels: the target linux-VARIANT makes out/linux-VARIANT/image, and any modules.
 
 .PHONY: linux
-linux: out/linux-default/image
+linux: linux-default
 
 kconfig = $(patsubst %,$(scripts)/kconfig/%.config,common x86_64 $(1))
 
@@ -15,6 +15,9 @@ out/linux-unpatched/tree.stamp: FORCE
 
 # $(call kernel,VARIANT,TREE,FRAGMENTS)
 define kernel
+.PHONY: linux-$(1)
+linux-$(1): out/linux-$(1)/image $(if $(filter full,$(3)),out/linux-$(1)/modules.stamp)
+
 out/linux-$(1)/image: out/$(2)/tree.stamp $(call kconfig,$(3)) \
   $(scripts)/build-linux
 	+@MAKE=$$(MAKE) CC='$$(CC)' $(scripts)/run-step 'building Linux ($(1))' \
@@ -23,6 +26,12 @@ out/linux-$(1)/image: out/$(2)/tree.stamp $(call kconfig,$(3)) \
 endef
 
 $(eval $(call kernel,default,linux,patched))
-$(eval $(call kernel,debug,linux,patched debug))
 $(eval $(call kernel,stock,linux-unpatched,))
-$(eval $(call kernel,stock-debug,linux-unpatched,debug))
+$(foreach extras,debug full debug-full,\
+  $(eval $(call kernel,$(extras),linux,patched $(subst -, ,$(extras))))\
+  $(eval $(call kernel,stock-$(extras),linux-unpatched,$(subst -, ,$(extras)))))
+
+out/linux-%/modules.stamp: out/linux-%/image $(scripts)/build-lttng
+	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step "building LTTng's modules ($*)" \
+	  $(@D)/modules.log $(scripts)/build-lttng $(@D)
+	@touch $@

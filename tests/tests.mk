@@ -3,14 +3,14 @@
 
 .PHONY: check check-programs test-programs
 
-KERNEL = $(if $(filter debug,$(SUITES)),debug,default)
+KERNEL = $(or $(subst $() ,-,$(sort $(filter debug full,$(SUITES)))),default)
 tests := $(srcdir)/tests
 t := out/tests
 
 check: check-programs
 	@cd $(t) && $(scripts)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
-check-programs: no-check-problems sframectl out/linux-$(KERNEL)/image glibc guest-tools test-programs \
+check-programs: no-check-problems sframectl linux-$(KERNEL) glibc guest-tools test-programs \
   $(if $(filter glibc,$(SUITES)),glibc-variants)
 
 include $(tests)/sframe.glibc/variants.mk
@@ -95,6 +95,13 @@ huge_pages := -Wl,-z,max-page-size=0x200000
 $(call programs,lifetime/objects,$(table) $(huge_pages))
 $(call programs,$(addprefix lifetime/,mappings replay stall) sandbox/seccomp debug/faults \
   $(addprefix hostile/,chaos churn limits model),$(table))
+
+$(call programs,tracers/work tracers/pages,$(table))
+$(eval $(call program,tracers/fixed,work,$(table) -no-pie))
+
+test-programs: $(t)/tracers/jit.c
+$(t)/tracers/jit.c: $(srcdir)/examples/jit.c
+	install -D $< $@
 
 victim_of = $(table) -DLIBRARY='"$(builddir)/$(t)/$(1)"'
 $(call programs,sandbox/victim,$(call victim_of,walk/libtable.so))

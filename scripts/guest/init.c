@@ -99,6 +99,15 @@ static void mount_system(void)
 		err(1, "making links in /dev");
 }
 
+static void mount_modules(const char *directory)
+{
+	if (!directory || access(directory, F_OK))
+		return;
+	make_directories("/lib/modules");
+	if (mount(directory, "/lib/modules", NULL, MS_BIND, NULL))
+		err(1, "%s", directory);
+}
+
 /* The port appears, and then connects, a little after the driver starts. */
 static void open_channel(void)
 {
@@ -238,8 +247,9 @@ static void check_kernel_log(void)
 	regex_t complaint;
 	ssize_t size;
 
-	if (log < 0 || regcomp(&complaint, ";(rcu: )?(WARNING|BUG|INFO):|Call Trace:",
-			       REG_EXTENDED | REG_NOSUB))
+	/* A command that asks for backtraces clears them with dmesg -C. */
+	if (log < 0 || lseek(log, 0, SEEK_DATA) < 0 ||
+	    regcomp(&complaint, ";(rcu: )?(WARNING|BUG|INFO):|Call Trace:", REG_EXTENDED | REG_NOSUB))
 		err(1, "/dev/kmsg");
 
 	while ((size = read(log, record, sizeof(record) - 1)) > 0 || errno == EPIPE) {
@@ -277,6 +287,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	enter_writable_root(argc < 2 || strcmp(argv[1], "stock-glibc"));
 	mount_system();
+	mount_modules(getenv("modules"));
 	open_channel();
 	receive_command(&command);
 	mount_or_die("here", command.directory, "9p", P9_OPTIONS ",cache=mmap");

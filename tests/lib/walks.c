@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -31,7 +32,7 @@ union record {
 	} raw;
 	struct {
 		struct perf_event_header header;
-		uint64_t depth, mark;
+		uint64_t depth, mark, frames[WALK_MAX];
 	} chain;
 };
 
@@ -39,6 +40,13 @@ union record {
 static const char *const ends[] = {
 	"outermost", "no-table", "page-missing", "not-followable", "bad-table", "depth-limit",
 };
+
+bool walks_at_once;
+
+static __attribute__((constructor)) void read_environment(void)
+{
+	walks_at_once = getenv("WALK_AT_ONCE");
+}
 
 /* Return -1 if there is no such tracepoint. */
 static int open_tracepoint(pid_t thread, const char *name, struct perf_event_attr attr)
@@ -78,6 +86,11 @@ struct walk_source open_walks(pid_t thread, const char *trigger)
 	});
 	require(source.tracepoint < 0 ||
 		!ioctl(source.tracepoint, PERF_EVENT_IOC_SET_OUTPUT, source.trigger));
+
+	source.at_once = !walks_at_once ? -1 : open_tracepoint(thread, trigger, (struct perf_event_attr){
+		.sample_type = PERF_SAMPLE_CALLCHAIN, .exclude_callchain_kernel = 1,
+	});
+	require(source.at_once < 0 || !ioctl(source.at_once, PERF_EVENT_IOC_SET_OUTPUT, source.trigger));
 	return source;
 }
 
@@ -87,6 +100,8 @@ void close_walks(const struct walk_source *source)
 	close(source->trigger);
 	if (source->tracepoint >= 0)
 		close(source->tracepoint);
+	if (source->at_once >= 0)
+		close(source->at_once);
 }
 
 static void read_ring(const struct perf_event_mmap_page *ring, void *to, size_t size)
@@ -103,9 +118,9 @@ bool take_walk(const struct walk_source *source, struct walk *walk)
 {
 	struct perf_event_mmap_page *ring = source->ring;
 	struct walk_event event = { 0 };
-	union record record;
+	union record record, at_once;
 
-	walk->depth = 0;
+	walk->depth = at_once.chain.depth = 0;
 	for (; ring->data_tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
 	     ring->data_tail += record.header.size) {
 		read_ring(ring, &record, sizeof(record.header));
@@ -115,6 +130,8 @@ bool take_walk(const struct walk_source *source, struct walk *walk)
 		/* The trigger's samples have a chain that begins with a context mark. */
 		if (record.header.type == PERF_RECORD_SAMPLE && record.chain.mark < PERF_CONTEXT_MAX)
 			event = record.raw.event;
+		if (record.header.type == PERF_RECORD_SAMPLE && record.chain.mark == PERF_CONTEXT_USER)
+			memcpy(&at_once, &record, record.header.size);
 		if (record.header.type != PERF_RECORD_CALLCHAIN_DEFERRED)
 			continue;
 
@@ -126,6 +143,12 @@ bool take_walk(const struct walk_source *source, struct walk *walk)
 		walk->end = event.frames ? ends[event.end] : "unnamed";
 		walk->guesses = event.guesses;
 		event.frames = 0;
+
+		if (source->at_once >= 0) {
+			require(at_once.chain.depth);
+			walk->depth = at_once.chain.depth - 1;
+			memcpy(walk->frames, at_once.chain.frames, walk->depth * sizeof(uint64_t));
+		}
 	}
 	return walk->depth;
 }

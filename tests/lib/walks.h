@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Receive the kernel's deferred walks of one thread, as perf does. */
+/* Receive the kernel's walks of one thread, as perf does. */
 #ifndef WALKS_H
 #define WALKS_H
 
@@ -20,9 +20,15 @@ struct walk {
 };
 
 struct walk_source {
-	int trigger, tracepoint;
+	int trigger, tracepoint, at_once;
 	void *ring;
 };
+
+/*
+ * Walk at the time of the event too, and give those frames; END and GUESSES stay
+ * the deferred walk's.  The environment variable WALK_AT_ONCE sets this.
+ */
+extern bool walks_at_once;
 
 /* Walk whenever THREAD, 0 for this one, hits the tracepoint TRIGGER, as in "sched/sched_switch". */
 struct walk_source open_walks(pid_t thread, const char *trigger);

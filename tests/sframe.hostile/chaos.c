@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * usage: chaos SEED SECONDS.  Walk through a table while other threads rewrite,
- * protect and unmap it, walk random stacks, and make the call with random arguments.
+ * protect and unmap it, walk random stacks and a file that is being truncated,
+ * and make the call with random arguments.  Each walk is made at once and deferred.
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -67,6 +68,29 @@ static void walk_random_stack(void)
 	count_walk();
 }
 
+static int file;
+static void *file_mapping;
+
+/* With the page not mapped, the walk at once goes to the page cache. */
+static void walk_file(void)
+{
+	require(!madvise(file_mapping, PAGE, MADV_DONTNEED));
+	getppid_from(file_mapping, file_mapping);
+	count_walk();
+}
+
+/* A chain of frame records, so that a walk spends its time in this page. */
+static void rewrite_file(void)
+{
+	const void *words[NR_WORDS];
+
+	for (size_t i = 0; i < NR_WORDS; i += 2) {
+		words[i] = (void **)file_mapping + i + 2;
+		words[i + 1] = scratch.text + FUNCTION_OFFSET + 9;
+	}
+	require(!ftruncate(file, 0) && pwrite(file, words, PAGE, 0) == PAGE);
+}
+
 static void spoil_table(void)
 {
 	switch (below(8)) {
@@ -106,6 +130,7 @@ static void call_at_random(void)
 
 static void (*const jobs[])(void) = {
 	walk_through_table, walk_through_table, walk_random_stack, spoil_table, call_at_random,
+	walk_file, rewrite_file,
 };
 
 static pthread_barrier_t ready;
@@ -131,6 +156,10 @@ int main(int argc, char **argv)
 	scratch = generate();
 	map(scratch.table + PAGE, PAGE, PROT_NONE);
 	memcpy(good_table, code.table, code.table_size);
+	file = memfd_create("stack", 0);
+	file_mapping = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
+	require(file_mapping != MAP_FAILED);
+	walks_at_once = true;
 
 	require(!pthread_barrier_init(&ready, NULL, ARRAY_SIZE(jobs)));
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)

@@ -55,6 +55,12 @@ static void test_work(void)
 	call_again();
 	check(walk_ended("depth-limit") && kernel_walk.depth <= 2 * (MOST_READS / MOST_ROWS) + 3,
 	      "a walk ends when it has used up its reads");
+
+	walks_at_once = true;
+	calls_left = 2;
+	call_again();
+	walks_at_once = false;
+	check(kernel_walk.depth == 3, "one at the time of the event has fewer");
 }
 
 static void *signal_trampoline(void)
@@ -82,6 +88,23 @@ static void test_loops(void *untabled_return)
 	stack.context.uc_mcontext.gregs[REG_RSP] = (greg_t)&stack.context;
 	capture_from(&stack, &stack);
 	check(kernel_walk.depth == 510 && walk_ended("depth-limit"), "a signal frame that does");
+}
+
+/* Go's frame pointers lead from the thread's stack to that of a goroutine. */
+static void test_lower_stack(void *untabled_return)
+{
+	static void *lower[2];
+	void *upper[2] = { lower, untabled_return };
+
+	lower[1] = untabled_return;
+	capture_from(upper, upper);
+	check(kernel_walk.depth == 3, "frame pointers can lead to a lower stack");
+	lower[0] = upper;
+	capture_from(upper, upper);
+	check(kernel_walk.depth == 10, "but only four times");
+	lower[1] = (char *)untabled_return + 1;
+	capture_from(upper, upper);
+	check(kernel_walk.depth == 2, "and only to an address that follows a call");
 }
 
 static bool gives_away(void *const *record)
@@ -114,6 +137,7 @@ int main(void)
 {
 	test_work();
 	test_loops(generate().text + FUNCTION_OFFSET + 9);
+	test_lower_stack(generate().text + FUNCTION_OFFSET + 9);
 	test_secrets();
 	return checks_done();
 }

@@ -18,7 +18,8 @@
 #include "tally.h"
 #include "tracee.h"
 
-#define USAGE "usage: oracle [-l] [-e VAR] [-i N] [-k FILE] [-t FILE] PROGRAM [ARG...]\n" \
+#define USAGE "usage: oracle [-al] [-e VAR] [-i N] [-k FILE] [-t FILE] PROGRAM [ARG...]\n" \
+	"  -a       judge the walk at the time of the event, not the deferred one\n" \
 	"  -l       begin in ld.so, not at the program's entry point\n" \
 	"  -e VAR   add to the program's environment, which is otherwise empty\n" \
 	"  -i N     send SIGURG before one instruction in N, at random\n" \
@@ -260,8 +261,10 @@ static void parse_options(int argc, char **argv)
 	int option;
 
 	clearenv();
-	while ((option = getopt(argc, argv, "+le:i:k:t:")) > 0) {
-		if (option == 'l')
+	while ((option = getopt(argc, argv, "+ale:i:k:t:")) > 0) {
+		if (option == 'a')
+			walks_at_once = true;
+		else if (option == 'l')
 			step_loader = true;
 		else if (option == 'e')
 			putenv(optarg);

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What a walk at the time of an event does about pages that are not mapped. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "generated.h"
+#include "stack.h"
+
+#define TABLE_SIZE (256 * PAGE)
+
+static struct generated code;
+static int file;
+
+static bool is_present(const void *addr)
+{
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry;
+
+	require(pread(pagemap, &entry, sizeof(entry), (uintptr_t)addr / PAGE * sizeof(entry)) > 0);
+	close(pagemap);
+	return entry >> 63;
+}
+
+static bool is_cached(void *addr)
+{
+	unsigned char resident;
+
+	require(!mincore(addr, PAGE, &resident));
+	return resident & 1;
+}
+
+static void *map_file(void *addr, size_t size, int protection)
+{
+	addr = mmap(addr, size, protection, MAP_PRIVATE | (addr ? MAP_FIXED : 0), file, 0);
+	require(addr != MAP_FAILED);
+	return addr;
+}
+
+static void fill_page_cache(size_t size)
+{
+	void *mapping = map_file(NULL, size, PROT_READ);
+
+	require(!madvise(mapping, size, MADV_POPULATE_READ) && !munmap(mapping, size));
+}
+
+/* Put the table in the file, with its header across two pages. */
+static void move_table_to_file(void)
+{
+	const size_t offset = PAGE - 12;
+	uint8_t *mapping = map(NULL, TABLE_SIZE, PROT_READ | PROT_WRITE);
+	int64_t start;
+
+	memcpy(&start, code.table + 28, sizeof(start));
+	start += code.table - (mapping + offset);
+	memcpy(code.table + 28, &start, sizeof(start));
+	memcpy(mapping + offset, code.table, code.table_size);
+	require(write(file, mapping, TABLE_SIZE) == TABLE_SIZE && !fsync(file));
+	fill_page_cache(TABLE_SIZE);
+
+	map_file(mapping, TABLE_SIZE, PROT_READ);
+	code.table = mapping + offset;
+	require(!register_unread(code.table, TABLE_SIZE - offset, code.text, TEXT_SIZE));
+}
+
+static bool first_walk_of_child(void)
+{
+	return !is_present(code.table) && walks_through(&code);
+}
+
+static void test_tables(void)
+{
+	uint8_t *first, *last;
+
+	move_table_to_file();
+	first = code.table - (uintptr_t)code.table % PAGE;
+	last = first + TABLE_SIZE - PAGE;
+
+	check(!is_present(first) && walks_through(&code), "a table that is not mapped is read from the page cache");
+	check(is_present(first) && is_present(last), "and then mapped, all of it");
+	check(in_child(first_walk_of_child), "the same in a child of fork");
+
+	require(!madvise(first, TABLE_SIZE, MADV_DONTNEED) && !posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
+	check(!is_cached(first) && walk_from(&code)->depth == 2, "one that is only on disk cuts the stack");
+	check(is_present(last) && walks_through(&code), "but only once");
+}
+
+static __attribute__((noipa)) void *a_return_address(void)
+{
+	return __builtin_return_address(0);
+}
+
+static bool gives_away(void *const *record)
+{
+	require(!is_present(record));
+	capture_from(record, record);
+	return kernel_walk.depth > 1;
+}
+
+/* Each mapping is new, so that only the page cache could give the word. */
+static void test_secrets(void)
+{
+	void *words[] = { NULL, a_return_address() }, **record;
+	int key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
+
+	require(pwrite(file, words, sizeof(words), 0) == sizeof(words));
+	fill_page_cache(PAGE);
+	check(gives_away(map_file(NULL, PAGE, PROT_READ)), "a word of a readable file is recorded");
+	check(!gives_away(map_file(NULL, PAGE, PROT_NONE)), "not under PROT_NONE");
+	check(!gives_away(map_file(NULL, PAGE, PROT_EXEC)), "not in execute-only memory");
+
+	record = map_file(NULL, PAGE, PROT_READ);
+	require(key >= 0 && !pkey_mprotect(record, PAGE, PROT_READ, key));
+	check(!gives_away(record), "not under a protection key");
+
+	record = map_file(NULL, PAGE, PROT_READ);
+	require(!madvise(record, PAGE, MADV_GUARD_INSTALL));
+	check(!gives_away(record), "not under a guard");
+
+	record = map_file(NULL, PAGE, PROT_READ);
+	require(!ftruncate(file, 0));
+	check(!gives_away(record), "not once the file is truncated");
+}
+
+int main(void)
+{
+	char name[] = "pages-XXXXXX";
+
+	/* The current directory is the only one with a disk behind it. */
+	walks_at_once = true;
+	file = mkstemp(name);
+	require(file >= 0);
+	code = generate();
+	capture_stacks();
+	test_tables();
+	test_secrets();
+	unlink(name);
+	return checks_done();
+}
