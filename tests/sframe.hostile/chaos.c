@@ -4,6 +4,7 @@
  * protect and unmap it, walk random stacks and a file that is being truncated,
  * and make the call with random arguments.  Each walk is made at once and deferred.
  */
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -91,6 +92,13 @@ static void rewrite_file(void)
 	require(!ftruncate(file, 0) && pwrite(file, words, PAGE, 0) == PAGE);
 }
 
+/* A random call can have taken a byte of the text first. */
+static void register_table(void)
+{
+	errno = -register_unread(code.table, PAGE, code.text + FUNCTION_OFFSET, 10);
+	require(!errno || errno == EEXIST);
+}
+
 static void spoil_table(void)
 {
 	switch (below(8)) {
@@ -103,7 +111,7 @@ static void spoil_table(void)
 		/* fall through */
 	case 2:
 		map(code.table, PAGE, PROT_READ | PROT_WRITE);
-		require(!register_unread(code.table, PAGE, code.text + FUNCTION_OFFSET, 10));
+		register_table();
 		/* fall through */
 	case 3:
 		memcpy(code.table, good_table, code.table_size);
