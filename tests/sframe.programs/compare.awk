@@ -45,6 +45,9 @@ END {
 		if (!(now in unwound) || !(before in walked) || now - before > 0.002 ||
 		    walked[before] ~ /0000000[1-9] [^\n]*$/)
 			continue
+		# _fini has no .eh_frame, so there DWARF mode guesses, and skips the caller.
+		if (walked[before] ~ / _dl_fini\n/ && unwound[now] !~ / _dl_fini\n/)
+			continue
 		if (agree(walked[before], unwound[now]))
 			same++
 		else if (different++ < 2)
