@@ -30,7 +30,8 @@ void capture_from(const void *sp, const void *fp)
 	close_walks(&source);
 }
 
-void capture_walk(void)
+/* Inline, so that the walk's first frame is the caller's. */
+static inline __attribute__((always_inline)) void walk_from_here(void)
 {
 	struct walk_source source = open_walks(0, GETPPID);
 	long call = SYS_getppid;
@@ -40,14 +41,14 @@ void capture_walk(void)
 	close_walks(&source);
 }
 
+void capture_walk(void)
+{
+	walk_from_here();
+}
+
 void capture_stacks(void)
 {
-	struct walk_source source = open_walks(0, GETPPID);
-	long call = SYS_getppid;
-
-	__asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
-	require(take_walk(&source, &kernel_walk));
-	close_walks(&source);
+	walk_from_here();
 
 	kernel_stack.depth = kernel_walk.depth - 1;
 	memcpy(kernel_stack.frames, kernel_walk.frames + 1, kernel_stack.depth * sizeof(void *));
