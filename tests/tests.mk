@@ -76,10 +76,12 @@ $(t)/programs/rust: $(tests)/sframe.programs/work.rs
 
 $(call programs,$(addprefix syscall/,errors overlap batch sysctl accounting),$(table))
 $(call programs,syscall/compat,-m32 -static -nostdlib -fno-pie -ffreestanding)
-$(call programs,walk/walk walk/ends walk/uprobes perf/program stock/wrapper loader/script \
+$(call programs,walk/walk walk/cache walk/ends walk/uprobes perf/program stock/wrapper loader/script \
   sframectl/spin,$(table))
 
 $(call library,walk/table,relay,$(table))
+$(call library,walk/small,sized,$(table) -DFRAME_SIZE=24)
+$(call library,walk/large,sized,$(table) -DFRAME_SIZE=88)
 $(call library,walk/pointer,relay,-fno-omit-frame-pointer -nostartfiles)
 $(call library,walk/neither,relay,-DJUNK=record -nostartfiles)
 $(call library,walk/neither-own,relay,-DJUNK=relay)
@@ -93,7 +95,7 @@ $(t)/syscall/selftest: out/linux/tree.stamp
 
 huge_pages := -Wl,-z,max-page-size=0x200000
 $(call programs,lifetime/objects,$(table) $(huge_pages))
-$(call programs,$(addprefix lifetime/,mappings replay stall) sandbox/seccomp debug/faults \
+$(call programs,$(addprefix lifetime/,mappings replay sharing stall) sandbox/seccomp debug/faults \
   $(addprefix hostile/,chaos churn limits model),$(table))
 
 $(call programs,tracers/work tracers/pages,$(table))
@@ -124,7 +126,7 @@ $(call programs,fuzz/against-libsframe,$(decoder_flags) $(decoder)/decode.c -lsf
 fuzzers := $(addprefix $(t)/fuzz/,decoder walker sframectl)
 test-programs: $(fuzzers)
 $(t)/fuzz/decoder: $(decoder)/decode.c $(decoder)/step.c
-$(t)/fuzz/walker: $(decoder)/decode.c $(decoder)/step.c $(decoder)/walk.c
+$(t)/fuzz/walker: $(walker_sources)
 $(t)/fuzz/sframectl: $(sframectl_sources)
 $(fuzzers): $(t)/fuzz/%: $(tests)/sframe.fuzz/%.c $(decoder_headers) $(sframectl_headers)
 	@mkdir -p $(@D)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stacktrace.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "generated.h"
@@ -26,6 +28,16 @@ void *map(void *addr, size_t size, int protection)
 	addr = mmap(addr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | (addr ? MAP_FIXED : 0), -1, 0);
 	require(addr != MAP_FAILED);
 	return addr;
+}
+
+bool is_present(const void *addr)
+{
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry;
+
+	require(pread(pagemap, &entry, sizeof(entry), (uintptr_t)addr / PAGE * sizeof(entry)) > 0);
+	close(pagemap);
+	return entry >> 63;
 }
 
 static struct generated write_code(uint8_t *entry, uint8_t *table)

@@ -35,6 +35,9 @@ struct generated generate_at(uint8_t *entry);
 /* Anonymous private memory: at ADDR, or anywhere if that is NULL. */
 void *map(void *addr, size_t size, int protection);
 
+/* Is the page at ADDR in this process's page tables? */
+bool is_present(const void *addr);
+
 /* Walk from a callback of the function. */
 const struct walk *walk_from(const struct generated *code);
 

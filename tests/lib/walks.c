@@ -16,7 +16,7 @@
 /* The tracepoint's fields, after the 8 bytes that all have. */
 struct walk_event {
 	uint64_t common, ip;
-	uint32_t end, frames, guesses;
+	uint32_t end, frames, guesses, cached;
 } __attribute__((packed));
 
 union record {
@@ -70,16 +70,27 @@ static int open_tracepoint(pid_t thread, const char *name, struct perf_event_att
 	return fd;
 }
 
-struct walk_source open_walks(pid_t thread, const char *trigger)
+static struct walk_source open_trigger(pid_t thread, const char *trigger, bool deferred)
 {
-	struct walk_source source;
+	struct walk_source source = { .tracepoint = -1, .at_once = -1, .deferred = deferred };
 
 	source.trigger = open_tracepoint(thread, trigger, (struct perf_event_attr){
 		.sample_type = PERF_SAMPLE_CALLCHAIN, .exclude_callchain_kernel = 1,
-		.defer_callchain = 1, .defer_output = 1,
+		.defer_callchain = deferred, .defer_output = deferred,
 	});
 	source.ring = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, source.trigger, 0);
 	require(source.ring != MAP_FAILED);
+	return source;
+}
+
+struct walk_source open_bare_walks(const char *trigger, bool deferred)
+{
+	return open_trigger(0, trigger, deferred);
+}
+
+struct walk_source open_walks(pid_t thread, const char *trigger)
+{
+	struct walk_source source = open_trigger(thread, trigger, true);
 
 	source.tracepoint = open_tracepoint(thread, "sframe/sframe_walk", (struct perf_event_attr){
 		.sample_type = PERF_SAMPLE_RAW,
@@ -114,6 +125,13 @@ static void read_ring(const struct perf_event_mmap_page *ring, void *to, size_t 
 		memcpy((char *)to + to_end, data, size - to_end);
 }
 
+static void take_chain(const union record *sample, struct walk *walk)
+{
+	require(sample->chain.depth);
+	walk->depth = sample->chain.depth - 1;
+	memcpy(walk->frames, sample->chain.frames, walk->depth * sizeof(uint64_t));
+}
+
 bool take_walk(const struct walk_source *source, struct walk *walk)
 {
 	struct perf_event_mmap_page *ring = source->ring;
@@ -142,13 +160,13 @@ bool take_walk(const struct walk_source *source, struct walk *walk)
 					  event.ip == walk->frames[walk->depth - 1]));
 		walk->end = event.frames ? ends[event.end] : "unnamed";
 		walk->guesses = event.guesses;
+		walk->cached = event.cached;
 		event.frames = 0;
 
-		if (source->at_once >= 0) {
-			require(at_once.chain.depth);
-			walk->depth = at_once.chain.depth - 1;
-			memcpy(walk->frames, at_once.chain.frames, walk->depth * sizeof(uint64_t));
-		}
+		if (source->at_once >= 0)
+			take_chain(&at_once, walk);
 	}
+	if (!source->deferred && at_once.chain.depth)
+		take_chain(&at_once, walk);
 	return walk->depth;
 }

@@ -18,7 +18,7 @@
 /* An attempt's exit status is a sum of these. */
 enum { NOT_INJECTED = 8, INCONSISTENT = 16, REFUSED = 32 };
 
-static struct generated code;
+static struct generated code, shared_code;
 static int nth, fail_nth;
 static bool injected;
 
@@ -134,6 +134,29 @@ static int try_mremap(void)
 	return try_change(move_over_page);
 }
 
+/* This process shares its registry with its parent, and needs a copy to end a range. */
+static int try_shared_munmap(void)
+{
+	size_t count = count_registered("");
+	bool done;
+
+	inject();
+	done = !munmap(shared_code.table, PAGE);
+	stop_injecting();
+	return outcome(done ? !count_registered("") || registry_matches_maps() : count_registered("") == count,
+		       !count_registered(""));
+}
+
+static int try_shared_unregister(void)
+{
+	long result;
+
+	inject();
+	result = unregister(shared_code.table);
+	stop_injecting();
+	return outcome(result ? walks_through(&shared_code) : registry_matches_maps(), result == -ENOMEM);
+}
+
 static int try_proc(void)
 {
 	char lines[PAGE];
@@ -205,9 +228,15 @@ int main(int argc, char **argv)
 	test(try_mremap, "mremap");
 	test(try_proc, "/proc/PID/sframe");
 
+	shared_code = generate();
+	require(!register_text(&shared_code, 0, TEXT_SIZE));
+	test(try_shared_munmap, "munmap after fork");
+	test(try_shared_unregister, "unregistering after fork");
+	require(!unregister(shared_code.table));
+
 	/* A new program makes thousands of allocations, so keep to the caches that the registry uses. */
 	write_number("/sys/kernel/slab/sframe_entry/failslab", 1);
-	write_number("/sys/kernel/slab/kmalloc-cg-64/failslab", 1);
+	write_number("/sys/kernel/slab/kmalloc-cg-96/failslab", 1);
 	write_number("/sys/kernel/debug/failslab/cache-filter", 1);
 	test(try_exec, "exec and start-up");
 	return checks_done();

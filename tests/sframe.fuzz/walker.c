@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * A libFuzzer target: the input is a task's memory.  It begins with a table,
- * is all code and stack as well, and ends with the registers.
+ * is all code and stack as well, and ends with the registers.  The walker's
+ * short cuts must make no difference to the result.
  */
 #include <assert.h>
 
@@ -18,6 +19,9 @@ static struct task {
 } task;
 
 static size_t memory_size;
+static struct sframe_cache cache;
+static bool takes_short_cuts;
+static u64 generation;
 
 bool sframe_find_range(unsigned long addr, struct sframe_range *range)
 {
@@ -39,9 +43,16 @@ static bool is_code(unsigned long addr)
 
 bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end)
 {
-	*start = 0;
+	if (!is_code(addr))
+		return false;
+	*start = addr < task.text_end ? 0 : task.text_end;
 	*end = UINT16_MAX + 1;
-	return is_code(addr);
+	return true;
+}
+
+bool sframe_has_range(unsigned long start, unsigned long end)
+{
+	return !takes_short_cuts || (start < task.text_end && start < end);
 }
 
 unsigned long sframe_entry_point(void)
@@ -51,21 +62,45 @@ unsigned long sframe_entry_point(void)
 
 unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 {
-	return pc == task.other ? sp : pc;
+	/* The kernel's trampolines have no table. */
+	return pc == task.other && pc > task.text_end ? sp : pc;
 }
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+u64 sframe_generation(void)
+{
+	return generation;
+}
+
+unsigned int sframe_mappings_count(void)
+{
+	return 0;
+}
+
+bool sframe_table_is_constant(const struct sframe_range *range, unsigned int mappings)
+{
+	return range->table_end && !mappings;
+}
+
+struct sframe_cache *sframe_get_cache(void)
+{
+	return takes_short_cuts ? &cache : NULL;
+}
+
+void sframe_put_cache(void)
+{
+	assert(takes_short_cuts);
+}
+
+struct outcome {
+	unsigned long depth, end, guesses, entries[MOST_FRAMES];
+};
+
+static struct outcome walk_input(const u8 *data)
 {
 	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
-	struct sframe_memory memory = { data, BASE, size };
+	struct sframe_memory memory = { data, BASE, memory_size };
 	struct sframe_walk walk = { .memory = &memory };
-	unsigned long entries[MOST_FRAMES];
-	unsigned int depth;
-
-	if (size < sizeof(task))
-		return 0;
-	memcpy(&task, data + size - sizeof(task), sizeof(task));
-	memory_size = size;
+	struct outcome outcome = { 0 };
 
 	for (size_t reg = 0; reg < SFRAME_ARCH_NR_REGS; reg++)
 		walk.regs.dwarf[reg] = task.other;
@@ -76,11 +111,35 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	walk.has_tables = task.text_end;
 	walk.probed = task.entry % 2;
 
-	depth = sframe_walk(&walk, entries, MOST_FRAMES);
-	assert(depth && depth <= MOST_FRAMES && walk.nr_guesses < depth);
-	assert(walk.end <= STACKTRACE_END_DEPTH_LIMIT);
-	assert(walk.end != STACKTRACE_END_DEPTH_LIMIT || depth == MOST_FRAMES);
-	for (unsigned int i = 1; i < depth; i++)
-		assert(is_code(entries[i]) || is_code(entries[i] - 1));
+	outcome.depth = sframe_walk(&walk, outcome.entries, MOST_FRAMES);
+	outcome.end = walk.end;
+	outcome.guesses = walk.nr_guesses;
+	return outcome;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct outcome plain;
+
+	if (size < sizeof(task))
+		return 0;
+	memcpy(&task, data + size - sizeof(task), sizeof(task));
+	memory_size = size;
+	generation++;
+
+	takes_short_cuts = false;
+	plain = walk_input(data);
+	assert(plain.depth && plain.depth <= MOST_FRAMES && plain.guesses < plain.depth);
+	assert(plain.end <= STACKTRACE_END_DEPTH_LIMIT);
+	assert(plain.end != STACKTRACE_END_DEPTH_LIMIT || plain.depth == MOST_FRAMES);
+	for (unsigned int i = 1; i < plain.depth; i++)
+		assert(is_code(plain.entries[i]) || is_code(plain.entries[i] - 1));
+
+	takes_short_cuts = true;
+	for (int pass = 0; pass < 2; pass++) {
+		struct outcome cached = walk_input(data);
+
+		assert(!memcmp(&cached, &plain, sizeof(plain)));
+	}
 	return 0;
 }

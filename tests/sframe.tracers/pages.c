@@ -15,16 +15,6 @@
 static struct generated code;
 static int file;
 
-static bool is_present(const void *addr)
-{
-	int pagemap = open("/proc/self/pagemap", O_RDONLY);
-	uint64_t entry;
-
-	require(pread(pagemap, &entry, sizeof(entry), (uintptr_t)addr / PAGE * sizeof(entry)) > 0);
-	close(pagemap);
-	return entry >> 63;
-}
-
 static bool is_cached(void *addr)
 {
 	unsigned char resident;

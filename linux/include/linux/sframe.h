@@ -28,7 +28,7 @@ static inline void sframe_init_mm(struct mm_struct *mm)
 	mm->sframe = NULL;
 }
 
-int sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
+void sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
 void sframe_exit_mm(struct mm_struct *mm);
 void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end);
 void sframe_begin_move(struct mm_struct *mm, unsigned long start, unsigned long end);
@@ -56,12 +56,7 @@ static inline void sframe_register_elf(const struct elf_phdr *phdrs,
 				       unsigned long load_bias) { }
 static inline void sframe_register_vdso(const void *image, unsigned long addr) { }
 static inline void sframe_init_mm(struct mm_struct *mm) { }
-
-static inline int sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
-{
-	return 0;
-}
-
+static inline void sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm) { }
 static inline void sframe_exit_mm(struct mm_struct *mm) { }
 static inline void sframe_munmap(struct mm_struct *mm, unsigned long start,
 				 unsigned long end) { }

@@ -6,6 +6,7 @@
 #ifndef _LINUX_SFRAME_ACCESS_H
 #define _LINUX_SFRAME_ACCESS_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,7 +20,29 @@ typedef int8_t s8;
 typedef int32_t s32;
 typedef int64_t s64;
 
+#define GOLDEN_RATIO_32 0x61c88647U
+
 #define array_index_nospec(index, size) (index)
+#define check_add_overflow __builtin_add_overflow
+#define check_sub_overflow __builtin_sub_overflow
+#define likely(condition) __builtin_expect(condition, 1)
+#define unlikely(condition) __builtin_expect(condition, 0)
+
+#define DEFINE_GET_UNALIGNED(order, bits)					\
+	static inline u##bits get_unaligned_##order##bits(const void *bytes)	\
+	{									\
+		u##bits value;							\
+										\
+		memcpy(&value, bytes, sizeof(value));				\
+		return order##bits##toh(value);					\
+	}
+
+DEFINE_GET_UNALIGNED(be, 16)
+DEFINE_GET_UNALIGNED(be, 32)
+DEFINE_GET_UNALIGNED(be, 64)
+DEFINE_GET_UNALIGNED(le, 16)
+DEFINE_GET_UNALIGNED(le, 32)
+DEFINE_GET_UNALIGNED(le, 64)
 
 /* The @size bytes at @bytes, which the target program sees at @addr. */
 struct sframe_memory {
@@ -37,6 +60,31 @@ static inline bool sframe_read(const struct sframe_memory *memory, u64 addr,
 		return false;
 	memcpy(buf, (const u8 *)memory->bytes + offset, len);
 	return true;
+}
+
+struct sframe_window {
+	struct sframe_memory memory;
+};
+
+static inline bool sframe_open_window(struct sframe_window *window,
+				      const struct sframe_memory *memory)
+{
+	window->memory = *memory;
+	return memory->size >= sizeof(u64);
+}
+
+static inline bool sframe_read_window(const struct sframe_window *window, u64 addr, u64 *word)
+{
+	u64 offset = addr - window->memory.addr;
+
+	if (unlikely(offset > window->memory.size - sizeof(*word)))
+		return false;
+	memcpy(word, (const u8 *)window->memory.bytes + offset, sizeof(*word));
+	return true;
+}
+
+static inline void sframe_close_window(void)
+{
 }
 
 #endif /* _LINUX_SFRAME_ACCESS_H */

@@ -14,20 +14,23 @@
  * @ip:      the last address that it recorded
  * @frames:  how many it recorded
  * @guesses: how many of those it found by frame pointer
+ * @cached:  how many had their rule in the cache
  */
 TRACE_EVENT(sframe_walk,
 	    TP_PROTO(unsigned int end, unsigned long ip, unsigned int frames,
-		     unsigned int guesses),
-	    TP_ARGS(end, ip, frames, guesses),
+		     unsigned int guesses, unsigned int cached),
+	    TP_ARGS(end, ip, frames, guesses, cached),
 	    TP_STRUCT__entry(__field(u64, ip)
 			     __field(u32, end)
 			     __field(u32, frames)
-			     __field(u32, guesses)),
+			     __field(u32, guesses)
+			     __field(u32, cached)),
 	    TP_fast_assign(__entry->ip = ip;
 			   __entry->end = end;
 			   __entry->frames = frames;
-			   __entry->guesses = guesses;),
-	    TP_printk("end=%s ip=0x%llx frames=%u guesses=%u",
+			   __entry->guesses = guesses;
+			   __entry->cached = cached;),
+	    TP_printk("end=%s ip=0x%llx frames=%u guesses=%u cached=%u",
 		      __print_symbolic(__entry->end,
 				       { STACKTRACE_END_OUTERMOST, "outermost" },
 				       { STACKTRACE_END_NO_TABLE, "no-table" },
@@ -35,7 +38,7 @@ TRACE_EVENT(sframe_walk,
 				       { STACKTRACE_END_NOT_FOLLOWABLE, "not-followable" },
 				       { STACKTRACE_END_BAD_TABLE, "bad-table" },
 				       { STACKTRACE_END_DEPTH_LIMIT, "depth-limit" }),
-		      __entry->ip, __entry->frames, __entry->guesses)
+		      __entry->ip, __entry->frames, __entry->guesses, __entry->cached)
 );
 
 #endif /* _TRACE_SFRAME_H */

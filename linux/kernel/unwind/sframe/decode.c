@@ -148,20 +148,43 @@ static enum sframe_status read_rows(const struct sframe_table *table, u64 offset
 	return SFRAME_OK;
 }
 
+/* The same for @len of at most a word, into a @buf with room for one, which is quicker. */
+static __always_inline enum sframe_status read_short(const struct sframe_table *table, u64 offset,
+						     u8 *buf, unsigned int len)
+{
+	if (offset + sizeof(u64) <= table->rows_size &&
+	    sframe_read(table->memory, table->start + table->rows + offset, buf, sizeof(u64)))
+		return SFRAME_OK;
+	return read_rows(table, offset, buf, len);
+}
+
+static u64 index_offset(const struct sframe_table *table, u32 nr)
+{
+	return table->index + (u64)nr * index_entry_size(table);
+}
+
+/* @entry is the first word of the index entry at @offset. */
+static __always_inline s64 function_start(const struct sframe_table *table, const u8 *entry,
+					  u64 offset)
+{
+	u64 start = table->version == 2 ? (u64)(s32)sframe_load(table->abi, entry, 4) :
+					  sframe_load(table->abi, entry, 8);
+
+	return (s64)(table->flags & FLAG_PC_RELATIVE ? start + offset : start);
+}
+
 /* In version 3 this leaves some fields to read_v3_attributes(). */
 static bool read_index(const struct sframe_table *table, u32 nr, struct function *func)
 {
-	u64 offset = table->index + (u64)nr * index_entry_size(table);
 	const struct sframe_abi *abi = table->abi;
+	u64 offset = index_offset(table, nr);
 	u8 entry[V2_INDEX_ENTRY_SIZE];
-	u64 start;
 
 	if (!sframe_read(table->memory, table->start + offset, entry,
 			 index_entry_size(table)))
 		return false;
 
 	if (table->version == 2) {
-		start = (s64)(s32)sframe_load(abi, entry, 4);
 		func->size = sframe_load(abi, entry + 4, 4);
 		func->rows = sframe_load(abi, entry + 8, 4);
 		func->nr_rows = sframe_load(abi, entry + 12, 4);
@@ -169,25 +192,24 @@ static bool read_index(const struct sframe_table *table, u32 nr, struct function
 		func->type = FUNC_TYPE_DEFAULT;
 		func->repeat_size = entry[17];
 	} else {
-		start = sframe_load(abi, entry, 8);
 		func->size = sframe_load(abi, entry + 8, 4);
 		func->rows = sframe_load(abi, entry + 12, 4);
 	}
-	func->start = (s64)(table->flags & FLAG_PC_RELATIVE ? start + offset : start);
+	func->start = function_start(table, entry, offset);
 	return true;
 }
 
 static enum sframe_status read_v3_attributes(const struct sframe_table *table,
 					     struct function *func)
 {
-	u8 attributes[V3_ATTRIBUTES_SIZE];
+	u8 attributes[sizeof(u64)];
 	enum sframe_status status;
 
-	status = read_rows(table, func->rows, attributes, sizeof(attributes));
+	status = read_short(table, func->rows, attributes, V3_ATTRIBUTES_SIZE);
 	if (status != SFRAME_OK)
 		return status;
 
-	func->rows += sizeof(attributes);
+	func->rows += V3_ATTRIBUTES_SIZE;
 	func->nr_rows = sframe_load(table->abi, attributes, 2);
 	func->info = attributes[2];
 	func->type = FUNC_TYPE(attributes[3]);
@@ -216,10 +238,12 @@ static enum sframe_status find_function(const struct sframe_table *table, s64 pc
 
 	while (low < high) {
 		u32 middle = low + (high - low) / 2;
+		u64 offset = index_offset(table, middle);
+		u8 entry[sizeof(u64)];
 
-		if (!read_index(table, middle, func))
+		if (!sframe_read(table->memory, table->start + offset, entry, sizeof(entry)))
 			return SFRAME_TABLE_FAULT;
-		if (func->start <= pc)
+		if (function_start(table, entry, offset) <= pc)
 			low = middle + 1;
 		else
 			high = middle;
@@ -280,10 +304,10 @@ static enum sframe_status find_row(const struct sframe_table *table,
 
 	for (u32 nr = 0; nr < func->nr_rows; nr++) {
 		enum sframe_status status;
-		u8 head[MAX_WIDTH + 1];
+		u8 head[sizeof(u64)];
 		u32 start;
 
-		status = read_rows(table, next, head, pc_width + 1);
+		status = read_short(table, next, head, pc_width + 1);
 		if (status != SFRAME_OK)
 			return status;
 		start = sframe_load(table->abi, head, pc_width);
@@ -304,6 +328,8 @@ static enum sframe_status find_row(const struct sframe_table *table,
 		return SFRAME_NO_ENTRY;
 
 	row->used = 0;
+	if (row->size <= sizeof(u64))
+		return read_short(table, words, row->words, row->size);
 	return read_rows(table, words, row->words, row->size);
 }
 

@@ -123,15 +123,17 @@ static inline struct sframe_location sframe_saved_at(s32 offset)
 	};
 }
 
-/* The unsigned integer of @size bytes, at most 8, at @bytes. */
-static inline u64 sframe_load(const struct sframe_abi *abi, const u8 *bytes,
-			      unsigned int size)
+/* The unsigned integer of @size bytes at @bytes: 1, 2, 4 or 8. */
+static __always_inline u64 sframe_load(const struct sframe_abi *abi, const u8 *bytes,
+				       unsigned int size)
 {
-	u64 value = 0;
-
-	for (unsigned int i = 0; i < size; i++)
-		value = value << 8 | bytes[abi->big_endian ? i : size - 1 - i];
-	return value;
+	if (size == 1)
+		return *bytes;
+	if (size == 2)
+		return abi->big_endian ? get_unaligned_be16(bytes) : get_unaligned_le16(bytes);
+	if (size == 4)
+		return abi->big_endian ? get_unaligned_be32(bytes) : get_unaligned_le32(bytes);
+	return abi->big_endian ? get_unaligned_be64(bytes) : get_unaligned_le64(bytes);
 }
 
 const struct sframe_abi *sframe_abi(unsigned int id);

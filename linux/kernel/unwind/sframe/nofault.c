@@ -146,18 +146,20 @@ static void charge(struct sframe_memory *memory, unsigned int cost)
 	memory->reads_left -= min(cost, memory->reads_left);
 }
 
-/* Read at most a page, with page faults disabled. */
-bool sframe_read_nofault(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+/* Read at most a page, after a user access has failed with page faults disabled. */
+bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
 {
-	/* Where one page was not mapped, the next is unlikely to be. */
-	if (addr >= memory->cached_start && addr < memory->cached_end) {
-		charge(memory, CACHE_COST);
-		if (read_page_cache(memory, addr, buf, len))
-			return true;
-	}
-	if (!copy_from_user(buf, (const void __user *)addr, len))
-		return true;
-
 	charge(memory, FAULT_COST);
 	return read_page_cache(memory, addr, buf, len);
+}
+
+/* The same, before any access: where one page was not mapped, the next is unlikely to be. */
+bool sframe_read_near_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf,
+			       size_t len)
+{
+	charge(memory, CACHE_COST);
+	if (read_page_cache(memory, addr, buf, len) || sframe_copy(buf, addr, len))
+		return true;
+	charge(memory, FAULT_COST);
+	return false;
 }

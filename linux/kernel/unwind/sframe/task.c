@@ -44,6 +44,34 @@ bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *e
 	return true;
 }
 
+/* This moves with any change to the mappings or the registry, and is odd during one. */
+unsigned int sframe_mappings_count(void)
+{
+	unsigned int seq;
+
+	return mmap_lock_speculate_try_begin(current->mm, &seq) ? seq : 1;
+}
+
+/*
+ * Has the table held only the bytes of a file, or of the vDSO, since the count
+ * was @mappings?  Any write to a private mapping, even through ptrace, gives it
+ * an anon_vma, which only a change to the mappings takes away.
+ */
+bool sframe_table_is_constant(const struct sframe_range *range, unsigned int mappings)
+{
+	const vm_flags_t changeable = VM_WRITE | VM_MAYSHARE | VM_IO | VM_PFNMAP;
+	struct vm_area_struct *vma;
+
+	/* The table was read first, and its mapping is judged afterwards. */
+	smp_rmb();
+	guard(rcu)();
+	vma = mappings % 2 ? NULL : vma_lookup(current->mm, range->table_start);
+	/* A change that races with this fails the retry. */
+	return vma && data_race(range->table_end <= vma->vm_end && !vma->anon_vma &&
+				!(vma->vm_flags & changeable)) &&
+	       !mmap_lock_speculate_retry(current->mm, mappings);
+}
+
 /* prctl() can rewrite the vector meanwhile, so do not count on its end mark. */
 unsigned long sframe_entry_point(void)
 {
@@ -133,7 +161,7 @@ static unsigned int walk_task(struct sframe_walk *walk, struct pt_regs *regs,
 		pagefault_enable();
 
 	trace_sframe_walk(walk->memory->reads_left ? walk->end : STACKTRACE_END_DEPTH_LIMIT,
-			  entries[nr - 1], nr, walk->nr_guesses);
+			  entries[nr - 1], nr, walk->nr_guesses, walk->nr_cached);
 	return nr;
 }
 

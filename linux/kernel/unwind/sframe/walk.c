@@ -26,29 +26,57 @@ static bool in_last_range(const struct sframe_walk *walk, unsigned long pc)
 	return pc >= walk->range.text_start && pc < walk->range.text_end;
 }
 
+static __always_inline bool in_last_code(const struct sframe_walk *walk, unsigned long pc)
+{
+	return pc >= walk->code_start && pc < walk->code_end;
+}
+
+static bool in_bare_code(const struct sframe_walk *walk, unsigned long pc)
+{
+	return walk->code_is_bare && in_last_code(walk, pc);
+}
+
 /* Make @walk->range the one that holds @pc, if any does. */
 static bool enter_range(struct sframe_walk *walk, unsigned long pc)
 {
-	enum sframe_table_state state;
+	unsigned int mappings;
 
 	if (in_last_range(walk, pc))
 		return true;
+	if (in_bare_code(walk, pc))
+		return false;
+	mappings = sframe_mappings_count();
 	if (!sframe_find_range(pc, &walk->range))
 		return false;
+	walk->mappings = mappings;
+	walk->header_read = false;
+	return true;
+}
 
-	/* A table can change, so no verdict on it outlasts the walk. */
+/* A table can change, so no verdict on its header outlasts the walk. */
+static enum sframe_status read_header(struct sframe_walk *walk)
+{
+	enum sframe_table_state state;
+
+	if (walk->header_read)
+		return walk->header;
 	walk->header = sframe_open_range(&walk->table, walk->memory, &walk->range);
+	walk->header_read = true;
 
 	state = walk->header == SFRAME_OK ? SFRAME_TABLE_OK : SFRAME_TABLE_BAD;
 	if (walk->header != SFRAME_TABLE_FAULT && state != walk->range.state)
 		sframe_record_state(&walk->range, state);
-	return true;
+	return walk->header;
 }
 
 static bool is_executable(struct sframe_walk *walk, unsigned long addr)
 {
-	return (addr >= walk->code_start && addr < walk->code_end) ||
-	       sframe_find_code(addr, &walk->code_start, &walk->code_end);
+	if (in_last_code(walk, addr))
+		return true;
+	if (!sframe_find_code(addr, &walk->code_start, &walk->code_end))
+		return false;
+	walk->code_is_bare = !sframe_has_range(walk->code_start, walk->code_end);
+	return true;
 }
 
 /*
@@ -68,6 +96,15 @@ static bool at_sigreturn(struct sframe_walk *walk)
 	       sframe_arch_is_sigreturn(walk->memory, walk->frame.pc, walk->frame.interrupted);
 }
 
+/*
+ * After a guess, a word may as well be a pointer to a function.  So is the foot
+ * of a coroutine's stack, which a process without tables keeps.
+ */
+static bool is_in_doubt(const struct sframe_walk *walk)
+{
+	return walk->nr_guesses && walk->has_tables;
+}
+
 static bool frame_is_credible(struct sframe_walk *walk)
 {
 	const struct sframe_frame *frame = &walk->frame;
@@ -77,11 +114,7 @@ static bool frame_is_credible(struct sframe_walk *walk)
 	if (!enter_range(walk, pc) && !is_executable(walk, pc) && !is_executable(walk, frame->pc))
 		return false;
 
-	/*
-	 * After a guess, the word may as well be a pointer to a function.  So is
-	 * the foot of a coroutine's stack, which a process without tables keeps.
-	 */
-	if (!walk->nr_guesses || !walk->has_tables || frame->interrupted || !is_worth_reading(walk))
+	if (!is_in_doubt(walk) || frame->interrupted || !is_worth_reading(walk))
 		return true;
 	return sframe_arch_may_follow_call(walk->memory, frame->pc) || at_sigreturn(walk);
 }
@@ -108,14 +141,46 @@ static void undo_uprobes(struct sframe_walk *walk)
 		walk->frame.pc = sframe_unprobed_pc(walk->frame.pc, walk->frame.sp);
 }
 
+/*
+ * Processes share a generation after fork(), so only what all of them would read
+ * can be cached under it.  Check that last, when the reading is over.
+ */
+static void remember(struct sframe_walk *walk, unsigned long pc, enum sframe_status status,
+		     const struct sframe_rule *rule)
+{
+	struct sframe_cached_rule condensed;
+	struct sframe_cache *cache;
+
+	if (!sframe_condense_rule(&condensed, status, rule))
+		return;
+	condensed.pc = pc;
+	condensed.generation = sframe_generation();
+	if (!sframe_table_is_constant(&walk->range, walk->mappings))
+		return;
+
+	cache = sframe_get_cache();
+	if (!cache)
+		return;
+	sframe_cache_add(cache, &condensed);
+	sframe_put_cache();
+}
+
 static enum sframe_status look_up(struct sframe_walk *walk, unsigned long pc,
 				  struct sframe_rule *rule)
 {
+	enum sframe_status status;
+
 	if (!in_last_range(walk, pc))
 		return SFRAME_NO_ENTRY;
-	if (walk->header != SFRAME_OK)
-		return walk->header;
-	return sframe_lookup(&walk->table, pc - walk->range.bias, rule);
+	status = read_header(walk) ?: sframe_lookup(&walk->table, pc - walk->range.bias, rule);
+	remember(walk, pc, status, rule);
+	return status;
+}
+
+/* Above the first frame lie the program's arguments, and no return address. */
+static __always_inline bool is_at_stack_base(const struct sframe_walk *walk, u64 sp)
+{
+	return sp - walk->start_stack <= WORD_SIZE;
 }
 
 static enum sframe_status look_up_in_clone(struct sframe_walk *walk, struct sframe_rule *rule)
@@ -139,8 +204,7 @@ static enum sframe_status find_rule(struct sframe_walk *walk, struct sframe_rule
 	/* glibc writes its trampoline's CFI by hand, so the assembler makes no entry. */
 	if (at_sigreturn(walk))
 		return SFRAME_SIGNAL_TRAMPOLINE;
-	/* Above the first frame lie the program's arguments, and no return address. */
-	if (frame->sp - walk->start_stack <= WORD_SIZE)
+	if (is_at_stack_base(walk, frame->sp))
 		return SFRAME_OUTERMOST;
 	if (frame->interrupted && in_last_range(walk, frame->pc))
 		return look_up_in_clone(walk, rule);
@@ -257,6 +321,83 @@ static enum sframe_status step_to_caller(struct sframe_walk *walk)
 	}
 }
 
+/* Record frames for as long as their rules are cached.  Sets @status if there were any. */
+static unsigned int follow_cache(struct sframe_walk *walk, unsigned long *entries,
+				 unsigned int room, enum sframe_status *status)
+{
+	struct sframe_cache *cache;
+	bool outermost = false;
+	unsigned int nr = 0;
+	u64 generation;
+
+	cache = sframe_get_cache();
+	if (!cache)
+		return 0;
+
+	/* From here on, nothing is added under a generation that this task has left. */
+	generation = sframe_generation();
+	if (generation)
+		nr = sframe_cache_follow(cache, generation, walk->memory, &walk->frame, entries,
+					 is_in_doubt(walk) ? 1 : room, &outermost);
+	sframe_put_cache();
+
+	if (nr)
+		*status = outermost ? SFRAME_OUTERMOST : arrive(walk);
+	walk->nr_cached += nr;
+	return nr;
+}
+
+/* A return address in the last bare mapping that is not worth reading. */
+static __always_inline bool is_plain_return(const struct sframe_walk *walk, u64 pc)
+{
+	return in_last_code(walk, pc - 1) && pc % SFRAME_ARCH_FUNCTION_ALIGN;
+}
+
+/* Record frames for as long as step_to_caller() would only go by frame pointer and agree. */
+static unsigned int follow_bare_code(struct sframe_walk *walk, unsigned long *entries,
+				     unsigned int room)
+{
+	struct sframe_frame *frame = &walk->frame;
+	u64 pc = frame->pc, sp = frame->sp, fp = frame->fp, ra, caller_fp;
+	struct sframe_window window;
+	unsigned int nr = 0;
+
+	if (!walk->code_is_bare || frame->interrupted || !is_plain_return(walk, pc) ||
+	    !sframe_open_window(&window, walk->memory))
+		return 0;
+	while (nr < room && fp >= sp && !(fp % WORD_SIZE) && !is_at_stack_base(walk, sp) &&
+	       sframe_read_window(&window, fp, &caller_fp) &&
+	       sframe_read_window(&window, fp + WORD_SIZE, &ra) && is_plain_return(walk, ra)) {
+		entries[nr++] = pc;
+		pc = ra;
+		sp = fp + 2 * WORD_SIZE;
+		fp = caller_fp;
+	}
+	sframe_close_window();
+
+	*frame = (struct sframe_frame){ .pc = pc, .sp = sp, .fp = fp };
+	walk->nr_guesses += nr;
+	return nr;
+}
+
+/* Record one frame or more, and say in @status how the step from the last one went. */
+static unsigned int advance(struct sframe_walk *walk, unsigned long *entries, unsigned int room,
+			    enum sframe_status *status)
+{
+	unsigned int nr;
+
+	if (in_last_range(walk, sframe_lookup_pc(&walk->frame)))
+		nr = follow_cache(walk, entries, room, status);
+	else
+		nr = follow_bare_code(walk, entries, room);
+	if (nr)
+		return nr;
+
+	*entries = walk->frame.pc;
+	*status = step_to_caller(walk);
+	return 1;
+}
+
 static unsigned int reason_for(enum sframe_status status)
 {
 	switch (status) {
@@ -288,7 +429,7 @@ static unsigned int reason_for(enum sframe_status status)
 unsigned int sframe_walk(struct sframe_walk *walk, unsigned long *entries,
 			 unsigned int max_entries)
 {
-	enum sframe_status status;
+	enum sframe_status status = SFRAME_OK;
 	unsigned int nr = 0;
 
 	enter_interrupted_frame(walk);
@@ -296,8 +437,7 @@ unsigned int sframe_walk(struct sframe_walk *walk, unsigned long *entries,
 	enter_range(walk, walk->frame.pc);
 
 	do {
-		entries[nr++] = walk->frame.pc;
-		status = step_to_caller(walk);
+		nr += advance(walk, entries + nr, max_entries - nr, &status);
 		walk->at_function_start = false;
 	} while (status == SFRAME_OK && nr < max_entries);
 

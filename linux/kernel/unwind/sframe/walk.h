@@ -9,7 +9,7 @@
 #include <linux/stacktrace_end.h>
 #include <asm/sframe.h>
 
-#include "step.h"
+#include "cache.h"
 
 /**
  * struct sframe_walk - the state of one walk; zero but for the first six
@@ -21,11 +21,15 @@
  * @at_function_start: the frame is in a uprobe's handler, before its prologue
  * @frame:             the frame that the walk has reached
  * @range:             the registered range that it met last
+ * @mappings:          sframe_mappings_count(), from before @range was found
  * @table:             that range's header, if @header is %SFRAME_OK
- * @header:            the result of reading that
+ * @header:            the result of reading that, if @header_read
+ * @header_read:       a look-up in @range has needed the header
  * @code_start:        the executable mapping that it met last outside any range
  * @code_end:          the end of that mapping
+ * @code_is_bare:      no registered range lies in it
  * @nr_guesses:        how many callers it has found by frame pointer
+ * @nr_cached:         how many frames had their rule in the cache
  * @nr_switches:       how often it has gone on to a lower stack
  * @missed_table:      a page of a table could not be read
  * @end:               why it ended
@@ -40,11 +44,15 @@ struct sframe_walk {
 
 	struct sframe_frame	frame;
 	struct sframe_range	range;
+	unsigned int		mappings;
 	struct sframe_table	table;
 	enum sframe_status	header;
+	bool			header_read;
 	unsigned long		code_start;
 	unsigned long		code_end;
+	bool			code_is_bare;
 	unsigned int		nr_guesses;
+	unsigned int		nr_cached;
 	unsigned int		nr_switches;
 	bool			missed_table;
 	unsigned int		end;
@@ -55,10 +63,18 @@ unsigned int sframe_walk(struct sframe_walk *walk, unsigned long *entries,
 
 /* What the walker asks about the task, besides its memory. */
 bool sframe_find_range(unsigned long addr, struct sframe_range *range);
+bool sframe_has_range(unsigned long start, unsigned long end);
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state);
 bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end);
 unsigned long sframe_entry_point(void);
 unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp);
+u64 sframe_generation(void);
+unsigned int sframe_mappings_count(void);
+bool sframe_table_is_constant(const struct sframe_range *range, unsigned int mappings);
+
+/* And about the processor that it runs on. */
+struct sframe_cache *sframe_get_cache(void);
+void sframe_put_cache(void);
 
 /* Check the header of @range's table. */
 static inline enum sframe_status sframe_open_range(struct sframe_table *table,

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* A cached rule serves only the code that it was read for.  Two libraries take turns at one address. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "generated.h"
+#include "registry.h"
+#include "stack.h"
+
+#define SMALL "walk/libsmall.so"
+#define LARGE "walk/liblarge.so"
+
+static void *library;
+static void (*relay)(void (*callback)(void));
+static struct registration range;
+static char *base;
+
+static void load(const char *path)
+{
+	void *before = relay;
+	Dl_info info;
+
+	require(!library || !dlclose(library));
+	library = dlopen(path, RTLD_NOW);
+	require(library);
+	relay = dlsym(library, "relay");
+	require(dladdr(relay, &info) && find_registered(relay, &range) && (!before || relay == before));
+	base = info.dli_fbase;
+}
+
+static void register_range(void)
+{
+	require(!register_unread((void *)range.table_start, range.table_end - range.table_start,
+				 (void *)range.text_start, range.text_end - range.text_start));
+}
+
+/* Every walk is right, and in the end the cache serves all frames but _start's, which has no rule. */
+static bool is_right_and_gets_cached(void)
+{
+	for (int tries = 0; tries < 200; tries++) {
+		relay(capture_stacks);
+		if (!kernel_stack_is_true())
+			return false;
+		if (kernel_walk.cached == kernel_walk.depth - 1)
+			return true;
+		usleep(1000);
+	}
+	return false;
+}
+
+/* Behind the loader's back, and without unregistering. */
+static void map_over(const char *path)
+{
+	size_t size = range.table_end - (uintptr_t)base;
+	int file = open(path, O_RDONLY);
+
+	require(mmap(base, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, file, 0) == base);
+	close(file);
+	register_range();
+}
+
+static bool child_loads_other(void)
+{
+	load(LARGE);
+	return is_right_and_gets_cached();
+}
+
+static bool child_uses_parents_rules(void)
+{
+	relay(capture_stacks);
+	return kernel_stack_is_true() && kernel_walk.cached >= 4;
+}
+
+static bool child_spoils_table(void)
+{
+	int file = open(LARGE, O_RDONLY), memory = open("/proc/self/mem", O_RDWR);
+	ssize_t size = range.table_end - range.table_start;
+	char table[PAGE];
+
+	require(pread(file, table, size, range.table_start - (uintptr_t)base) == size);
+	require(pwrite(memory, table, size, range.table_start) == size);
+	relay(capture_stacks);
+	return kernel_stack.depth != true_stack.depth ||
+	       memcmp(kernel_stack.frames, true_stack.frames, true_stack.depth * sizeof(void *));
+}
+
+static bool writable_table_is_read_anew(void)
+{
+	struct generated code = generate();
+
+	require(!register_text(&code, 0, TEXT_SIZE) && walks_through(&code) && walks_through(&code));
+	code.table[0] ^= 1;
+	return walk_from(&code)->depth == 2;
+}
+
+int main(void)
+{
+	bool right = true;
+	cpu_set_t one;
+
+	/* Each processor has its own cache. */
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	require(!sched_setaffinity(0, sizeof(one), &one));
+	capture_stacks();
+
+	load(SMALL);
+	check(is_right_and_gets_cached(), "rules come from the cache");
+	for (int i = 0; i < 10; i++) {
+		load(i % 2 ? SMALL : LARGE);
+		right &= is_right_and_gets_cached();
+	}
+	check(right, "new code after dlclose");
+
+	map_over(LARGE);
+	check(is_right_and_gets_cached(), "new code that is mapped over the old");
+	load(SMALL);
+
+	check(is_right_and_gets_cached() && in_child(child_uses_parents_rules), "a child has its parent's rules");
+	check(in_child(child_loads_other), "but not for its own new code");
+	check(is_right_and_gets_cached(), "whose rules its parent does not get");
+
+	require(!unregister((void *)range.table_start));
+	register_range();
+	check(in_child(child_spoils_table) && is_right_and_gets_cached(),
+	      "nor those of a table that the child has rewritten");
+	check(writable_table_is_read_anew(), "a writable table is read in every walk");
+	return checks_done();
+}
