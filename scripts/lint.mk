@@ -21,9 +21,9 @@ lint-cppcheck:
 	cd $(srcdir) && cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DElfW(type)=Elf64_##type' \
-	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 \
+	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 \
 	  -Itests/lib -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
-	  $(call our_files,elf examples scripts tests tools,-name '*.c') \
+	  $(call our_files,bench elf examples scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
 
 # build-glibc compiles our file with warnings as errors.
@@ -35,15 +35,15 @@ lint-kernel: out/linux/tree.stamp out/linux-default/image
 	  out/linux-default/obj/.config out/lint/linux
 
 lint-native:
-	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(decoder)/step.c \
-	  $(decoder)/walk.c $(scripts)/guest/*.c $(abi_flags) $(srcdir)/examples/*.c
+	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(walker_sources) \
+	  $(scripts)/guest/*.c $(abi_flags) $(srcdir)/examples/*.c -I$(tests)/lib -DFILLERS=0 $(bench)/*.c
 
 lint-manual:
 	mandoc -Tlint -Werror $(sframectl_dir)/sframectl.1
 
 lint-mypy:
-	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/*.py
+	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/*.py $(bench)/*.py
 
 lint-shellcheck:
 	cd $(srcdir) && shellcheck --external-sources \
-	  $(call our_files,testbed .ci bench scripts tests,-perm -u+x)
+	  $(call our_files,testbed .ci bench scripts tests,-perm -u+x ! -name '*.py')

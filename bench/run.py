@@ -1,0 +1,199 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""usage: run.py BUILD-DIR [PART...]
+
+Run the benchmarks, and print each figure beside its baseline and its target.  A wrong
+stack or a missing table is an error; a missed target is only marked.
+"""
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+BUILD = Path(sys.argv[1])
+OUT = BUILD / "out"
+PROGRAMS = OUT / "bench"
+
+Figures = dict[str, float]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.check_output(command, text=True, stdin=subprocess.DEVNULL)
+
+
+def figures_of(*command: str | Path) -> Figures:
+    return {name: float(value) for name, value in map(str.split, output_of(*command).splitlines())}
+
+
+def in_guest(kernel: str, script: str) -> Figures:
+    return figures_of(BENCH.parent / "scripts/run-guest", BUILD, f"--kernel={kernel}", "--icount",
+                      "--", "sh", "-ec", f"cd /dev/shm; {script}")
+
+
+def in_both_guests(stock_script: str, our_script: str) -> tuple[Figures, Figures]:
+    """Counts do not depend on what else runs."""
+    with ThreadPoolExecutor() as pool:
+        stock = pool.submit(in_guest, "stock", stock_script)
+        ours = pool.submit(in_guest, "default", our_script)
+        return stock.result(), ours.result()
+
+
+def system_libdir() -> str:
+    return output_of("sh", "-c", '. "$0" && echo "$system_libdir"', BUILD / "paths.sh").strip()
+
+
+def real_programs() -> list[Path]:
+    return [Path("/usr/bin/python3").resolve(), Path(output_of("g++", "-print-prog-name=cc1plus").strip())]
+
+
+def heading(title: str, baseline: str, ours: str = "ours") -> None:
+    print(f"\n{title:50} {baseline:>11} {ours:>11} {'result':>10}  target", flush=True)
+
+
+def row(what: str, baseline: float, ours: float, form: str, target: float | None = None) -> None:
+    """FORM is how to compare: as a ratio (x), in percent (%), or by difference (+)."""
+    result, pattern = {
+        "x": (ours / (baseline or 1), "{:.3g}x"),
+        "%": (100 * (ours / (baseline or 1) - 1), "{:+.1f}%"),
+        "+": (ours - baseline, "{:+,.0f}"),
+    }[form]
+    verdict = "" if target is None else pattern.format(target) + ("" if result <= target else "  MISSED")
+    digits = 1 if 0 < baseline < 200 and form != "+" else 0
+    print(f"{what:50} {baseline:11,.{digits}f} {ours:11,.{digits}f} {pattern.format(result):>10}  {verdict}"
+          .rstrip(), flush=True)
+
+
+def draw_chart(stock: Figures, ours: Figures) -> None:
+    data = "".join(f'"{label}" {stock[f"pointers-{kind}-frame"]} {ours[f"table-{kind}-frame"]}\n'
+                   for label, kind in [("at the time of the event", "at-once"), ("deferred", "deferred")])
+    subprocess.run(["gnuplot", "-e", "output = 'bench.svg'", BENCH / "chart.gnuplot"], input=data,
+                   text=True, check=True)
+
+
+def walks() -> None:
+    start = f"cp {PROGRAMS}/walks {PROGRAMS}/libchain-* .; ./walks pointers ./libchain-pointers.so pointers"
+    stock, ours = in_both_guests(start, f"""{start}; ./walks table ./libchain-table.so table
+        ./walks 1000 ./libchain-1000.so cold; ./walks 100000 ./libchain-100000.so cold""")
+    heading("Walks, in guest instructions", "stock")
+    for label, kind, target in [("deferred", "deferred", 1.0), ("event-time", "at-once", 1.5)]:
+        frame, sample = stock[f"pointers-{kind}-frame"], stock[f"pointers-{kind}-sample"]
+        row(f"{label}, a frame", frame, ours[f"table-{kind}-frame"], "x", target)
+        row(f"{label}, a frame that has no table", frame, ours[f"pointers-{kind}-frame"], "x")
+        row(f"{label}, a whole sample under 10 functions", sample, ours[f"table-{kind}-sample"], "x")
+    heading("Functions in the table", "1,000", "100,000")
+    row("a frame that misses the cache", ours["1000-at-once-frame"], ours["100000-at-once-frame"], "x", 2)
+    draw_chart(stock, ours)
+
+
+def native() -> None:
+    libraries = OUT / f"glibc/root{system_libdir()}"
+    figures = figures_of(libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,
+                         PROGRAMS / "native", PROGRAMS / "libchain-table.so")
+    heading("The walker on the host, in nanoseconds", "libunwind")
+    row("a frame", figures["libunwind"], figures["sframe"], "x", 0.5)
+
+
+def samples() -> None:
+    script = f"python3 {BENCH}/samples.py {BUILD}"
+    dwarf, ours = in_both_guests(f"{script} dwarf", f"{script} fp fp,defer")
+    for name in "python3", "cc1plus":
+        heading(f"A sample of {name}", "DWARF")
+        for mode in "fp", "fp,defer":
+            for figure, what, target in [("cost", "instructions to record and print", 1 / 3),
+                                         ("recording", "to record alone", None), ("bytes", "bytes", 1 / 25)]:
+                row(f"{mode}: {what}", dwarf[f"{name}-dwarf-{figure}"], ours[f"{name}-{mode}-{figure}"],
+                    "x", target)
+        print(f"{ours[f'{name}-hits']:.1f}% of the rules were cached, "
+              f"in stacks of {ours[f'{name}-depth']:.0f} frames on average")
+
+
+def untraced() -> None:
+    def script(loader: Path, libc: Path) -> str:
+        return f"""cp {PROGRAMS}/untraced {PROGRAMS}/started-* {PROGRAMS}/libtiny* {libc}/libc.so.6 .
+            cp {loader}/ld-linux-x86-64.so.2 ld.so; ./untraced
+            """
+
+    cache_size = "$(awk '/sframe_tend_cache/ { bytes += $2 } END { print bytes + 0 }' /proc/vmallocinfo)"
+    unpatched, patched = OUT / "glibc-unpatched/obj/installed", OUT / f"glibc/root{system_libdir()}"
+    stock, ours = in_both_guests(
+        script(unpatched / "lib64", Path(f"{unpatched}{system_libdir()}")),
+        script(patched, patched) + f"""{OUT}/tests/syscall/accounting | sed -n 's/ bytes a range//;T;s/^/range /p'
+            echo idle {cache_size}; perf record -q -N -g -e cpu-clock -o perf.data ls -lR /sys/kernel > /dev/null
+            echo traced {cache_size}""")
+
+    heading("While nobody traces, in guest instructions", "stock")
+    for count in 2, 30, 300:
+        row(f"exec to main, {count} libraries", stock[f"exec-{count}"], ours[f"exec-{count}"], "%", 2)
+    row("dlopen and dlclose", stock["dlopen"], ours["dlopen"], "+", 5000)
+    for count in 10, 10000:
+        for figure, what, form, target in [("fork", "fork, exit and wait", "%", 1),
+                                           ("child-dlopen", "the child's first dlopen", "+", None),
+                                           ("munmap", "munmap of other memory", "+", 250)]:
+            row(f"{what}, {count:,} ranges", stock[f"{figure}-{count}"], ours[f"{figure}-{count}"], form, target)
+    heading("Ranges present", "100", "65,000")
+    row("unregister and register", ours["register-100"], ours["register-65000"], "x", 2)
+    heading("Kernel memory, in bytes", "stock")
+    row("a range", 0, ours["range"], "+", 160)
+    row("a processor's cache, before anyone traces", 0, ours["idle"], "+", 0)
+    row("a processor's cache, while in use", 0, ours["traced"], "+")
+
+
+def sizes() -> None:
+    heading("Tables from sframectl add, in kilobytes", ".eh_frame", ".sframe")
+    for file in Path(system_libdir(), "libc.so.6"), *real_programs():
+        with tempfile.TemporaryDirectory() as directory:
+            output_of(OUT / "sframectl", "add", "-o", f"{directory}/copy", file)
+            size = dict(re.findall(r"^(\S+) +(\d+)", output_of("size", "-A", f"{directory}/copy"), re.M))
+        row(f"{file.name}; .eh_frame_hdr counted in",
+            (int(size[".eh_frame"]) + int(size[".eh_frame_hdr"])) / 1000, int(size[".sframe"]) / 1000, "x")
+
+
+def pointers() -> None:
+    def microseconds(command: list[str]) -> float:
+        began = time.perf_counter()
+        output_of(*command)
+        return 1e6 * (time.perf_counter() - began)
+
+    def instructions(command: list[str]) -> float:
+        log = output_of("valgrind", "--log-fd=1", "--tool=cachegrind", "--cachegrind-out-file=/dev/null", *command)
+        return float(re.findall(r"I +refs: +([\d,]+)", log)[0].replace(",", ""))
+
+    heading("Frame pointers on the host", "without", "with")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        for name, arguments in [("dtc", ["-q", "-o", f"{directory}/out", f"{PROGRAMS}/board.dts"]),
+                                ("sframectl", ["add", "-o", f"{directory}/out", str(real_programs()[1])])]:
+            without, with_them = ([f"{PROGRAMS}/{name}-{flag}-frame-pointer", *arguments]
+                                  for flag in ("omit", "no-omit"))
+            times = [(microseconds(without), microseconds(with_them)) for _ in range(41)]
+            row(f"{name}, instructions", instructions(without), instructions(with_them), "%")
+            row(f"{name}, microseconds", statistics.median(pair[0] for pair in times),
+                statistics.median(pair[1] for pair in times), "%")
+
+
+def sframectl() -> None:
+    print("\n" + output_of(BENCH / "sframectl", BUILD), end="")
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    part.__name__: part for part in (walks, native, samples, untraced, sizes, pointers, sframectl)
+}
+
+
+def main(names: list[str]) -> None:
+    for name in names:
+        if name not in PARTS:
+            sys.exit(f"There is no benchmark '{name}'.  The benchmarks are: {' '.join(PARTS)}")
+    for name in names or PARTS:
+        try:
+            PARTS[name]()
+        except subprocess.CalledProcessError as error:
+            sys.exit(f"The benchmark '{name}' failed: {error.cmd[0]} exited with status {error.returncode}")
+
+
+main(sys.argv[2:])
