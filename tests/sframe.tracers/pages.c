@@ -56,8 +56,16 @@ static void move_table_to_file(void)
 	require(!register_unread(code.table, TABLE_SIZE - offset, code.text, TEXT_SIZE));
 }
 
+/* So that the walk needs the table. */
+static void drop_cached_rules(void)
+{
+	require(!unregister(code.table));
+	require(!register_unread(code.table, TABLE_SIZE - (uintptr_t)code.table % PAGE, code.text, TEXT_SIZE));
+}
+
 static bool first_walk_of_child(void)
 {
+	drop_cached_rules();
 	return !is_present(code.table) && walks_through(&code);
 }
 
@@ -73,6 +81,7 @@ static void test_tables(void)
 	check(is_present(first) && is_present(last), "and then mapped, all of it");
 	check(in_child(first_walk_of_child), "the same in a child of fork");
 
+	drop_cached_rules();
 	require(!madvise(first, TABLE_SIZE, MADV_DONTNEED) && !posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
 	check(!is_cached(first) && walk_from(&code)->depth == 2, "one that is only on disk cuts the stack");
 	check(is_present(last) && walks_through(&code), "but only once");

@@ -78,12 +78,12 @@ static bool child_uses_parents_rules(void)
 
 static bool child_spoils_table(void)
 {
-	int file = open(LARGE, O_RDONLY), memory = open("/proc/self/mem", O_RDWR);
 	ssize_t size = range.table_end - range.table_start;
-	char table[PAGE];
+	char *table = (char *)range.table_start, *page = table - range.table_start % PAGE;
 
-	require(pread(file, table, size, range.table_start - (uintptr_t)base) == size);
-	require(pwrite(memory, table, size, range.table_start) == size);
+	require(!mprotect(page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC));
+	require(pread(open(LARGE, O_RDONLY), table, size, table - base) == size);
+	require(!mprotect(page, PAGE, PROT_READ | PROT_EXEC));
 	relay(capture_stacks);
 	return kernel_stack.depth != true_stack.depth ||
 	       memcmp(kernel_stack.frames, true_stack.frames, true_stack.depth * sizeof(void *));
