@@ -10,6 +10,8 @@
 #include <linux/sframe_types.h>
 #include <uapi/linux/stacktrace.h>
 
+struct perf_callchain_entry;
+struct perf_event;
 struct pt_regs;
 struct unwind_stacktrace;
 
@@ -77,5 +79,12 @@ static inline unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsi
 }
 
 #endif /* CONFIG_STACKTRACE_SETUP */
+
+#ifdef CONFIG_SFRAME_PERF_LEAF
+void sframe_finish_callchain(struct perf_event *event, struct perf_callchain_entry *entry);
+#else
+static inline void sframe_finish_callchain(struct perf_event *event,
+					   struct perf_callchain_entry *entry) { }
+#endif
 
 #endif /* _LINUX_SFRAME_H */

@@ -7,11 +7,8 @@
  *
  * This file also builds in user space; see <linux/sframe_access.h>.
  */
-#include <asm/sframe.h>
-
+#include "arch.h"
 #include "cache.h"
-
-#define WORD_SIZE	8
 
 static __always_inline struct sframe_cached_rule *
 find_set(struct sframe_cache *cache, u64 generation, u64 pc)
@@ -141,14 +138,14 @@ unsigned int sframe_cache_follow(struct sframe_cache *cache, u64 generation,
 		}
 
 		caller_sp = base + rule->sp_offset;
-		if (unlikely(caller_sp <= sp) || unlikely(caller_sp % WORD_SIZE) ||
+		if (unlikely(caller_sp <= sp) || unlikely(caller_sp % SFRAME_WORD_SIZE) ||
 		    unlikely(!sframe_read_window(&window, base + rule->ra_offset, &ra)))
 			break;
 		if (rule->saves_fp &&
 		    !sframe_read_window(&window, base + rule->fp_offset, &caller_fp))
 			break;
 
-		pc = ra;
+		pc = sframe_arch_strip(ra);
 		sp = caller_sp;
 		fp = caller_fp;
 		rule = find_callers_rule(cache, rule, generation, pc - 1);

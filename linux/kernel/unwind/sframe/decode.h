@@ -5,7 +5,7 @@
 #ifndef _SFRAME_DECODE_H
 #define _SFRAME_DECODE_H
 
-#include <linux/sframe_access.h>
+#include <linux/sframe_rule.h>
 
 #define SFRAME_HEADER_SIZE	28
 
@@ -80,48 +80,6 @@ struct sframe_table {
 	s8				fixed_fp_offset;
 	s8				fixed_ra_offset;
 };
-
-enum sframe_base {
-	SFRAME_UNCHANGED,	/* Still in its own register. */
-	SFRAME_FROM_CFA,
-	SFRAME_FROM_REG,
-};
-
-/* A value is its base plus @offset or, with @deref, the word stored there. */
-struct sframe_location {
-	enum sframe_base	base;
-	u32			reg;
-	s32			offset;
-	bool			deref;
-};
-
-/**
- * struct sframe_rule - how to get from a frame to its caller
- * @cfa:       the canonical frame address; always based on a register
- * @ra:        the return address
- * @fp:        the caller's frame pointer
- * @ra_signed: the return address carries a pointer authentication code
- * @signal:    the caller was interrupted at @ra, and made no call there
- * @extent:    for how many bytes from there on a look-up would give the same
- */
-struct sframe_rule {
-	struct sframe_location	cfa;
-	struct sframe_location	ra;
-	struct sframe_location	fp;
-	bool			ra_signed;
-	bool			signal;
-	u32			extent;
-};
-
-/* A register saved at @offset from the CFA.  An offset of 0 means not saved. */
-static inline struct sframe_location sframe_saved_at(s32 offset)
-{
-	return (struct sframe_location){
-		.base = offset ? SFRAME_FROM_CFA : SFRAME_UNCHANGED,
-		.offset = offset,
-		.deref = offset != 0,
-	};
-}
 
 /* The unsigned integer of @size bytes at @bytes: 1, 2, 4 or 8. */
 static __always_inline u64 sframe_load(const struct sframe_abi *abi, const u8 *bytes,

@@ -61,7 +61,8 @@ static atomic64_t last_generation;
 #define TABLE_LAST(entry)	((entry)->range.table_end - 1)
 
 INTERVAL_TREE_DEFINE(struct sframe_entry, table_node, unsigned long,
-		     table_subtree_last, TABLE_START, TABLE_LAST, static, table_tree)
+		     table_subtree_last, TABLE_START, TABLE_LAST, static __maybe_unused,
+		     table_tree)
 
 static struct sframe_entry *text_entry(struct latch_tree_node *node)
 {

@@ -6,8 +6,6 @@
  */
 #include "step.h"
 
-#define WORD_SIZE	8
-
 struct step {
 	const struct sframe_abi		*abi;
 	struct sframe_memory		*stack;
@@ -36,7 +34,7 @@ static enum sframe_status recover(const struct step *step,
 				  u32 own_reg, u64 *value)
 {
 	u64 base = step->cfa;
-	u8 word[WORD_SIZE];
+	u8 word[SFRAME_WORD_SIZE];
 
 	if (location->base == SFRAME_UNCHANGED)
 		return read_register(step, own_reg, value);
@@ -55,14 +53,14 @@ static enum sframe_status recover(const struct step *step,
 
 /*
  * Callers lie higher on the stack, which is what ends a walk of a stack that
- * loops.  Only an interrupted frame can take no room at all: a leaf function,
- * or vfork(), with its return address in a register.
+ * loops.  Only a frame whose registers are known can take no room at all: a
+ * leaf function, or vfork(), with its return address in one of them.
  */
 static bool can_be_caller_sp(const struct sframe_frame *frame, u64 sp)
 {
-	if (sp % WORD_SIZE)
+	if (sp % SFRAME_WORD_SIZE)
 		return false;
-	return sp > frame->sp || (sp == frame->sp && frame->interrupted);
+	return sp > frame->sp || (sp == frame->sp && (frame->interrupted || frame->nr_regs));
 }
 
 /*
@@ -76,6 +74,18 @@ static bool fp_is_restored(const struct step *step, const struct sframe_location
 
 	return frame->interrupted && saved->base == SFRAME_FROM_REG && saved->deref &&
 	       saved->reg == step->abi->fp_reg && (frame->fp < frame->sp || frame->fp >= step->cfa);
+}
+
+/*
+ * A leaf function without a frame has nowhere to save a register, so it leaves
+ * alone any that its caller relies on; arm64's glibc keeps return addresses so.
+ * On s390x it could use its caller's frame.
+ */
+static bool keeps_callers_registers(const struct step *step, const struct sframe_rule *rule)
+{
+	return step->frame->interrupted && step->cfa == step->frame->sp &&
+	       rule->ra.base == SFRAME_UNCHANGED && !step->abi->sp_bias &&
+	       step->frame->nr_regs > step->abi->ra_reg;
 }
 
 /**
@@ -115,6 +125,11 @@ enum sframe_status sframe_step(const struct sframe_abi *abi,
 	if (status != SFRAME_OK)
 		return status;
 
+	/* The link register is not among them, and is numbered last. */
+	if (keeps_callers_registers(&step, rule)) {
+		caller.regs = frame->regs;
+		caller.nr_regs = abi->ra_reg;
+	}
 	*frame = caller;
 	return SFRAME_OK;
 }

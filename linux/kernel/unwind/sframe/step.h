@@ -7,24 +7,6 @@
 
 #include "decode.h"
 
-/**
- * struct sframe_frame - what is known about one stack frame
- * @pc:          where it will go on
- * @sp:          its stack pointer
- * @fp:          its frame pointer
- * @regs:        its other registers, by DWARF number
- * @nr_regs:     how many of those are known: none once a rule was applied
- * @interrupted: it stopped at @pc itself, and not in a call just before
- */
-struct sframe_frame {
-	u64		pc;
-	u64		sp;
-	u64		fp;
-	const u64	*regs;
-	u32		nr_regs;
-	bool		interrupted;
-};
-
 /* A call that never returns can be a function's last instruction. */
 static inline u64 sframe_lookup_pc(const struct sframe_frame *frame)
 {

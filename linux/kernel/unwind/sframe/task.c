@@ -9,6 +9,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/stacktrace.h>
 #include <linux/unwind_deferred.h>
 #include <linux/uprobes.h>
 #include <asm/tlb.h>
@@ -172,8 +173,10 @@ static unsigned int walk_task(struct sframe_walk *walk, struct pt_regs *regs,
  *
  * Context: the task's own, where it may fault and holds no mmap lock.
  *
- * Return: false, with @trace untouched, if this walker is turned off or the
- * task is not running 64-bit user code.
+ * If this walker is turned off or the task is not running 64-bit code, that is
+ * left to the caller's frame-pointer walk, or else to the architecture's own.
+ *
+ * Return: false, with @trace untouched, if it is left to the caller.
  */
 bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
@@ -181,9 +184,12 @@ bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entrie
 	struct sframe_walk walk = { .memory = &memory };
 	struct pt_regs *regs = current_pt_regs();
 
-	if (!can_walk(regs))
+	if (can_walk(regs))
+		trace->nr = walk_task(&walk, regs, trace->entries, max_entries);
+	else if (!IS_ENABLED(CONFIG_HAVE_UNWIND_USER_FP) && current->mm && user_mode(regs))
+		trace->nr = stack_trace_save_user(trace->entries, max_entries);
+	else
 		return false;
-	trace->nr = walk_task(&walk, regs, trace->entries, max_entries);
 	return true;
 }
 
@@ -254,7 +260,7 @@ unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *ent
 
 	if (!max_entries || !can_walk(regs))
 		return 0;
-	if (!nmi_uaccess_okay()) {
+	if (!sframe_arch_uaccess_okay()) {
 		entries[0] = instruction_pointer(regs);
 		return 1;
 	}

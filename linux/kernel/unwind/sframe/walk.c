@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Walk a user stack: by SFrame table where there is one, and by frame pointer
- * elsewhere.
+ * Walk a user stack: by SFrame table where there is one, and by a guess
+ * elsewhere: the frame pointer, or what the architecture has instead.
  *
  * A missing frame misleads less than an invented one.  So where a table has a
  * rule that cannot be followed the walk stops, instead of guessing, and it
@@ -11,11 +11,8 @@
  */
 #include "walk.h"
 
-#define WORD_SIZE		8
-
-/* No more than _start has of code, and of stack. */
-#define ENTRY_CODE_SIZE		48
-#define ENTRY_FRAME_SIZE	128
+/* No more than _start has of stack, even with its callee's frame counted in. */
+#define ENTRY_FRAME_SIZE	512
 
 /* Frame pointers can link stacks, as Go's do.  These keep a loop short. */
 #define MAX_STACK_SWITCHES	4
@@ -81,13 +78,13 @@ static bool is_executable(struct sframe_walk *walk, unsigned long addr)
 
 /*
  * Reading code costs time, and in code without a table, runtimes such as Go's
- * push return addresses that follow no call.  So look at that only where a
- * function could begin, which is also where signal trampolines do.
+ * push return addresses that follow no call.  So after a guess, look at that
+ * only where a function could begin, which is also where most trampolines do.
  */
 static bool is_worth_reading(const struct sframe_walk *walk)
 {
-	return in_last_range(walk, sframe_lookup_pc(&walk->frame)) || walk->frame.interrupted ||
-	       !(walk->frame.pc % SFRAME_ARCH_FUNCTION_ALIGN);
+	return !walk->nr_guesses || in_last_range(walk, sframe_lookup_pc(&walk->frame)) ||
+	       walk->frame.interrupted || !(walk->frame.pc % SFRAME_ARCH_FUNCTION_ALIGN);
 }
 
 static bool at_sigreturn(struct sframe_walk *walk)
@@ -178,64 +175,49 @@ static enum sframe_status look_up(struct sframe_walk *walk, unsigned long pc,
 }
 
 /* Above the first frame lie the program's arguments, and no return address. */
-static __always_inline bool is_at_stack_base(const struct sframe_walk *walk, u64 sp)
+static __always_inline bool is_first_frame(const struct sframe_walk *walk,
+					   const struct sframe_frame *frame)
 {
-	return sp - walk->start_stack <= WORD_SIZE;
+	return sframe_arch_is_first_frame(walk->start_stack - frame->sp, frame->interrupted);
 }
 
-static enum sframe_status look_up_in_clone(struct sframe_walk *walk, struct sframe_rule *rule)
+/* A landing pad can come before the CFI that says that a function has no caller. */
+static bool is_never_called(const struct sframe_walk *walk)
 {
-	unsigned long before = sframe_arch_before_clone(walk->memory, walk->frame.pc);
-	enum sframe_status status = before ? look_up(walk, before, rule) : SFRAME_NO_ENTRY;
+	const struct sframe_frame *frame = &walk->frame;
+	u32 link = sframe_abi(SFRAME_ARCH_ABI)->ra_reg;
 
-	if (status == SFRAME_OK && sframe_arch_is_clone_child(&walk->regs))
-		return SFRAME_OUTERMOST;
-	return status;
+	return frame->interrupted &&
+	       ((link < frame->nr_regs && !frame->regs[link]) ||
+		(frame->sp == walk->start_stack && frame->pc == sframe_entry_point()));
 }
 
 static enum sframe_status find_rule(struct sframe_walk *walk, struct sframe_rule *rule)
 {
 	const struct sframe_frame *frame = &walk->frame;
 	enum sframe_status status = look_up(walk, sframe_lookup_pc(frame), rule);
+	bool may_be_in_clone = frame->interrupted && in_last_range(walk, frame->pc);
+	unsigned long before_clone;
 
-	if (status != SFRAME_NO_ENTRY)
+	/* Hand-written code has no entry, or that of a leaf function whatever it does. */
+	if (status == SFRAME_OK ? rule->ra.base != SFRAME_UNCHANGED : status != SFRAME_NO_ENTRY)
 		return status;
-
-	/* glibc writes its trampoline's CFI by hand, so the assembler makes no entry. */
 	if (at_sigreturn(walk))
 		return SFRAME_SIGNAL_TRAMPOLINE;
-	if (is_at_stack_base(walk, frame->sp))
+	if (may_be_in_clone && sframe_arch_is_clone_child(walk->memory, &walk->regs))
 		return SFRAME_OUTERMOST;
-	if (frame->interrupted && in_last_range(walk, frame->pc))
-		return look_up_in_clone(walk, rule);
-	return status;
-}
+	if (status == SFRAME_OK)
+		return is_never_called(walk) ? SFRAME_OUTERMOST : status;
 
-static void frame_pointer_rule(struct sframe_walk *walk, struct sframe_rule *rule)
-{
-	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
-	const struct sframe_frame *frame = &walk->frame;
-	int above_sp = 0;
-
-	if (walk->at_function_start)
-		above_sp = WORD_SIZE;
-	else if (walk->probed && frame->interrupted)
-		above_sp = sframe_arch_probed_prologue(walk->memory, frame->pc, frame->sp,
-						       frame->fp);
-
-	*rule = (struct sframe_rule){
-		.cfa = {
-			.base	= SFRAME_FROM_REG,
-			.reg	= above_sp ? abi->sp_reg : abi->fp_reg,
-			.offset	= above_sp ?: 2 * WORD_SIZE,
-		},
-		.ra = sframe_saved_at(-WORD_SIZE),
-		.fp = sframe_saved_at(above_sp ? 0 : -2 * WORD_SIZE),
-	};
+	if (is_first_frame(walk, frame))
+		return SFRAME_OUTERMOST;
+	before_clone = may_be_in_clone ? sframe_arch_before_clone(walk->memory, frame->pc) : 0;
+	return before_clone ? look_up(walk, before_clone, rule) : status;
 }
 
 static enum sframe_status arrive(struct sframe_walk *walk)
 {
+	walk->frame.pc = sframe_arch_strip(walk->frame.pc);
 	undo_uprobes(walk);
 	return frame_is_credible(walk) ? SFRAME_OK : SFRAME_BAD_FRAME;
 }
@@ -266,40 +248,80 @@ static enum sframe_status follow_rule(struct sframe_walk *walk, const struct sfr
 	return sframe_arch_may_follow_call(walk->memory, frame->pc) ? SFRAME_OK : SFRAME_BAD_FRAME;
 }
 
-static enum sframe_status follow_signal_frame(struct sframe_walk *walk)
-{
-	if (!sframe_arch_signal_regs(walk->memory, walk->frame.sp, &walk->regs))
-		return SFRAME_STACK_FAULT;
-	enter_interrupted_frame(walk);
-	return arrive(walk);
-}
-
 /*
  * The start files have no table, and nothing says where _start ends.  When ld.so
  * is run by name, exec does not even learn where it begins; it is then known by
- * its two words of stack and the frame pointer that it cleared.
+ * the room for one aligned call, and the frame pointer that it cleared.
  */
 static bool is_entry_frame(const struct sframe_walk *walk, const struct sframe_frame *frame)
 {
 	unsigned long size = walk->start_stack - frame->sp;
 
-	if (size == 2 * WORD_SIZE && !frame->fp && !frame->interrupted)
+	if (size == 2 * SFRAME_ARCH_CALL_SIZE && !frame->fp && !frame->interrupted)
 		return true;
-	return size <= ENTRY_FRAME_SIZE && frame->pc - sframe_entry_point() < ENTRY_CODE_SIZE;
+	return size <= ENTRY_FRAME_SIZE &&
+	       frame->pc - sframe_entry_point() < SFRAME_ARCH_ENTRY_SIZE;
+}
+
+static bool guess_rule(struct sframe_walk *walk, struct sframe_rule *rule)
+{
+	if (!walk->at_function_start)
+		return sframe_arch_guess_rule(walk->memory, &walk->frame, walk->probed, rule);
+	*rule = sframe_pushed_rule(sframe_abi(SFRAME_ARCH_ABI)->sp_reg, SFRAME_WORD_SIZE);
+	return true;
+}
+
+static void forget_what_guesses_lose(struct sframe_frame *frame)
+{
+	frame->sp_is_bound = SFRAME_ARCH_GUESS_LOSES_SP;
+	if (SFRAME_ARCH_GUESS_LOSES_FP)
+		frame->fp = 0;
 }
 
 /* If this fails too, the cause is still @why the table was of no use. */
-static enum sframe_status follow_frame_pointer(struct sframe_walk *walk, enum sframe_status why)
+static enum sframe_status follow_guess(struct sframe_walk *walk, enum sframe_status why)
 {
 	const struct sframe_frame frame = walk->frame;
 	struct sframe_rule rule;
 
-	frame_pointer_rule(walk, &rule);
 	walk->nr_guesses++;
-	if (follow_rule(walk, &rule) == SFRAME_OK)
+	if (guess_rule(walk, &rule) && follow_rule(walk, &rule) == SFRAME_OK) {
+		forget_what_guesses_lose(&walk->frame);
 		return SFRAME_OK;
+	}
 	walk->nr_guesses--;
 	return is_entry_frame(walk, &frame) ? SFRAME_OUTERMOST : why;
+}
+
+/*
+ * Return false if @rule needs a register that a guess has lost.  A function that
+ * saves a frame record also points at it, which gives the stack pointer back.
+ */
+static bool adapt_to_guesses(const struct sframe_walk *walk, struct sframe_rule *rule)
+{
+	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
+
+	if (rule->cfa.reg == abi->fp_reg)
+		return !SFRAME_ARCH_GUESS_LOSES_FP || !walk->nr_guesses || walk->frame.fp;
+	if (!walk->frame.sp_is_bound)
+		return true;
+	if (rule->fp.base != SFRAME_FROM_CFA || rule->ra.base != SFRAME_FROM_CFA ||
+	    rule->fp.offset != (s64)rule->ra.offset - SFRAME_WORD_SIZE)
+		return false;
+
+	rule->cfa = (struct sframe_location){ .base = SFRAME_FROM_REG, .reg = abi->fp_reg };
+	return !check_sub_overflow(0, rule->fp.offset, &rule->cfa.offset);
+}
+
+static enum sframe_status follow_signal_frame(struct sframe_walk *walk)
+{
+	if (sframe_arch_signal_regs(walk->memory, &walk->frame, &walk->regs)) {
+		enter_interrupted_frame(walk);
+		return arrive(walk);
+	}
+	if (walk->frame.sp_is_bound)
+		return follow_guess(walk, SFRAME_REGISTER_LOST);
+	return SFRAME_STACK_FAULT;
 }
 
 static enum sframe_status step_to_caller(struct sframe_walk *walk)
@@ -310,6 +332,8 @@ static enum sframe_status step_to_caller(struct sframe_walk *walk)
 	walk->missed_table |= status == SFRAME_TABLE_FAULT;
 	switch (status) {
 	case SFRAME_OK:
+		if (!adapt_to_guesses(walk, &rule))
+			return follow_guess(walk, SFRAME_REGISTER_LOST);
 		return follow_rule(walk, &rule);
 	case SFRAME_SIGNAL_TRAMPOLINE:
 		return follow_signal_frame(walk);
@@ -317,7 +341,7 @@ static enum sframe_status step_to_caller(struct sframe_walk *walk)
 	case SFRAME_BAD_ENTRY:
 		return status;
 	default:
-		return follow_frame_pointer(walk, status);
+		return follow_guess(walk, status);
 	}
 }
 
@@ -330,7 +354,7 @@ static unsigned int follow_cache(struct sframe_walk *walk, unsigned long *entrie
 	unsigned int nr = 0;
 	u64 generation;
 
-	cache = sframe_get_cache();
+	cache = walk->frame.sp_is_bound ? NULL : sframe_get_cache();
 	if (!cache)
 		return 0;
 
@@ -353,30 +377,35 @@ static __always_inline bool is_plain_return(const struct sframe_walk *walk, u64 
 	return in_last_code(walk, pc - 1) && pc % SFRAME_ARCH_FUNCTION_ALIGN;
 }
 
-/* Record frames for as long as step_to_caller() would only go by frame pointer and agree. */
+/* Record frames for as long as step_to_caller() would only guess, and believe it. */
 static unsigned int follow_bare_code(struct sframe_walk *walk, unsigned long *entries,
 				     unsigned int room)
 {
-	struct sframe_frame *frame = &walk->frame;
-	u64 pc = frame->pc, sp = frame->sp, fp = frame->fp, ra, caller_fp;
+	struct sframe_frame frame = { walk->frame.pc, walk->frame.sp, walk->frame.fp };
 	struct sframe_window window;
 	unsigned int nr = 0;
 
-	if (!walk->code_is_bare || frame->interrupted || !is_plain_return(walk, pc) ||
+	if (!walk->code_is_bare || !is_plain_return(walk, frame.pc) || is_worth_reading(walk) ||
 	    !sframe_open_window(&window, walk->memory))
 		return 0;
-	while (nr < room && fp >= sp && !(fp % WORD_SIZE) && !is_at_stack_base(walk, sp) &&
-	       sframe_read_window(&window, fp, &caller_fp) &&
-	       sframe_read_window(&window, fp + WORD_SIZE, &ra) && is_plain_return(walk, ra)) {
-		entries[nr++] = pc;
-		pc = ra;
-		sp = fp + 2 * WORD_SIZE;
-		fp = caller_fp;
+	while (nr < room && !is_first_frame(walk, &frame)) {
+		struct sframe_frame caller = frame;
+
+		if (!sframe_arch_follow_guess(&window, &caller))
+			break;
+		caller.pc = sframe_arch_strip(caller.pc);
+		if (!is_plain_return(walk, caller.pc))
+			break;
+		entries[nr++] = frame.pc;
+		frame = caller;
 	}
 	sframe_close_window();
 
-	*frame = (struct sframe_frame){ .pc = pc, .sp = sp, .fp = fp };
-	walk->nr_guesses += nr;
+	if (nr) {
+		walk->frame = frame;
+		forget_what_guesses_lose(&walk->frame);
+		walk->nr_guesses += nr;
+	}
 	return nr;
 }
 

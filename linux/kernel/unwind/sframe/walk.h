@@ -7,8 +7,8 @@
 
 #include <linux/sframe_types.h>
 #include <linux/stacktrace_end.h>
-#include <asm/sframe.h>
 
+#include "arch.h"
 #include "cache.h"
 
 /**
@@ -18,7 +18,7 @@
  * @start_stack:       where exec left the stack pointer
  * @has_tables:        the process has registered any, besides the vDSO's
  * @probed:            the task has hit a uprobe
- * @at_function_start: the frame is in a uprobe's handler, before its prologue
+ * @at_function_start: the frame is in a uprobe's handler, with its return address on top
  * @frame:             the frame that the walk has reached
  * @range:             the registered range that it met last
  * @mappings:          sframe_mappings_count(), from before @range was found
@@ -28,7 +28,7 @@
  * @code_start:        the executable mapping that it met last outside any range
  * @code_end:          the end of that mapping
  * @code_is_bare:      no registered range lies in it
- * @nr_guesses:        how many callers it has found by frame pointer
+ * @nr_guesses:        how many callers it has found without a rule
  * @nr_cached:         how many frames had their rule in the cache
  * @nr_switches:       how often it has gone on to a lower stack
  * @missed_table:      a page of a table could not be read

@@ -1,31 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the SFrame walker has to know about x86-64: its registers, and the few
- * pieces of code that no table can describe.
- *
- * This file also builds in user space; see <linux/sframe_access.h>.
+ * What the SFrame walker has to know about x86-64; see kernel/unwind/sframe/arch.h.
  */
 #ifndef _ASM_X86_SFRAME_H
 #define _ASM_X86_SFRAME_H
 
-#include <linux/sframe_access.h>
+#include <linux/sframe_rule.h>
 
-#define SFRAME_ARCH_ABI		SFRAME_ABI_AMD64
-#define SFRAME_ARCH_NR_REGS	16
+#define SFRAME_ARCH_ABI			SFRAME_ABI_AMD64
+#define SFRAME_ARCH_NR_REGS		16
+#define SFRAME_ARCH_CALL_SIZE		8
+#define SFRAME_ARCH_FUNCTION_ALIGN	16
+#define SFRAME_ARCH_ENTRY_SIZE		48
 
-/* How far a call moves the stack pointer. */
-#define SFRAME_ARCH_CALL_SIZE	8
-
-/* Where compilers put the start of a function, unless they save space. */
-#define SFRAME_ARCH_FUNCTION_ALIGN 16
-
-/* The registers of an interrupted frame; @dwarf is indexed by DWARF number. */
 struct sframe_arch_regs {
 	u64	pc;
 	u64	dwarf[SFRAME_ARCH_NR_REGS];
 };
 
 #define SFRAME_X86_AX		0
+#define SFRAME_X86_BP		6
 #define SFRAME_X86_SP		7
 
 #define SFRAME_ARCH_TASK_REGS(pt_regs) ({				\
@@ -54,12 +48,9 @@ static inline bool sframe_arch_is_sigreturn(struct sframe_memory *memory, u64 pc
 	       SFRAME_X86_IS(code, SFRAME_X86_SIGRETURN);
 }
 
-/*
- * Fetch the registers that a signal interrupted.  @sp is the trampoline's
- * stack pointer: the handler's return pops the first word of the signal frame,
- * which leaves the ucontext on top.
- */
-static inline bool sframe_arch_signal_regs(struct sframe_memory *memory, u64 sp,
+/* The handler's return pops the first word of the signal frame, and leaves the ucontext on top. */
+static inline bool sframe_arch_signal_regs(struct sframe_memory *memory,
+					   const struct sframe_frame *frame,
 					   struct sframe_arch_regs *regs)
 {
 	struct {
@@ -67,7 +58,7 @@ static inline bool sframe_arch_signal_regs(struct sframe_memory *memory, u64 sp,
 		u64 r8, r9, r10, r11, r12, r13, r14, r15, di, si, bp, bx, dx, ax, cx, sp, ip;
 	} ucontext;
 
-	if (!sframe_read(memory, sp, &ucontext, sizeof(ucontext)))
+	if (!sframe_read(memory, frame->sp, &ucontext, sizeof(ucontext)))
 		return false;
 	*regs = SFRAME_ARCH_TASK_REGS(&ucontext);
 	return true;
@@ -94,9 +85,18 @@ static inline u64 sframe_arch_before_clone(struct sframe_memory *memory, u64 pc)
 	return 0;
 }
 
-static inline bool sframe_arch_is_clone_child(const struct sframe_arch_regs *regs)
+#define sframe_arch_before_clone sframe_arch_before_clone
+
+static inline bool sframe_arch_is_clone_child(struct sframe_memory *memory,
+					      const struct sframe_arch_regs *regs)
 {
-	return !regs->dwarf[SFRAME_X86_AX];
+	return !regs->dwarf[SFRAME_X86_AX] && sframe_arch_before_clone(memory, regs->pc);
+}
+
+/* _start pops argc. */
+static __always_inline bool sframe_arch_is_first_frame(u64 size, bool interrupted)
+{
+	return -size <= SFRAME_WORD_SIZE;
 }
 
 /* The size of an indirect call, from its opcode on. */
@@ -108,7 +108,6 @@ static inline unsigned int sframe_x86_call_size(u8 modrm, u8 sib)
 	return 2 + has_sib + (mod == 1 ? 1 : mod == 2 || (!mod && has_no_base) ? 4 : 0);
 }
 
-/* False only if the bytes before @pc can be read, and cannot be a call. */
 static inline bool sframe_arch_may_follow_call(struct sframe_memory *memory, u64 pc)
 {
 	enum { LONGEST = 7 };
@@ -128,8 +127,7 @@ static inline bool sframe_arch_may_follow_call(struct sframe_memory *memory, u64
  * frame pointer is still the caller's.  Then return how far the CFA lies above
  * @sp, and otherwise 0.  The kernel may have emulated the instruction already.
  */
-static inline int sframe_arch_probed_prologue(struct sframe_memory *memory, u64 pc,
-					      u64 sp, u64 fp)
+static inline int sframe_x86_probed_prologue(struct sframe_memory *memory, u64 pc, u64 sp, u64 fp)
 {
 	u8 code[8];
 	u64 top;
@@ -141,6 +139,21 @@ static inline int sframe_arch_probed_prologue(struct sframe_memory *memory, u64 
 		return 8;
 	return code[3] == 0xcc && sframe_read(memory, sp, &top, sizeof(top)) && top == fp ? 16 : 0;
 }
+
+static inline bool sframe_arch_guess_rule(struct sframe_memory *memory,
+					  const struct sframe_frame *frame, bool probed,
+					  struct sframe_rule *rule)
+{
+	int pushed = 0;
+
+	if (probed && frame->interrupted)
+		pushed = sframe_x86_probed_prologue(memory, frame->pc, frame->sp, frame->fp);
+	*rule = pushed ? sframe_pushed_rule(SFRAME_X86_SP, pushed) :
+			 sframe_frame_record_rule(SFRAME_X86_BP);
+	return true;
+}
+
+#define sframe_arch_follow_guess sframe_follow_frame_record
 
 /* An optimized uprobe steps over the red zone before it calls its trampoline. */
 static inline bool sframe_x86_calls_uprobe(struct sframe_memory *memory, u64 pc)
@@ -196,5 +209,7 @@ static inline void sframe_arch_leave_uprobe(struct sframe_memory *memory,
 	regs->pc = pc;
 	regs->dwarf[SFRAME_X86_SP] = sp;
 }
+
+#define sframe_arch_leave_uprobe sframe_arch_leave_uprobe
 
 #endif /* _ASM_X86_SFRAME_H */

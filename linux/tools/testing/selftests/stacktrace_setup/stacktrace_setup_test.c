@@ -12,8 +12,16 @@
 
 #include "../kselftest_harness.h"
 
-/* Version 3, sorted, for x86-64, with no functions. */
+/* Version 3, sorted, for this ABI, with no functions. */
+#if defined(__s390x__)
+static const unsigned char empty_table[28] = { 0xde, 0xe2, 3, 1, 4 };
+#elif defined(__AARCH64EB__)
+static const unsigned char empty_table[28] = { 0xde, 0xe2, 3, 1, 1 };
+#elif defined(__aarch64__)
+static const unsigned char empty_table[28] = { 0xe2, 0xde, 3, 1, 2 };
+#else
 static const unsigned char empty_table[28] = { 0xe2, 0xde, 3, 1, 3, 0, -8 };
+#endif
 
 static long call(int op, const void *addr, size_t length, const void *text, size_t text_length)
 {

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the walker needs of an architecture.  <asm/sframe.h> must define:
+ *
+ * SFRAME_ARCH_ABI               the one that its tables must have
+ * SFRAME_ARCH_CALL_SIZE         how far a call moves the stack pointer
+ * SFRAME_ARCH_FUNCTION_ALIGN    where compilers put functions, unless they save space
+ * SFRAME_ARCH_ENTRY_SIZE        no more than _start has of code
+ * struct sframe_arch_regs       @pc, and @dwarf[SFRAME_ARCH_NR_REGS] by DWARF number
+ * SFRAME_ARCH_TASK_REGS()       the same, from the current task's struct pt_regs
+ * sframe_arch_is_sigreturn()    is this address in a signal trampoline?
+ * sframe_arch_signal_regs()     the registers in the signal frame of a trampoline's frame
+ * sframe_arch_may_follow_call() false only if the bytes before an address cannot be a call
+ * sframe_arch_is_clone_child()  has a new thread yet to leave its parent's code?
+ * sframe_arch_is_first_frame()  is a frame _start's, by its distance from exec's stack pointer?
+ * sframe_arch_guess_rule()      the rule for code that has none, if there can be one
+ * sframe_arch_follow_guess()    apply the usual such rule within a window
+ *
+ * The rest is optional.  All of it also builds in user space; see <linux/sframe_access.h>.
+ */
+#ifndef _SFRAME_ARCH_H
+#define _SFRAME_ARCH_H
+
+#include <asm/sframe.h>
+
+/* A guess gives only a lower bound for the caller's stack pointer. */
+#ifndef SFRAME_ARCH_GUESS_LOSES_SP
+#define SFRAME_ARCH_GUESS_LOSES_SP	false
+#endif
+
+/* A guess does not give the caller's frame pointer. */
+#ifndef SFRAME_ARCH_GUESS_LOSES_FP
+#define SFRAME_ARCH_GUESS_LOSES_FP	false
+#endif
+
+/* In any context: would a user access read the current task's memory? */
+#ifndef sframe_arch_uaccess_okay
+#define sframe_arch_uaccess_okay()	nmi_uaccess_okay()
+#endif
+
+/* Remove whatever a saved return address holds besides the address. */
+#ifndef sframe_arch_strip
+#define sframe_arch_strip(ra)		(ra)
+#endif
+
+/* If the parent in clone() has no rule at @pc, an address whose rule holds for it. */
+#ifndef sframe_arch_before_clone
+static inline u64 sframe_arch_before_clone(struct sframe_memory *memory, u64 pc)
+{
+	return 0;
+}
+#endif
+
+/* If @regs are in a trampoline of uprobes that moves the stack, make them the program's. */
+#ifndef sframe_arch_leave_uprobe
+static inline void sframe_arch_leave_uprobe(struct sframe_memory *memory,
+					    struct sframe_arch_regs *regs, bool probed)
+{
+}
+#endif
+
+#endif /* _SFRAME_ARCH_H */
