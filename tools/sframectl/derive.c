@@ -41,7 +41,8 @@ static void emit(struct derivation *derivation, u64 limit)
 /* They begin .text, or follow the cold code and _start that linkers put first. */
 static void try_crtstuff(struct derivation *derivation, const struct object *object, u64 text, u64 limit)
 {
-	u64 addr = roundup(MAX(derivation->reached, text), 16);
+	u64 alignment = object->abi_id == SFRAME_ABI_AMD64 ? 16 : object->abi_id == SFRAME_ABI_S390X ? 8 : 4;
+	u64 addr = roundup(MAX(derivation->reached, text), alignment);
 
 	if (addr < limit) {
 		scan_crtstuff(object, addr, limit, &derivation->function);
@@ -74,7 +75,7 @@ void derive_rules(const struct object *object, const struct eh_frame *frames,
 		u64 start = fde ? fde->start : UINT64_MAX;
 
 		for (; next_stub < stubs.count && stubs.items[next_stub].sh_addr < start; next_stub++) {
-			if (stubs.items[next_stub].sh_addr < derivation.reached)
+			if (stubs.items[next_stub].sh_addr + stubs.items[next_stub].sh_size <= derivation.reached)
 				continue;
 			try_crtstuff(&derivation, object, text_start, stubs.items[next_stub].sh_addr);
 			scan_stubs(object, &stubs.items[next_stub], &derivation.function);

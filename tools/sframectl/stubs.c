@@ -48,8 +48,7 @@ bool is_stub_section(const struct object *object, const GElf_Shdr *section)
 
 	if (section->sh_size > UINT32_MAX || !is_code(object, section->sh_addr, section->sh_size))
 		return false;
-	return is_plt(name) || (object->abi_id == SFRAME_ABI_AMD64 &&
-				(!strcmp(name, ".init") || !strcmp(name, ".fini")));
+	return is_plt(name) || !strcmp(name, ".init") || !strcmp(name, ".fini");
 }
 
 struct sframe_rule entry_rule(const struct sframe_abi *abi)
@@ -93,7 +92,7 @@ static void scan_x86(const u8 *code, u64 addr, u64 size, struct sframe_rule rule
 	}
 }
 
-/* Only a "stp xA, xB, [sp, #-16]!" touches the stack, and a "br" ends each stub. */
+/* Only a "stp xA, xB, [sp, #-16]!" and its "ldp" touch the stack, and a "br" ends each stub. */
 static void scan_aarch64(const u8 *code, u64 addr, u64 size, struct sframe_rule entry,
 			 struct function *function)
 {
@@ -104,10 +103,47 @@ static void scan_aarch64(const u8 *code, u64 addr, u64 size, struct sframe_rule 
 		u32 instruction = sframe_load(little_endian, code + at, 4);
 
 		add_span(function, addr + at, addr + at + 4, SPAN_RULE, &rule);
-		if ((instruction & 0xffff83e0) == 0xa9bf03e0)
+		if (instruction == 0xd503233f || instruction == 0xd50323bf) {	/* paciasp, autiasp */
+			rule.ra_signed = instruction == 0xd503233f;
+		} else if (instruction == 0xa9bf7bfd) {				/* stp x29, x30 */
 			rule.cfa.offset = 16;
-		else if ((instruction & 0xfffffc1f) == 0xd61f0000)
+			rule.ra = sframe_saved_at(-8);
+			rule.fp = sframe_saved_at(-16);
+		} else if (instruction == 0xa8c17bfd) {				/* ldp x29, x30 */
+			rule = (struct sframe_rule){ .cfa = entry.cfa, .ra_signed = rule.ra_signed };
+		} else if ((instruction & 0xffff83e0) == 0xa9bf03e0) {
+			rule.cfa.offset = 16;
+		} else if ((instruction & 0xfffffc1f) == 0xd61f0000) {
 			rule = entry;
+		}
+	}
+}
+
+void scan_s390x(const u8 *code, u64 addr, u64 size, struct function *function)
+{
+	const struct sframe_abi *abi = sframe_abi(SFRAME_ABI_S390X);
+	const struct sframe_rule entry = entry_rule(abi);
+	struct sframe_rule rule = entry;
+
+	for (u64 at = 0, length; at < size; at += length) {
+		const u8 *next = code + at;
+		bool to_r15;
+
+		length = *next < 0x40 ? 2 : *next < 0xc0 ? 4 : 6;
+		if (length > size - at)
+			break;
+		add_span(function, addr + at, addr + at + length, SPAN_RULE, &rule);
+
+		to_r15 = next[0] == 0xeb && (next[1] & 0x0f) == 15;
+		if (to_r15 && next[5] == 0x24) {		/* stmg, to the usual slots */
+			rule.ra = sframe_saved_at(-48);
+			rule.fp = sframe_saved_at(next[1] >> 4 <= 11 ? -72 : 0);
+		} else if (to_r15 && next[5] == 0x04) {		/* lmg */
+			rule = entry;
+		} else if ((length == 4 && !memcmp(next, "\xa7\xfb\xff\x60", 4)) ||		/* aghi %r15, -160 */
+			   (length == 6 && !memcmp(next, "\xe3\xf0\xff\x60\xff\x71", 6))) {	/* lay, likewise */
+			rule.cfa.offset += 160;
+		}
 	}
 }
 
@@ -119,8 +155,10 @@ void scan_stubs(const struct object *object, const GElf_Shdr *section, struct fu
 
 	if (object->abi_id == SFRAME_ABI_AMD64)
 		scan_x86(code, addr, size, entry, function);
-	else if (object->abi_id == SFRAME_ABI_S390X)
+	else if (object->abi_id == SFRAME_ABI_S390X && is_plt(section_name(object, section)))
 		add_span(function, addr, addr + size, SPAN_RULE, &entry);
+	else if (object->abi_id == SFRAME_ABI_S390X)
+		scan_s390x(code, addr, size, function);
 	else
 		scan_aarch64(code, addr, size, entry, function);
 }

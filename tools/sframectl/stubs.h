@@ -17,4 +17,7 @@ void scan_stubs(const struct object *object, const GElf_Shdr *section, struct fu
 /* Describe GCC's start-up functions, if they lie from ADDR to at most LIMIT. */
 void scan_crtstuff(const struct object *object, u64 addr, u64 limit, struct function *function);
 
+/* For start-up code, which saves registers, takes 160 bytes of stack and undoes both, in a straight line. */
+void scan_s390x(const u8 *code, u64 addr, u64 size, struct function *function);
+
 #endif
