@@ -12,20 +12,6 @@
 static const char *output;
 static bool output_is_directory;
 
-static bool make_parents(char *path)
-{
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		int failed;
-
-		*slash = '\0';
-		failed = mkdir(path, 0777);
-		*slash = '/';
-		if (failed && errno != EEXIST && errno != EROFS && errno != EACCES)
-			return false;
-	}
-	return true;
-}
-
 /* Where NAME's new contents go.  A symbolic link stays, and its target is replaced. */
 static char *destination(const struct name *name)
 {
@@ -223,7 +209,7 @@ int command_add(int argc, char **argv)
 	int first;
 
 	argp_parse(&argp, argc, argv, 0, &first, &batch);
-	find_files(&list, argv + first);
+	find_files(&list, argv + first, NULL);
 	output_is_directory = output &&
 		(list.has_directory || argc - first > 1 || output[strlen(output) - 1] == '/' ||
 		 (!stat(output, &status) && S_ISDIR(status.st_mode)));

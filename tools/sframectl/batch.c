@@ -47,6 +47,8 @@ static bool open_and_work(struct batch *batch, const struct file *file, struct r
 	errno = file->names->error;
 	if (errno)
 		return fail_errno(problem, "cannot open");
+	if (batch->is_done && batch->is_done(file, report))
+		return true;
 
 	ok = object_open(&object, file->names->path, problem) && read_frames(batch, &frames, &object) &&
 	     batch->work(file, &object, &frames, report);
@@ -171,6 +173,8 @@ void run_batch(struct batch *batch, const struct file_list *list, const char *fl
 	while (nr_threads)
 		pthread_join(threads[--nr_threads], NULL);
 
+	if (batch->finish && !batch->finish(batch, document))
+		batch->nr_failed++;
 	json_set_number(document, "passed_over", batch->nr_passed_over);
 	if (batch->json)
 		json_print(document);

@@ -21,6 +21,12 @@ struct batch {
 	/* Runs in several threads.  On failure, it sets the object's problem. */
 	bool (*work)(const struct file *file, const struct object *object,
 		     const struct eh_frame *frames, struct report *report);
+
+	/* Optional.  One can spare a file the work, and the other runs after them all. */
+	bool (*is_done)(const struct file *file, struct report *report);
+	bool (*finish)(struct batch *batch, json_object *document);
+
+	bool needs_no_argument;
 	bool table_is_enough;		/* Also work on files with a table and no .eh_frame. */
 	bool json;
 	unsigned int nr_threads;	/* 0 for one for each processor. */

@@ -142,7 +142,7 @@ int command_check(int argc, char **argv)
 	int first;
 
 	argp_parse(&argp, argc, argv, 0, &first, &batch);
-	find_files(&list, argv + first);
+	find_files(&list, argv + first, NULL);
 	run_batch(&batch, &list, "need a new table");
 	free_files(&list);
 	return batch.nr_failed ? EXIT_TROUBLE : batch.nr_flagged ? EXIT_FINDINGS : EXIT_FINE;

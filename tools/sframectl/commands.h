@@ -8,14 +8,15 @@
 #include "batch.h"
 
 int command_add(int argc, char **argv);
+int command_cache(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_status(int argc, char **argv);
 
-/* What add and check have in common.  It is their first child, and its input is a batch. */
+/* What add, cache and check have in common.  It is their first child, and its input is a batch. */
 extern const struct argp_child batch_options[];
 
 /* Keys of options that have no letter. */
-enum { OPTION_JSON = 0x100, OPTION_MIN_COVERAGE };
+enum { OPTION_JSON = 0x100, OPTION_MIN_COVERAGE, OPTION_ROOT };
 
 /* Rounded down, so that only all of it is 100.00. */
 static inline double shown_percentage(double percentage)

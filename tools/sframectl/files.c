@@ -63,7 +63,7 @@ static int by_order(const void *a, const void *b)
 	return COMPARE(((const struct file *)a)->names->order, ((const struct file *)b)->names->order);
 }
 
-void find_files(struct file_list *list, char *const *arguments)
+void find_files(struct file_list *list, char *const *arguments, char *const *others)
 {
 	struct file *file = NULL;
 
@@ -77,6 +77,9 @@ void find_files(struct file_list *list, char *const *arguments)
 		else
 			add_name(list, *arguments, basename(*arguments) - *arguments, true, error, &status);
 	}
+	for (struct stat status; others && *others; others++)
+		if (!lstat(*others, &status))
+			add_name(list, *others, 0, false, 0, &status);
 
 	vector_sort(&list->names, by_identity);
 	vector_for_each(name, &list->names) {

@@ -31,8 +31,8 @@ struct file_list {
 	bool has_directory;
 };
 
-/* Symbolic links are followed only if they are arguments. */
-void find_files(struct file_list *list, char *const *arguments);
+/* Symbolic links are followed only if they are arguments.  OTHERS is NULL, or files that are not. */
+void find_files(struct file_list *list, char *const *arguments, char *const *others);
 void free_files(struct file_list *list);
 
 #endif

@@ -16,6 +16,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "add", command_add },
+	{ "cache", command_cache },
 	{ "check", command_check },
 	{ "status", command_status },
 };
@@ -37,7 +38,8 @@ static error_t parse_batch_option(int key, char *value, struct argp_state *state
 		batch->json = true;
 		return 0;
 	case ARGP_KEY_NO_ARGS:
-		argp_error(state, "name a file or a directory");
+		if (!batch->needs_no_argument)
+			argp_error(state, "name a file or a directory");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -59,7 +61,7 @@ const struct argp_child batch_options[] = {
 static error_t parse_command(int key, char *value, struct argp_state *state)
 {
 	if (key == ARGP_KEY_NO_ARGS)
-		argp_error(state, "name a command: add, check or status");
+		argp_error(state, "name a command: add, cache, check or status");
 	if (key != ARGP_KEY_ARG)
 		return ARGP_ERR_UNKNOWN;
 
@@ -87,6 +89,7 @@ int main(int argc, char **argv)
 		.doc = "Make, check and explain the SFrame tables that the kernel walks stacks with.\v"
 		       "Commands:\n"
 		       "  add FILE|DIR...     give programs and libraries tables, from .eh_frame\n"
+		       "  cache [FILE|DIR...] store such tables for ld.so, and leave the files alone\n"
 		       "  check FILE|DIR...   validate tables, and hold them against .eh_frame\n"
 		       "  status PID          say why a process's stacks are cut\n\n"
 		       "Each has its own --help.  See also sframectl(1).",

@@ -9,6 +9,7 @@
 #include <sys/stacktrace.h>
 #include <unistd.h>
 
+#include "dl-sframe-format.h"
 #include "process.h"
 
 typedef void record_reader(struct process *process, char *record);
@@ -48,8 +49,15 @@ static void read_mapping(struct process *process, char *line)
 	int path = 0;
 
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %*s %n", &mapping.start,
-		   &mapping.end, permissions, &path) != 3 || permissions[2] != 'x')
+		   &mapping.end, permissions, &path) != 3)
 		return;
+	if (permissions[2] != 'x') {
+		if (strstr(line + path, SFRAME_STORE_DIRECTORY "/")) {
+			mapping.path = allocated(strdup(line + path));
+			*vector_add(&process->stored_tables) = mapping;
+		}
+		return;
+	}
 
 	/* Calls to this page are emulated, so no sample ever lands in it. */
 	if (!strcmp(line + path, "[vsyscall]"))
@@ -75,15 +83,21 @@ struct mapping *find_mapping(const struct process *process, uint64_t addr)
 static void read_registration(struct process *process, char *line)
 {
 	struct mapping *mapping, *last = process->mappings.items + process->mappings.count;
-	uint64_t start, end;
+	const struct mapping *stored = NULL;
+	uint64_t start, end, table;
 	char state[8];
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %7s", &start, &end, state) != 3)
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %" SCNx64 "-%*s %*s %7s", &start, &end, &table, state) != 4)
 		return;
+	if (process->stored_tables.count)
+		stored = bsearch(&table, process->stored_tables.items, process->stored_tables.count,
+				 sizeof(*stored), compare_address);
 
-	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++)
+	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++) {
 		if (mapping->registration != REGISTERED_BAD)
 			mapping->registration = strcmp(state, "bad") ? REGISTERED : REGISTERED_BAD;
+		mapping->stored_table = stored;
+	}
 }
 
 /* The last setting wins. */
@@ -176,6 +190,9 @@ void process_free(struct process *process)
 	vector_for_each(mapping, &process->mappings)
 		free(mapping->path);
 	free(process->mappings.items);
+	vector_for_each(mapping, &process->stored_tables)
+		free(mapping->path);
+	free(process->stored_tables.items);
 }
 
 char *mapped_file(const struct process *process, const struct mapping *mapping)

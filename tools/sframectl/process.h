@@ -10,18 +10,19 @@
 
 enum registration { NOT_REGISTERED, REGISTERED, REGISTERED_BAD };
 
-/* An executable mapping. */
+/* An executable mapping, or one of a stored table. */
 struct mapping {
 	uint64_t start, end;
 	char *path;		/* As in /proc/PID/maps; empty if there is none. */
 	enum registration registration;
+	const struct mapping *stored_table;	/* The mapping of its table, if that is from the store. */
 };
 
 struct process {
 	pid_t pid;
 	pid_t group;		/* The same, unless PID names a thread. */
 	pid_t thread;		/* One that is alive. */
-	VECTOR(struct mapping) mappings;
+	VECTOR(struct mapping) mappings, stored_tables;
 	bool kernel_has_call, sysctl_on;
 	bool is_32_bit, was_offered_call, tunable_off, has_seccomp_filter;
 };

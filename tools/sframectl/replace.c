@@ -10,6 +10,20 @@
 
 #include "replace.h"
 
+bool make_parents(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		int failed;
+
+		*slash = '\0';
+		failed = mkdir(path, 0777);
+		*slash = '/';
+		if (failed && errno != EEXIST && errno != EROFS && errno != EACCES)
+			return false;
+	}
+	return true;
+}
+
 static char *beside(const char *path, const char *name)
 {
 	char *copy = allocated(strdup(path)), *result = format_string("%s/%s", dirname(copy), name);
@@ -22,7 +36,7 @@ static char *temporary_beside(const char *path)
 {
 	char name[32];
 
-	snprintf(name, sizeof(name), ".sframectl-%08x%08x", arc4random(), arc4random());
+	snprintf(name, sizeof(name), TEMPORARY_PREFIX "%08x%08x", arc4random(), arc4random());
 	return beside(path, name);
 }
 

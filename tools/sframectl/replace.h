@@ -5,6 +5,11 @@
 
 #include "object.h"
 
+#define TEMPORARY_PREFIX ".sframectl-"
+
+/* Make the directories that lead to PATH, as far as we may. */
+bool make_parents(char *path);
+
 /* A file that is being written.  Until it is installed, nothing refers to it. */
 struct replacement {
 	int fd;

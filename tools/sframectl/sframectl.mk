@@ -6,13 +6,21 @@ sframectl: out/sframectl
 
 sframectl_dir := $(srcdir)/tools/sframectl
 sframectl_sources := $(wildcard $(sframectl_dir)/*.c) $(decoder)/decode.c
-sframectl_headers := $(wildcard $(sframectl_dir)/*.h) $(decoder_headers) $(abi_headers)
-sframectl_flags := $(DEFS) $(decoder_flags) -I$(sframectl_dir) $(abi_flags)
+sframectl_headers := $(wildcard $(sframectl_dir)/*.h) $(decoder_headers) $(abi_headers) \
+  $(srcdir)/elf/dl-sframe-format.h
+sframectl_flags := $(DEFS) $(decoder_flags) -I$(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
 sframectl_libraries := -pthread -ldw -lelf -ljson-c
 
 out/sframectl: $(sframectl_sources) $(sframectl_headers) Makefile
 	@mkdir -p $(@D)
 	$(compile) $(sframectl_flags) $(LDFLAGS) -o $@ $(sframectl_sources) $(sframectl_libraries)
+
+# The one that runs on this machine.
+build_sframectl := $(if $(cross_prefix),out/build/sframectl,out/sframectl)
+
+out/build/sframectl: $(sframectl_sources) $(sframectl_headers) Makefile
+	@mkdir -p $(@D)
+	$(compile_for_build) $(sframectl_flags) -o $@ $(sframectl_sources) $(sframectl_libraries)
 
 install-sframectl: out/sframectl
 	install -C -D $< '$(DESTDIR)$(bindir)/sframectl'

@@ -7,6 +7,7 @@
 #include "audit.h"
 #include "commands.h"
 #include "cuts.h"
+#include "store.h"
 
 /* A table straight from the assembler has a few stubs missing or wrong; that is not worth a word. */
 #define GOOD_COVERAGE 99.0
@@ -15,7 +16,8 @@
 
 #define LONGEST_SAMPLING 3600
 
-#define RUN_ADD "run 'sframectl add' on the file, and restart the program"
+#define RUN_ADD "run 'sframectl add' on the file, or 'sframectl cache' to leave it as it is; " \
+		"then restart the program"
 
 struct diagnosis {
 	const char *cause;	/* A word for programs. */
@@ -96,6 +98,26 @@ static bool diagnose_file(const char *path, bool registered, struct diagnosis *f
 	return explained;
 }
 
+/* If either file has gone, the table was at least named for the code. */
+static bool diagnose_stored(const struct process *process, const struct mapping *mapping,
+			    struct diagnosis *found)
+{
+	char *path = mapped_file(process, mapping), *table = mapped_file(process, mapping->stored_table);
+	bool is_bad = mapping->registration == REGISTERED_BAD;
+
+	if (path && table) {
+		struct problem problem = { 0 };
+		struct object object;
+
+		is_bad |= object_open(&object, path, &problem) && !stored_table_fits(table, &object);
+		object_close(&object);
+	}
+	free(table);
+	free(path);
+	return is_bad && DIAGNOSE(found, "bad-stored-table", "run 'sframectl cache', and restart the program",
+				  "the stored table is damaged, or is another file's");
+}
+
 static bool diagnose_loader(const struct process *process, struct diagnosis *found)
 {
 	if (process->tunable_off)
@@ -154,6 +176,17 @@ static void report_diagnosis(const struct diagnosis *found, FILE *text, json_obj
 	}
 }
 
+static void report_origin(const struct mapping *mapping, FILE *text, json_object *record)
+{
+	if (mapping->stored_table) {
+		char *path = printable(mapping->stored_table->path);
+
+		fprintf(text, "    table from %s\n", path);
+		json_set_string(record, "stored_table", path);
+		free(path);
+	}
+}
+
 /* Not being allowed to sample is no error: the rest of the report stands. */
 static void report_stacks(const struct process *process, double seconds, FILE *text,
 			  json_object *document, json_object *records)
@@ -200,7 +233,8 @@ static bool report_process(const struct process *process, double seconds, FILE *
 		json_set(record, "registered", json_object_new_boolean(registered));
 		free(path);
 
-		if (diagnose_mapping(process, mapping, &found)) {
+		report_origin(mapping, text, record);
+		if ((mapping->stored_table ? diagnose_stored : diagnose_mapping)(process, mapping, &found)) {
 			report_diagnosis(&found, text, record);
 			to_do |= found.advice != NULL;
 		}

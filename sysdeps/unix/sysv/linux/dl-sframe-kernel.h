@@ -32,8 +32,8 @@ dl_sframe_find_call (void)
 }
 
 static inline dl_sframe_request_t
-dl_sframe_request (ElfW(Addr) table, size_t table_size, ElfW(Addr) text,
-		   size_t text_size)
+dl_sframe_request (ElfW(Addr) table, size_t table_size, ElfW(Addr) bias,
+		   ElfW(Addr) text, size_t text_size)
 {
   /* The result stays as it is here if a sandbox fakes the call.  */
   return (dl_sframe_request_t)
@@ -42,12 +42,14 @@ dl_sframe_request (ElfW(Addr) table, size_t table_size, ElfW(Addr) text,
       .table_length = table_size,
       .text_start = text,
       .text_length = text_size,
+      .bias = bias,
       .result = -ENOSYS,
     };
 }
 
-/* Register, or UNREGISTER, the COUNT REQUESTS in one system call.  */
-static inline void
+/* Register, or UNREGISTER, the COUNT REQUESTS in one system call.  Return
+   whether the kernel has looked at them.  */
+static inline bool
 dl_sframe_submit (long int call, bool unregister,
 		  dl_sframe_request_t *requests, size_t count)
 {
@@ -58,6 +60,7 @@ dl_sframe_submit (long int call, bool unregister,
   if (INTERNAL_SYSCALL_ERROR_P (ret))
     for (size_t i = 0; i < count; ++i)
       requests[i].result = -INTERNAL_SYSCALL_ERRNO (ret);
+  return !INTERNAL_SYSCALL_ERROR_P (ret) && requests[0].result != -ENOSYS;
 }
 
 /* Return 0 if the submitted REQUEST was granted, or else an errno.  */

@@ -1,0 +1,107 @@
+/* The format of the store of SFrame tables.
+   SPDX-License-Identifier: LGPL-2.1-or-later  */
+
+/* The program that writes the store includes this file too, so it uses
+   nothing internal to glibc.
+
+   The store is one directory for each version of the format.  It holds
+   an index, and for each object a file that is nothing but its table.  */
+
+#ifndef _DL_SFRAME_FORMAT_H
+#define _DL_SFRAME_FORMAT_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SFRAME_STORE_DIRECTORY "/var/cache/sframe/1"
+#define SFRAME_STORE_INDEX "index"
+#define SFRAME_STORE_MAGIC "SFrame store 1\n"
+
+enum
+{
+  /* Shorter build IDs do not tell builds apart.  */
+  sframe_shortest_id = 8,
+  sframe_longest_id = 64,
+
+  /* The ID and the layout in hexadecimal, a hyphen between, and a NUL.  */
+  sframe_name_size = 2 * sframe_longest_id + 1 + 8 + 1,
+
+  sframe_filter_bits = 8192
+};
+
+/* An object that has a table of its own is looked for in the store only
+   if it passes this Bloom filter.  */
+struct sframe_store_index
+{
+  char magic[sizeof (SFRAME_STORE_MAGIC)];
+  unsigned char filter[sframe_filter_bits / 8];
+};
+
+/* What identifies an object.  The layout is a hash of where its code and
+   its .eh_frame_hdr lie, in case a build ID has been used twice.  */
+struct sframe_key
+{
+  const unsigned char *id;
+  size_t id_size;
+  uint32_t layout;
+};
+
+/* 64-bit FNV-1a, which here also takes whole words.  */
+#define SFRAME_HASH_START UINT64_C (0xcbf29ce484222325)
+
+static inline uint64_t
+sframe_hash (uint64_t hash, uint64_t value)
+{
+  return (hash ^ value) * UINT64_C (0x100000001b3);
+}
+
+static inline uint32_t
+sframe_layout (const Elf64_Phdr *phdr, size_t phnum)
+{
+  uint64_t hash = SFRAME_HASH_START;
+  for (const Elf64_Phdr *ph = phdr; ph < phdr + phnum; ++ph)
+    if (ph->p_type == PT_GNU_EH_FRAME)
+      hash = sframe_hash (sframe_hash (hash, ph->p_vaddr), ph->p_memsz);
+    else if (ph->p_type == PT_LOAD && (ph->p_flags & PF_X))
+      hash = sframe_hash (hash, ph->p_vaddr + ph->p_memsz);
+  return hash ^ (hash >> 32);
+}
+
+/* A table is written as if its object had it at this address.  One that
+   is found under the wrong name then describes none of the object's code,
+   and the loader need not read it to be sure.  */
+static inline uint64_t
+sframe_key_address (const struct sframe_key *key)
+{
+  uint64_t hash = sframe_hash (SFRAME_HASH_START, key->layout);
+  for (size_t i = 0; i < key->id_size; ++i)
+    hash = sframe_hash (hash, key->id[i]);
+  return hash >> 4 | UINT64_C (1) << 60;
+}
+
+/* The first or second bit of the filter for the key with this ADDRESS.  */
+static inline unsigned int
+sframe_filter_bit (uint64_t address, bool second)
+{
+  return (address >> (second ? 40 : 20)) % sframe_filter_bits;
+}
+
+static inline void
+sframe_key_name (const struct sframe_key *key, char *name)
+{
+  static const char digits[] = "0123456789abcdef";
+
+  for (size_t i = 0; i < key->id_size; ++i)
+    {
+      *name++ = digits[key->id[i] >> 4];
+      *name++ = digits[key->id[i] & 15];
+    }
+  *name++ = '-';
+  for (int shift = 28; shift >= 0; shift -= 4)
+    *name++ = digits[key->layout >> shift & 15];
+  *name = '\0';
+}
+
+#endif /* dl-sframe-format.h */
