@@ -49,8 +49,27 @@ AS_CASE([`pwd`$srcdir$with_glibc_source$with_linux_source],
   [DS_PROBLEM([build], [glibc and Linux cannot be built under a path with spaces or special characters])])
 
 AC_PROG_CC
-AS_CASE([`$CC -dumpmachine`], [x86_64-*linux*], [],
-  [DS_PROBLEM([build], [$CC does not compile for x86-64 Linux, the only target])])
+triplet=`$CC -dumpmachine`
+arch=${triplet%%-*}
+AS_IF([test -f "$srcdir/scripts/arch/$arch.sh"], [. "$srcdir/scripts/arch/$arch.sh"],
+  [AC_MSG_ERROR([$CC compiles for $triplet; the targets are x86_64, aarch64 and s390x])])
+AC_SUBST([arch])
+AC_SUBST([linux_arch])
+AC_SUBST([loader])
+AC_SUBST([glibc_options])
+AC_SUBST([cross_prefix], [$ac_tool_prefix])
+
+AC_ARG_VAR([CC_FOR_BUILD], [C compiler for the programs that run during the build])
+AC_ARG_WITH([guest-root],
+  [AS_HELP_STRING([--with-guest-root=DIR],
+    [with --host: a Debian root of that architecture, to link against and to boot])],
+  [with_guest_root=`realpath -- "$withval"`])
+AS_IF([test "$cross_compiling" = no], [: "${CC_FOR_BUILD:=$CC}"],
+  [: "${CC_FOR_BUILD:=gcc}"
+   AS_IF([test -d "$with_guest_root/usr" && test -n "$with_guest_root"],
+     [CPPFLAGS="$CPPFLAGS --sysroot=$with_guest_root"],
+     [DS_PROBLEM([check], [there is no root for the guest: give --with-guest-root])])])
+AC_SUBST([guest_root], [$with_guest_root])
 
 AC_CHECK_HEADER([libelf.h], [],
   [DS_PROBLEM([build], [libelf.h is missing (Debian: libelf-dev)])])
@@ -76,10 +95,10 @@ dnl Earlier ones cannot write SFrame version 3.
 DS_VERSION([build], [binutils], [$($CC -print-prog-name=as) --version], [2.46])
 
 DS_PROGRAM([check], [RUNTEST], [runtest], [dejagnu])
-DS_PROGRAM([check], [QEMU_SYSTEM], [qemu-system-x86_64], [qemu-system-x86])
+DS_PROGRAM([check], [QEMU_SYSTEM], [qemu-system-$arch], [qemu-system])
 DS_PROGRAM([check], [QEMU_USER], [qemu-x86_64], [qemu-user])
 DS_PROGRAM([check], [STRACE], [strace], [strace])
-DS_PROGRAM([check], [CXX], [g++], [g++])
+DS_PROGRAM([check], [CXX], [${ac_tool_prefix}g++], [g++])
 DS_PROGRAM([check], [AARCH64_CC], [aarch64-linux-gnu-gcc], [gcc-aarch64-linux-gnu])
 DS_PROGRAM([check], [S390X_CC], [s390x-linux-gnu-gcc], [gcc-s390x-linux-gnu])
 DS_PROGRAM([check], [CLANG], [clang++], [clang])
@@ -90,8 +109,12 @@ DS_PROGRAM([check], [GDB], [gdb], [gdb])
 DS_PROGRAM([check], [VALGRIND], [valgrind], [valgrind])
 DS_PROGRAM([check], [GO], [go], [golang-go])
 DS_PROGRAM([check], [I386_CC], [i686-linux-gnu-gcc], [gcc-i686-linux-gnu])
-AC_CHECK_HEADER([sframe-api.h], [],
-  [DS_PROBLEM([check], [sframe-api.h is missing (Debian: libsframe-dev, binutils-dev)])])
+AS_IF([test "$cross_compiling" = no],
+  [AC_CHECK_HEADER([sframe-api.h], [],
+    [DS_PROBLEM([check], [sframe-api.h is missing (Debian: libsframe-dev, binutils-dev)])])
+   AC_CHECK_HEADER([libunwind.h], [],
+    [DS_PROBLEM([check], [libunwind.h is missing (Debian: libunwind-dev)])])])
+DS_PROGRAM([check], [GNUPLOT], [gnuplot], [gnuplot-nox])
 DS_PROGRAM([check], [TRACE_CMD], [trace-cmd], [trace-cmd])
 DS_PROGRAM([check], [EU_ADDR2LINE], [eu-addr2line], [elfutils])
 DS_PROGRAM([check], [GIT], [git], [git])
@@ -107,9 +130,11 @@ AS_IF([test -n "$check_problems"],
 AS_IF([test -n "$build_problems"], [AC_MSG_ERROR([cannot build:$build_problems])])
 printf '%s' "$check_problems" > check-problems
 
-dnl The guest's root is this system's, so our libc has to go where its own is.
-libc=`$CC -print-file-name=libc.so.6`
-libc=`realpath "$libc"`
+dnl Our libc has to go where that of the guest's root is.
+AS_IF([test "$cross_compiling" = no],
+  [libc=`$CC -print-file-name=libc.so.6`
+   libc=`realpath "$libc"`],
+  [libc=/usr/lib/$triplet/libc.so.6])
 AC_SUBST([system_libdir], [`dirname "$libc"`])
 
 AC_CONFIG_FILES([Makefile paths.sh:scripts/paths.sh.in])

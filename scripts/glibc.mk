@@ -7,7 +7,8 @@ glibc: out/glibc/root.stamp
 # Hardened as Debian's is, plus our two switches.
 glibc_options := --prefix=/usr --libdir=$(system_libdir) \
   --enable-bind-now --enable-stack-protector=strong --disable-werror \
-  --enable-sframe-registration --enable-sframe-tables
+  --enable-sframe-registration --enable-sframe-tables $(arch_glibc_options) \
+  $(if $(cross_prefix),--host=$(cross_prefix:-=))
 
 out/glibc/tree.stamp: FORCE
 	@$(scripts)/sync-tree $(glibc_source) $(@D) \
@@ -15,16 +16,16 @@ out/glibc/tree.stamp: FORCE
 
 out/glibc/installed.stamp: out/glibc/tree.stamp $(scripts)/build-glibc \
   $(scripts)/glibc.mk
-	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'building glibc' \
+	+@MAKE=$(MAKE) CC='$(CC)' LOADER=$(loader) $(scripts)/run-step 'building glibc' \
 	  $(@D)/build.log $(scripts)/build-glibc $(@D) $(system_libdir) \
 	  $(glibc_options)
 	@touch $@
 
 # The assembler's tables have wrong rows and gaps, so derive them again.  The
-# system's /lib64 leads to the loader in its libdir, and its /etc stays its own.
-out/glibc/root.stamp: out/glibc/installed.stamp out/sframectl
+# system's link leads to the loader in its libdir, and its /etc stays its own.
+out/glibc/root.stamp: out/glibc/installed.stamp $(build_sframectl)
 	@mkdir -p $(@D)/root
 	rsync -aH --delete $(@D)/obj/installed/usr $(@D)/root
-	rsync -a $(@D)/obj/installed/lib64/ $(@D)/root$(system_libdir)
-	out/sframectl add $(@D)/root > $(@D)/tables.log
+	rsync -a $(@D)/obj/installed$(dir $(loader)) $(@D)/root$(system_libdir)
+	$(build_sframectl) add $(@D)/root > $(@D)/tables.log
 	@touch $@

@@ -21,22 +21,27 @@ lint-cppcheck:
 	cd $(srcdir) && cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DElfW(type)=Elf64_##type' \
-	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 \
+	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 -DFILLERS=0 -D__x86_64__ \
 	  -Itests/lib -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
+	  -Ilinux/include -Ielf \
 	  $(call our_files,bench elf examples scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
 
-# build-glibc compiles our file with warnings as errors.
+# build-glibc compiles our files with warnings as errors.
 lint-glibc: glibc
 
-lint-kernel: out/linux/tree.stamp out/linux-default/image
-	+MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'checking the kernel files' \
-	  out/lint/linux.log $(scripts)/lint-linux out/linux/src \
-	  out/linux-default/obj/.config out/lint/linux
+lint-kernel: $(patsubst %,out/lint/linux-%.stamp,x86_64 aarch64 s390x)
+
+out/lint/linux-%.stamp: out/linux/tree.stamp $(scripts)/lint-linux $(wildcard $(scripts)/kconfig/*)
+	+MAKE=$(MAKE) $(scripts)/run-step 'checking the kernel files for $*' $(@:.stamp=.log) \
+	  $(scripts)/lint-linux out/linux/src $* $(@:.stamp=)
+	touch $@
 
 lint-native:
-	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(walker_sources) \
-	  $(scripts)/guest/*.c $(abi_flags) $(srcdir)/examples/*.c -I$(tests)/lib -DFILLERS=0 $(bench)/*.c
+	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \
+	  $(srcdir)/examples/*.c
+	$(compile) -Werror -fsyntax-only $(call walker_flags,$(linux_arch)) $(walker_sources) \
+	  $(abi_flags) -I$(tests)/lib -I$(tests)/sframe.decoder -DFILLERS=0 $(bench)/*.c
 
 lint-manual:
 	mandoc -Tlint -Werror $(sframectl_dir)/sframectl.1

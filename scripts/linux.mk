@@ -4,7 +4,7 @@
 .PHONY: linux
 linux: linux-default
 
-kconfig = $(patsubst %,$(scripts)/kconfig/%.config,common x86_64 $(1))
+kconfig = $(patsubst %,$(scripts)/kconfig/%.config,common $(arch) $(1))
 
 # Each tree.stamp changes only when its tree does.
 out/linux/tree.stamp: FORCE
@@ -21,13 +21,13 @@ linux-$(1): out/linux-$(1)/image $(if $(filter full,$(3)),out/linux-$(1)/modules
 out/linux-$(1)/image: out/$(2)/tree.stamp $(call kconfig,$(3)) \
   $(scripts)/build-linux
 	+@MAKE=$$(MAKE) CC='$$(CC)' $(scripts)/run-step 'building Linux ($(1))' \
-	  $$(@D)/build.log $(scripts)/build-linux out/$(2)/src $$(@D) \
+	  $$(@D)/build.log $(scripts)/build-linux $(builddir) out/$(2)/src $$(@D) \
 	  $(call kconfig,$(3))
 endef
 
 $(eval $(call kernel,default,linux,patched))
 $(eval $(call kernel,stock,linux-unpatched,))
-$(foreach extras,debug full debug-full,\
+$(foreach extras,debug full debug-full 64k debug-64k,\
   $(eval $(call kernel,$(extras),linux,patched $(subst -, ,$(extras))))\
   $(eval $(call kernel,stock-$(extras),linux-unpatched,$(subst -, ,$(extras)))))
 

@@ -3,14 +3,17 @@
  * The guest's first process: make the system, run one command, and report.
  *
  * The kernel has mounted the host's root read-only.  The 9p shares "glibc"
- * (optional) and "here" are our C library and the caller's directory.  Any
- * error ends this process, so the kernel panics and no status is ever sent.
+ * (optional) and "here" are our C library and the caller's directory.  If the
+ * variable "layers" is set, its directories make the root instead, with "source"
+ * and "build" at their usual paths.  Any error ends this process, so the kernel
+ * panics and no status is ever sent.
  */
 #include <argz.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <pthread.h>
 #include <pty.h>
 #include <regex.h>
@@ -21,6 +24,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "channel.h"
@@ -66,8 +70,27 @@ static void mount_or_die(const char *source, const char *target, const char *typ
 		err(1, "mounting %s on %s", source, target);
 }
 
+static void bind_or_die(const char *directory, const char *target)
+{
+	make_directories(target);
+	if (mount(directory, target, NULL, MS_BIND, NULL))
+		err(1, "%s", directory);
+}
+
+static void keep_visible(const char *directory)
+{
+	char target[PATH_MAX];
+
+	if (!directory)
+		return;
+	snprintf(target, sizeof(target), STAGE "/root%s", directory);
+	bind_or_die(directory, target);
+}
+
 static void enter_writable_root(bool our_glibc)
 {
+	char options[PATH_MAX];
+
 	mount_or_die("tmpfs", STAGE, "tmpfs", "mode=755");
 	make_directories(STAGE "/upper");
 	make_directories(STAGE "/work");
@@ -75,8 +98,12 @@ static void enter_writable_root(bool our_glibc)
 		mount_or_die("glibc", STAGE "/glibc", "9p", P9_OPTIONS ",cache=loose");
 	else
 		make_directories(STAGE "/glibc");
-	mount_or_die("overlay", STAGE "/root", "overlay",
-		     "lowerdir=" STAGE "/glibc:/,upperdir=" STAGE "/upper,workdir=" STAGE "/work");
+	snprintf(options, sizeof(options),
+		 "lowerdir=" STAGE "/glibc:%s,upperdir=" STAGE "/upper,workdir=" STAGE "/work",
+		 getenv("layers") ?: "/");
+	mount_or_die("overlay", STAGE "/root", "overlay", options);
+	keep_visible(getenv("source"));
+	keep_visible(getenv("build"));
 
 	if (chdir(STAGE "/root") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
 		err(1, "entering the root");
@@ -101,11 +128,16 @@ static void mount_system(void)
 
 static void mount_modules(const char *directory)
 {
-	if (!directory || access(directory, F_OK))
-		return;
-	make_directories("/lib/modules");
-	if (mount(directory, "/lib/modules", NULL, MS_BIND, NULL))
-		err(1, "%s", directory);
+	if (directory && !access(directory, F_OK))
+		bind_or_die(directory, "/lib/modules");
+}
+
+/* Not every guest has a clock that knows the date. */
+static void set_clock(const char *seconds)
+{
+	if (seconds && time(NULL) < atol(seconds) &&
+	    clock_settime(CLOCK_REALTIME, &(struct timespec){ .tv_sec = atol(seconds) }))
+		err(1, "setting the clock");
 }
 
 /* The port appears, and then connects, a little after the driver starts. */
@@ -249,7 +281,7 @@ static void check_kernel_log(void)
 
 	/* A command that asks for backtraces clears them with dmesg -C. */
 	if (log < 0 || lseek(log, 0, SEEK_DATA) < 0 ||
-	    regcomp(&complaint, ";(rcu: )?(WARNING|BUG|INFO):|Call Trace:", REG_EXTENDED | REG_NOSUB))
+	    regcomp(&complaint, ";(rcu: )?(WARNING|BUG|INFO):|Call [Tt]race:", REG_EXTENDED | REG_NOSUB))
 		err(1, "/dev/kmsg");
 
 	while ((size = read(log, record, sizeof(record) - 1)) > 0 || errno == EPIPE) {
@@ -288,6 +320,7 @@ int main(int argc, char **argv)
 	enter_writable_root(argc < 2 || strcmp(argv[1], "stock-glibc"));
 	mount_system();
 	mount_modules(getenv("modules"));
+	set_clock(getenv("time"));
 	open_channel();
 	receive_command(&command);
 	mount_or_die("here", command.directory, "9p", P9_OPTIONS ",cache=mmap");
