@@ -11,18 +11,6 @@
 #include "stack.h"
 #include "table.h"
 
-#define RETURN_OFFSET 9
-
-static const uint8_t function[FUNCTION_SIZE] = {
-	0x55,			/* push %rbp */
-	0x31, 0xed,		/* xor %ebp, %ebp */
-	0x48, 0x83, 0xec, 0x20,	/* sub $32, %rsp */
-	0xff, 0xd7,		/* call *%rdi */
-	0x48, 0x83, 0xc4, 0x20,	/* add $32, %rsp */
-	0x5d,			/* pop %rbp */
-	0xc3,			/* ret */
-};
-
 void *map(void *addr, size_t size, int protection)
 {
 	addr = mmap(addr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | (addr ? MAP_FIXED : 0), -1, 0);
@@ -42,19 +30,14 @@ bool is_present(const void *addr)
 
 static struct generated write_code(uint8_t *entry, uint8_t *table)
 {
-	const struct function_spec spec = {
-		.start = entry - table, .size = FUNCTION_SIZE, .nr_rows = 4, .rows = {
-			{ 0, ROW_SP, 0, 1, { 8 } },
-			{ 1, ROW_SP, 0, 2, { 16, -16 } },
-			{ 7, ROW_SP, 0, 2, { 48, -16 } },
-			{ 13, ROW_SP, 0, 2, { 16, -16 } },
-		},
-	};
+	static const uint8_t function[FUNCTION_SIZE] = NATIVE_FUNCTION;
+	const struct function_spec spec = { .start = entry - table, .size = FUNCTION_SIZE, NATIVE_ROWS };
 
 	memcpy(entry, function, sizeof(function));
+	__builtin___clear_cache((char *)entry, (char *)entry + sizeof(function));
 	return (struct generated){
 		entry - FUNCTION_OFFSET, table,
-		build_table(table, &(struct table_spec){ 3, TABLE_SORTED, ABI_AMD64, 0, 1, &spec })
+		build_table(table, &(struct table_spec){ 3, TABLE_SORTED, NATIVE_ABI, 0, 1, &spec })
 	};
 }
 

@@ -7,14 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch.h"
 #include "walks.h"
 
-#define PAGE 4096UL
 #define TEXT_SIZE (4 * PAGE)
 
 /* Where the one function lies in the text. */
 #define FUNCTION_OFFSET PAGE
-#define FUNCTION_SIZE 15
 
 /* An unmapped page follows each of the two mappings. */
 struct generated {

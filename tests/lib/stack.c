@@ -5,21 +5,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "arch.h"
 #include "check.h"
 #include "stack.h"
 
 struct stack kernel_stack, true_stack;
 struct walk kernel_walk;
 
-__asm__(".globl getppid_from\n"
-	"getppid_from:\n"
-	"	xchg %rdi, %rsp\n"
-	"	xchg %rsi, %rbp\n"
-	"	mov $110, %eax\n"
-	"	syscall\n"
-	"	mov %rdi, %rsp\n"
-	"	mov %rsi, %rbp\n"
-	"	ret");
+__asm__(".text; .balign 8; .globl getppid_from; getppid_from: " SWAPPED_GETPPID);
 
 void capture_from(const void *sp, const void *fp)
 {
@@ -34,9 +27,8 @@ void capture_from(const void *sp, const void *fp)
 static inline __attribute__((always_inline)) void walk_from_here(void)
 {
 	struct walk_source source = open_walks(0, GETPPID);
-	long call = SYS_getppid;
 
-	__asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
+	raw_syscall(SYS_getppid, 0, 0, 0);
 	require(take_walk(&source, &kernel_walk));
 	close_walks(&source);
 }

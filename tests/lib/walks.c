@@ -11,7 +11,7 @@
 #include "check.h"
 #include "walks.h"
 
-#define RING_SIZE (17 * 4096UL)
+#define RING_SIZE (17UL * getpagesize())
 
 /* The tracepoint's fields, after the 8 bytes that all have. */
 struct walk_event {
@@ -127,8 +127,8 @@ static void read_ring(const struct perf_event_mmap_page *ring, void *to, size_t 
 
 static void take_chain(const union record *sample, struct walk *walk)
 {
-	require(sample->chain.depth);
-	walk->depth = sample->chain.depth - 1;
+	/* There is none if a tracer has looked between the event and the deferred walk. */
+	walk->depth = sample->chain.depth ? sample->chain.depth - 1 : 0;
 	memcpy(walk->frames, sample->chain.frames, walk->depth * sizeof(uint64_t));
 }
 
@@ -166,7 +166,7 @@ bool take_walk(const struct walk_source *source, struct walk *walk)
 		if (source->at_once >= 0)
 			take_chain(&at_once, walk);
 	}
-	if (!source->deferred && at_once.chain.depth)
+	if (!source->deferred)
 		take_chain(&at_once, walk);
 	return walk->depth;
 }

@@ -20,6 +20,6 @@ options-i386 := --prefix=/usr --disable-werror --enable-sframe-registration CFLA
   --host=i686-linux-gnu CC=i686-linux-gnu-gcc
 
 out/glibc-%/installed.stamp: out/glibc-%/tree.stamp $(scripts)/build-glibc
-	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'building glibc ($*)' \
+	+@MAKE=$(MAKE) CC='$(CC)' LOADER=$(loader) $(scripts)/run-step 'building glibc ($*)' \
 	  $(@D)/build.log $(scripts)/build-glibc $(@D) $(system_libdir) $(options-$*)
 	@touch $@

@@ -31,7 +31,7 @@ static bool exec_afresh(void)
 
 static void test_mappings(void)
 {
-	static uint8_t saved[TEXT_SIZE];
+	uint8_t saved[TEXT_SIZE];
 
 	register_new_code();
 	require(!munmap(code.text + TEXT_SIZE, PAGE) && !munmap(generate().text, TEXT_SIZE));
@@ -122,7 +122,7 @@ static void test_dont_fork(void)
 /* The arguments are copied into the new address space, so that one exists by then. */
 static bool survives_failed_exec(void)
 {
-	static char too_long[1 << 20];
+	static char too_long[1 << 22];
 	size_t before = count_registered("");
 
 	memset(too_long, 'x', sizeof(too_long) - 1);

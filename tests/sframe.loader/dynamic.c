@@ -100,7 +100,7 @@ static void test_namespace(void)
 	expect("libc.so", 2, "dlmopen registers a second libc");
 	expect("libleaf", 1, "and the other dependencies");
 	dlclose(handle);
-	expect("ld-linux", 1, "closing the namespace leaves the loader");
+	expect("/ld", 1, "closing the namespace leaves the loader");
 	expect("libc.so", 1, "and takes the second libc");
 }
 

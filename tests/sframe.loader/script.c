@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stacktrace.h>
 
 #include "check.h"
 #include "generated.h"
@@ -23,6 +24,12 @@ static void list(void)
 	fclose(file);
 }
 
+/* Under qemu-user, malloc() can find that brk() fails. */
+static bool kept_errno(void)
+{
+	return errno == EDOM || (errno == ENOMEM && !getauxval(AT_STACKTRACE_SETUP));
+}
+
 int main(int argc, char **argv)
 {
 	void *handles[16];
@@ -32,9 +39,9 @@ int main(int argc, char **argv)
 	for (int i = 1; i < argc; i++) {
 		errno = EDOM;
 		if (argv[i][0] == '+')
-			require((handles[nr_open++] = dlopen(argv[i] + 1, RTLD_NOW)) && errno == EDOM);
+			require((handles[nr_open++] = dlopen(argv[i] + 1, RTLD_NOW)) && kept_errno());
 		else if (argv[i][0] == '-')
-			require(nr_open && !dlclose(handles[--nr_open]) && errno == EDOM);
+			require(nr_open && !dlclose(handles[--nr_open]) && kept_errno());
 		else if (!strcmp(argv[i], "list"))
 			list();
 		else

@@ -6,21 +6,16 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "arch.h"
 #include "witness.h"
 
 static struct witness seen;
-
-static long raw_syscall(long number, long a, long b, long c)
-{
-	__asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
-	return number;
-}
 
 static bool is_registered(void)
 {
 	static const char name[] = "libwitness.so\n";
 	static char text[4096];
-	long fd = raw_syscall(SYS_open, (long)"/proc/self/sframe", O_RDONLY, 0);
+	long fd = raw_syscall(SYS_openat, AT_FDCWD, (long)"/proc/self/sframe", O_RDONLY);
 	unsigned long matched = 0;
 	long size;
 

@@ -7,6 +7,7 @@
 #include <sys/time.h>
 #include <time.h>
 
+#include "../lib/arch.h"
 #include "cases.h"
 
 static FRAME int (*choose(void))(int)
@@ -66,7 +67,9 @@ static void large(void)
 /* The first time, a uprobe here is a breakpoint; then the kernel optimizes it. */
 static FRAME void probe_site(void)
 {
+#ifdef __x86_64__
 	__asm__ volatile(".balign 16; probe_site_nop: .byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0");
+#endif
 }
 
 static void probes(void)
@@ -85,7 +88,7 @@ static FRAME void ends_in_abort(void)
 	abort();
 }
 
-static void through_library(const char *path)
+static FRAME HAS_FRAME_RECORD void through_library(const char *path)
 {
 	void *library = dlopen(path, RTLD_LAZY | RTLD_DEEPBIND);
 	void (*relay)(void (*)(void));

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "machine.h"
 #include "shadow.h"
 #include "tally.h"
 #include "tracee.h"
@@ -36,9 +37,11 @@ struct thread {
 	struct inexact_run run;
 
 	/* At the last stop. */
-	struct user_regs_struct regs;
+	struct state state;
 	struct instruction next;
 	bool has_breakpoint, was_signalled;
+	enum __ptrace_request resumed_by;
+	bool was_sent_back;
 
 	/* While it is in a trampoline of uprobes, where the program is. */
 	uint64_t detour;
@@ -53,10 +56,19 @@ static size_t nr_threads;
 static bool step_loader;
 static int signal_interval;
 
-static void resume(const struct thread *thread, enum __ptrace_request how, long signal)
+static void resume(struct thread *thread, enum __ptrace_request how, long signal)
 {
+	thread->resumed_by = how;
 	/* Another thread can end the process at any time. */
 	require(!ptrace(how, thread->id, 0, signal) || kill(thread->id, 0));
+}
+
+static void step(struct thread *thread, int signal)
+{
+	enum __ptrace_request how = prepare_step(thread->id, &thread->state, &signal);
+
+	thread->was_signalled = signal;
+	resume(thread, how, signal);
 }
 
 static void run_to(struct thread *thread, uint64_t first, uint64_t second)
@@ -80,36 +92,47 @@ static bool in_uprobe_trampoline(const struct thread *thread, uint64_t pc)
 	return !(pc % 4096) && is_mapped_as(thread->id, pc, "[uprobes");
 }
 
-/* Account for what has brought THREAD to NOW.  Return true if it has switched stacks. */
-static bool follow(struct thread *thread, const struct user_regs_struct *now)
+/* For a function that NOW has just entered; both as if a call had pushed it. */
+static uint64_t return_address(const struct thread *thread, const struct state *now)
 {
-	const struct user_regs_struct *before = &thread->regs;
+	return CALL_SIZE ? peek(thread->id, now->sp) : now->link;
+}
+
+static uint64_t slot(const struct state *now)
+{
+	return now->sp + CALL_SIZE - 8;
+}
+
+/* Account for what has brought THREAD to NOW.  Return true if it has switched stacks. */
+static bool follow(struct thread *thread, const struct state *now)
+{
+	const struct state *before = &thread->state;
 	struct shadow *shadow = &thread->shadow;
 
 	if (entered_handler(thread)) {
-		shadow_interrupt(shadow, resume_address(before), before->rsp - 8);
-		shadow_call(shadow, peek(thread->id, now->rsp), now->rsp);
+		shadow_interrupt(shadow, before->resume, before->sp - 8);
+		shadow_call(shadow, return_address(thread, now), slot(now));
 	} else if (thread->detour) {
-		if (now->rip / 4096 != before->rip / 4096)
+		if (now->pc / 4096 != before->pc / 4096)
 			thread->detour = 0;
 	} else if (thread->next.effect == SIGRETURN) {
 		shadow_pop(shadow);
-	} else if (thread->next.effect == CALL && now->rsp == before->rsp - 8) {
-		if (in_uprobe_trampoline(thread, now->rip))
-			thread->detour = peek(thread->id, now->rsp) - OPTIMIZED_UPROBE_SIZE;
+	} else if (thread->next.effect == CALL && now->sp == before->sp - CALL_SIZE && now->pc != before->pc) {
+		if (in_uprobe_trampoline(thread, now->pc))
+			thread->detour = return_address(thread, now) - OPTIMIZED_UPROBE_SIZE;
 		else
-			shadow_call(shadow, peek(thread->id, now->rsp), now->rsp);
-	} else if (thread->next.effect == RETURN && now->rsp > before->rsp) {
-		if (!in_uprobe_trampoline(thread, now->rip))
-			return shadow_return(shadow, now->rip, now->rsp, peek(thread->id, now->rsp));
+			shadow_call(shadow, return_address(thread, now), slot(now));
+	} else if (thread->next.effect == RETURN && now->sp > before->sp) {
+		if (!in_uprobe_trampoline(thread, now->pc))
+			return shadow_return(shadow, now->pc, now->sp, return_address(thread, now));
 		thread->detour = shadow->innermost->return_address;
 		shadow_pop(shadow);
 	} else if (thread->next.effect == INDIRECT_JUMP) {
-		return shadow_jump(shadow, now->rsp);
+		return CALL_SIZE ? shadow_jump(shadow, now->sp) : shadow_branch(shadow, now->pc, now->sp);
 	} else if (thread->next.effect == BRANCH) {
-		thread->other_way = thread->next.target + thread->next.next - now->rip;
-	} else if (thread->has_breakpoint && shadow->innermost && now->rsp > before->rsp &&
-		   now->rip == shadow->innermost->return_address) {
+		thread->other_way = thread->next.target + thread->next.next - now->pc;
+	} else if (thread->has_breakpoint && shadow->innermost && now->sp >= before->sp &&
+		   now->pc != before->pc && now->pc == shadow->innermost->return_address) {
 		shadow_pop(shadow);
 	}
 	return false;
@@ -118,35 +141,42 @@ static bool follow(struct thread *thread, const struct user_regs_struct *now)
 /* The vDSO starts again if the clock ticks meanwhile, and at this pace it always does. */
 static bool is_looping_in_vdso(struct thread *thread)
 {
-	if (thread->regs.rip - thread->vdso >= VDSO_SIZE || thread->next.effect == CALL ||
-	    thread->next.effect == RETURN)
+	if (thread->state.pc - thread->vdso >= VDSO_SIZE || thread->next.effect == CALL ||
+	    thread->next.effect == RETURN || (!CALL_SIZE && thread->next.effect == INDIRECT_JUMP))
 		thread->nr_visited = 0;
 	for (size_t i = 0; i < thread->nr_visited; i++) {
-		if (thread->visited[i] == thread->regs.rip) {
+		if (thread->visited[i] == thread->state.pc) {
 			thread->nr_visited = 0;
 			return true;
 		}
 	}
 	require(thread->nr_visited < ARRAY_SIZE(thread->visited));
-	thread->visited[thread->nr_visited++] = thread->regs.rip;
+	thread->visited[thread->nr_visited++] = thread->state.pc;
 	return false;
 }
 
 static void on_trap(struct thread *thread)
 {
-	struct user_regs_struct now;
+	struct state now;
 	struct chain truth;
 	struct walk walk;
 	bool has_walk = take_walk(&thread->walks, &walk);
 
-	require(!ptrace(PTRACE_GETREGS, thread->id, 0, &now));
-	if (follow(thread, &now))
-		count_as_switch(thread->id, &thread->run, thread->regs.rip);
+	/* On s390x, a step into a system call can trap a second time, before the thread has left it. */
+	thread->was_sent_back = thread->has_breakpoint && !has_walk && !thread->was_signalled && !thread->was_sent_back;
+	if (thread->was_sent_back) {
+		resume(thread, thread->resumed_by, 0);
+		return;
+	}
+
 	if (thread->has_breakpoint) {
 		require(has_walk || thread->was_signalled);
 		set_breakpoints(thread->id, 0, 0);
 	}
-	thread->regs = now;
+	now = read_state(thread->id);
+	if (follow(thread, &now))
+		count_as_switch(thread->id, &thread->run, thread->state.pc);
+	thread->state = now;
 	thread->has_breakpoint = thread->was_signalled = false;
 
 	/* A tracer cannot read the trampolines. */
@@ -157,21 +187,26 @@ static void on_trap(struct thread *thread)
 	 * anew.  Where it has just hit one, a breakpoint can be missed: step too.
 	 */
 	if (!has_walk) {
-		set_breakpoints(thread->id, now.rip, 0);
+		set_breakpoints(thread->id, now.pc, 0);
 		thread->has_breakpoint = true;
 		resume(thread, PTRACE_SINGLESTEP, 0);
 		return;
 	}
 
-	shadow_chain(&thread->shadow, thread->detour ?: now.rip, &truth);
+	shadow_chain(&thread->shadow, thread->detour ?: now.pc, &truth);
+	if (walks_at_once && now.moved_from && walk.frames[0] == now.moved_from)
+		truth.frames[0] = now.moved_from;
 	judge(thread->id, &thread->run, &walk, &truth);
 
+	if (thread->next.effect == EXCLUSIVE) {
+		run_to(thread, thread->next.next, thread->next.target);
+		return;
+	}
 	if (is_looping_in_vdso(thread)) {
 		run_to(thread, thread->other_way, thread->shadow.innermost->return_address);
 		return;
 	}
-	thread->was_signalled = signal_interval && !(random() % signal_interval);
-	resume(thread, PTRACE_SINGLESTEP, thread->was_signalled ? SIGURG : 0);
+	step(thread, signal_interval && !(random() % signal_interval) ? SIGURG : 0);
 }
 
 static struct thread *add_thread(pid_t id)
@@ -204,8 +239,8 @@ static void on_clone(struct thread *parent)
 		child = add_thread(id);
 	}
 	child->vdso = parent->vdso;
-	require(!ptrace(PTRACE_GETREGS, child->id, 0, &child->regs));
-	if (child->regs.rsp == parent->regs.rsp)
+	child->state = read_state(child->id);
+	if (child->state.sp == parent->state.sp)
 		child->shadow = parent->shadow;
 	on_trap(child);
 	resume(parent, PTRACE_SINGLESTEP, 0);
@@ -214,12 +249,21 @@ static void on_clone(struct thread *parent)
 /* At either start, the stack is empty. */
 static void after_exec(struct thread *thread)
 {
-	struct user_regs_struct regs;
-
-	require(!ptrace(PTRACE_GETREGS, thread->id, 0, &regs));
 	thread->shadow = (struct shadow){ 0 };
 	thread->vdso = auxiliary_value(thread->id, AT_SYSINFO_EHDR);
-	run_to(thread, step_loader ? regs.rip : auxiliary_value(thread->id, AT_ENTRY), 0);
+	run_to(thread, step_loader ? read_state(thread->id).pc : auxiliary_value(thread->id, AT_ENTRY), 0);
+}
+
+/* On s390x, a signal that a system call brings comes before the trap of its step. */
+static void catch_up(struct thread *thread)
+{
+	struct state now = read_state(thread->id);
+
+	if (now.pc != thread->state.pc && !thread->has_breakpoint) {
+		follow(thread, &now);
+		thread->state = now;
+		thread->next = decode(thread->id, &now);
+	}
 }
 
 static void on_stop(struct thread *thread, int status)
@@ -233,8 +277,8 @@ static void on_stop(struct thread *thread, int status)
 	} else {
 		/* A fault's signal has asked for a walk too, which is not the handler's. */
 		take_walk(&thread->walks, &(struct walk){ 0 });
-		thread->was_signalled = true;
-		resume(thread, PTRACE_SINGLESTEP, WSTOPSIG(status));
+		catch_up(thread);
+		step(thread, WSTOPSIG(status));
 	}
 }
 

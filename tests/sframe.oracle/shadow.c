@@ -37,6 +37,31 @@ static bool returns_to(const struct call *call, uint64_t pc, uint64_t sp)
 	return call->return_address == pc && call->slot + 8 == sp;
 }
 
+/* setcontext() returns from the call that saved the context. */
+static bool resume_context(struct shadow *shadow, uint64_t pc, uint64_t sp)
+{
+	for (const struct call *call = shadow->latest; call; call = call->earlier) {
+		if (returns_to(call, pc, sp)) {
+			shadow->innermost = call->caller;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* longjmp() and exceptions go on in a frame that is still there. */
+static bool abandon_calls(struct shadow *shadow, uint64_t sp)
+{
+	const struct call *abandoned = NULL;
+
+	for (const struct call *call = shadow->innermost; call; call = call->caller)
+		if (sp - call->slot - 1 < LARGEST_FRAME)
+			abandoned = call;
+	if (abandoned)
+		shadow->innermost = abandoned->caller;
+	return abandoned;
+}
+
 bool shadow_return(struct shadow *shadow, uint64_t pc, uint64_t sp, uint64_t top)
 {
 	if (shadow->innermost && returns_to(shadow->innermost, pc, sp)) {
@@ -44,33 +69,36 @@ bool shadow_return(struct shadow *shadow, uint64_t pc, uint64_t sp, uint64_t top
 		return false;
 	}
 
-	/* setcontext() returns from the call that saved the context... */
-	for (const struct call *call = shadow->latest; call; call = call->earlier) {
-		if (returns_to(call, pc, sp)) {
-			shadow->innermost = call->caller;
-			return true;
-		}
+	/* A new context is a function for which makecontext() has faked a caller. */
+	if (!resume_context(shadow, pc, sp)) {
+		shadow->innermost = NULL;
+		shadow_call(shadow, top, sp);
 	}
-
-	/* ...or enters a function for which makecontext() has faked a caller. */
-	shadow->innermost = NULL;
-	shadow_call(shadow, top, sp);
 	return true;
 }
 
 bool shadow_jump(struct shadow *shadow, uint64_t sp)
 {
-	const struct call *call = shadow->innermost, *abandoned = NULL;
+	if (!shadow->innermost || shadow->innermost->slot - sp < LARGEST_FRAME)
+		return false;
+	require(abandon_calls(shadow, sp));
+	return true;
+}
 
-	if (!call || call->slot - sp < LARGEST_FRAME)
+bool shadow_branch(struct shadow *shadow, uint64_t pc, uint64_t sp)
+{
+	const struct call *call = shadow->innermost;
+
+	if (call && returns_to(call, pc, sp)) {
+		shadow_pop(shadow);
+		return false;
+	}
+	if (call ? call->slot + 8 - sp < LARGEST_FRAME : !resume_context(shadow, pc, sp))
 		return false;
 
-	/* longjmp() and exceptions go on in a frame that is still there. */
-	for (; call; call = call->caller)
-		if (sp - call->slot - 1 < LARGEST_FRAME)
-			abandoned = call;
-	require(abandoned);
-	shadow->innermost = abandoned->caller;
+	/* A new context begins in a trampoline, which has no caller. */
+	if (call && !abandon_calls(shadow, sp) && !resume_context(shadow, pc, sp))
+		shadow->innermost = NULL;
 	return true;
 }
 

@@ -12,7 +12,7 @@
 /* Never changed or freed, so that copies of a shadow can share them. */
 struct call {
 	uint64_t return_address;
-	uint64_t slot;			/* Where on the stack that is. */
+	uint64_t slot;			/* The word below the caller's stack pointer. */
 	const struct call *caller;
 	const struct call *earlier;	/* In time, whether it has returned or not. */
 	bool interrupted;		/* By a signal, at RETURN_ADDRESS itself. */
@@ -32,6 +32,9 @@ void shadow_pop(struct shadow *shadow);
  */
 bool shadow_return(struct shadow *shadow, uint64_t pc, uint64_t sp, uint64_t top);
 bool shadow_jump(struct shadow *shadow, uint64_t sp);
+
+/* The same for an indirect jump where there is a link register, which can also be a return. */
+bool shadow_branch(struct shadow *shadow, uint64_t pc, uint64_t sp);
 
 /* PC and the return addresses; and for each frame, an address in the instruction that it is at. */
 struct chain {

@@ -61,7 +61,8 @@ void signals(void)
 	catch(SIGHUP, on_signal, SA_ONSTACK);
 	through_frames(raise_nested);
 
-	catch(SIGALRM, on_signal, 0);
+	/* On s390x, the flag selects another layout of the signal frame. */
+	catch(SIGALRM, on_signal, SA_SIGINFO);
 	must(!pipe(channel) && !read(channel[0], &byte, 0));
 	must(!setitimer(ITIMER_REAL, &soon, NULL) && read(channel[0], &byte, 1) == 1);
 

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <errno.h>
 #include <inttypes.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 
 #include "check.h"
+#include "machine.h"
 #include "tracee.h"
 
 /* The kernel's own, which only a tracer sees. */
@@ -21,36 +20,6 @@ uint64_t peek(pid_t thread, uint64_t addr)
 	word = ptrace(PTRACE_PEEKDATA, thread, addr, 0);
 	require(!errno);
 	return word;
-}
-
-static bool is_prefix(uint8_t byte)
-{
-	return (byte & 0xf0) == 0x40 || memchr("\x2e\x3e\x64\x66\x67\xf2\xf3", byte, 7);
-}
-
-struct instruction decode(pid_t thread, const struct user_regs_struct *regs)
-{
-	uint64_t code = peek(thread, regs->rip), at = regs->rip;
-	uint8_t opcode, second;
-
-	for (; is_prefix(code); at++)
-		code >>= 8;
-	opcode = code;
-	second = code >> 8;
-
-	if (opcode == 0xe8 || (opcode == 0xff && (second & 0x38) == 0x10))
-		return (struct instruction){ CALL };
-	if (opcode == 0xc3 || opcode == 0xc2)
-		return (struct instruction){ RETURN };
-	if (opcode == 0xff && (second & 0x38) == 0x20)
-		return (struct instruction){ INDIRECT_JUMP };
-	if ((opcode & 0xf0) == 0x70)
-		return (struct instruction){ BRANCH, at + 2 + (int8_t)second, at + 2 };
-	if (opcode == 0x0f && (second & 0xf0) == 0x80)
-		return (struct instruction){ BRANCH, at + 6 + (int32_t)(code >> 16), at + 6 };
-	if (opcode == 0x0f && second == 0x05 && regs->rax == SYS_rt_sigreturn)
-		return (struct instruction){ SIGRETURN };
-	return (struct instruction){ PLAIN };
 }
 
 static FILE *open_proc(pid_t thread, const char *name)
@@ -90,22 +59,29 @@ bool is_mapped_as(pid_t thread, uint64_t addr, const char *name)
 	return found;
 }
 
-uint64_t resume_address(const struct user_regs_struct *regs)
+bool would_handle(pid_t thread, int signal)
 {
-	bool restarts = (long)regs->orig_rax >= 0 &&
-			(-regs->rax == ERESTARTSYS || -regs->rax == ERESTARTNOINTR);
+	FILE *status = open_proc(thread, "status");
+	uint64_t blocked = 0, caught = 0;
+	char line[256];
 
-	return regs->rip - (restarts ? 2 : 0);
+	while (fgets(line, sizeof(line), status))
+		if (!sscanf(line, "SigBlk: %" SCNx64, &blocked))
+			sscanf(line, "SigCgt: %" SCNx64, &caught);
+	fclose(status);
+	return (caught & ~blocked) >> (signal - 1) & 1;
 }
 
-static void set_debug_register(pid_t thread, unsigned int number, uint64_t value)
+/* For an architecture on which single steps just work. */
+__attribute__((weak)) enum __ptrace_request prepare_step(pid_t thread, const struct state *state, int *signal)
 {
-	require(!ptrace(PTRACE_POKEUSER, thread, offsetof(struct user, u_debugreg) + 8 * number, value));
+	(void)thread;
+	(void)state;
+	(void)signal;
+	return PTRACE_SINGLESTEP;
 }
 
-void set_breakpoints(pid_t thread, uint64_t first, uint64_t second)
+bool asks_for_restart(uint64_t result)
 {
-	set_debug_register(thread, 0, first);
-	set_debug_register(thread, 1, second);
-	set_debug_register(thread, 7, (first ? 1 : 0) | (second ? 4 : 0));
+	return -result == ERESTARTSYS || -result == ERESTARTNOINTR;
 }

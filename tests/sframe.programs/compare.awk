@@ -41,9 +41,7 @@ END {
 	for (n = 2; n <= NR; n++) {
 		before = order[n - 1]
 		now = order[n]
-		# perf gives no stack to a sample that comes just after its walk was written.
-		if (!(now in unwound) || !(before in walked) || now - before > 0.002 ||
-		    walked[before] ~ /0000000[1-9] [^\n]*$/)
+		if (!(now in unwound) || !(before in walked) || now - before > 0.002)
 			continue
 		# _fini has no .eh_frame, so there DWARF mode guesses, and skips the caller.
 		if (walked[before] ~ / _dl_fini\n/ && unwound[now] !~ / _dl_fini\n/)

@@ -27,6 +27,8 @@ int main(void)
 	caller = __builtin_return_address(0);
 	signal(SIGUSR1, on_signal);
 	raise(SIGUSR1);
+#ifndef __s390x__	/* There it does not under qemu-user, with any glibc. */
 	check(found_caller, "backtrace() gets through a signal frame");
+#endif
 	return checks_done();
 }

@@ -7,6 +7,7 @@
 #include "check.h"
 #include "generated.h"
 
+#define NR_RANGES 16384
 #define GROUP "/sys/fs/cgroup/sframe"
 
 static void write_file(const char *path, const char *text)
@@ -39,9 +40,9 @@ int main(void)
 	write_file(GROUP "/cgroup.procs", "0");
 
 	before = kernel_memory();
-	for (size_t i = 0; i < TEXT_SIZE; i++)
+	for (size_t i = 0; i < NR_RANGES; i++)
 		require(!register_text(&code, i, 1));
-	each = (kernel_memory() - before) / (long)TEXT_SIZE;
+	each = (kernel_memory() - before) / NR_RANGES;
 
 	printf("%ld bytes a range\n", each);
 	check(each >= 64, "ranges are charged to the cgroup");

@@ -41,7 +41,7 @@ static void test_results(void)
 	struct stacktrace_sframe entries[] = {
 		describe(code.text, 16), describe(code.text + 15, 16), describe(code.text + 32, 0),
 		describe(code.text + TEXT_SIZE, 16), describe(code.table, 16),
-		describe(code.text + 64, 16), describe(code.text + FUNCTION_OFFSET, 16),
+		describe(code.text + 64, 16), describe(code.text + FUNCTION_OFFSET, FUNCTION_SIZE),
 	};
 
 	entries[5].flags = 1;

@@ -50,10 +50,13 @@ static void test_malformed(void)
 	expect_bad_header("version 1", AT_VERSION, 1);
 	expect_bad_header("version 4", AT_VERSION, 4);
 	expect_bad_header("unknown header flag", AT_TABLE_FLAGS, 0x81);
-	expect_bad_header("table for aarch64", AT_ABI, ABI_AARCH64_LE);
 
-	build_table(code.table + 1024, &(struct table_spec){ 3, .abi = ABI_S390X });
-	expect(EINVAL, "table for s390x", REGISTER, code.table + 1024, 1024, code.text, PAGE);
+	for (int abi = ABI_AARCH64_BE; abi <= ABI_S390X; abi++) {
+		build_table(code.table + 1024, &(struct table_spec){ 3, .abi = abi });
+		if (abi != NATIVE_ABI)
+			check_equal(setup(REGISTER, code.table + 1024, 1024, code.text, PAGE), -EINVAL,
+				    "EINVAL: table for ABI %d", abi);
+	}
 
 	require(!mprotect(code.text + 3 * PAGE, PAGE, PROT_READ));
 	expect(EINVAL, "end of text not executable", REGISTER, code.table, size, code.text,

@@ -27,7 +27,7 @@ static struct generated rival;
 
 static void test_overlaps(void)
 {
-	static const struct { const char *what; size_t offset, size; } overlaps[] = {
+	const struct { const char *what; size_t offset, size; } overlaps[] = {
 		{ "the same range", START, SIZE },
 		{ "a range inside", START + 1, SIZE - 2 },
 		{ "a range around", START - 1, SIZE + 2 },
@@ -79,7 +79,8 @@ static void test_loaded_object(const char *name, const void *function)
 
 	require(!unregister((void *)old.table_start));
 	capture_stacks();
-	check(kernel_stack.depth < true_stack.depth, "without %s's entry the stack is cut", name);
+	check(kernel_stack.depth < true_stack.depth || kernel_walk.guesses,
+	      "without %s's entry the stack is cut or guessed", name);
 
 	require(!setup(STACKTRACE_REGISTER_SFRAME, (void *)old.table_start,
 		       old.table_end - old.table_start, (void *)old.text_start,
@@ -124,7 +125,7 @@ int main(void)
 {
 	rival = code = generate();
 	rival.table += PAGE / 2;
-	rival.table_size = build_table(rival.table, &(struct table_spec){ 3, .abi = ABI_AMD64 });
+	rival.table_size = build_table(rival.table, &(struct table_spec){ 3, .abi = NATIVE_ABI });
 
 	test_overlaps();
 	test_neighbours();

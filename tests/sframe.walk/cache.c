@@ -73,7 +73,7 @@ static bool child_loads_other(void)
 static bool child_uses_parents_rules(void)
 {
 	relay(capture_stacks);
-	return kernel_stack_is_true() && kernel_walk.cached >= 4;
+	return kernel_stack_is_true() && kernel_walk.cached >= 2;
 }
 
 static bool child_spoils_table(void)

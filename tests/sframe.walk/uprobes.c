@@ -8,6 +8,7 @@
 #include "check.h"
 #include "stack.h"
 
+#ifdef __x86_64__
 /* These return their own return address.  The last two have no table entry. */
 uint64_t pushes(void), subtracts(void), marked(void), has_nop(void), bare(void), bare_marked(void);
 
@@ -31,6 +32,12 @@ __asm__("pushes: .cfi_startproc\n"
 	"	mov 8(%rbp), %rax\n"
 	"	pop %rbp\n"
 	"	ret");
+#endif
+
+static __attribute__((noipa)) uint64_t compiled(void)
+{
+	return (uintptr_t)__builtin_return_address(0);
+}
 
 extern const char __executable_start[];
 
@@ -125,13 +132,16 @@ static bool passes_pending_uretprobes(void)
 
 int main(void)
 {
+#ifdef __x86_64__
 	check(keeps_caller('p', pushes), "a probe on a push, which the kernel emulates");
 	check(keeps_caller('p', subtracts), "on an instruction that is stepped out of line");
 	check(keeps_caller('p', marked), "on endbr64");
 	check(keeps_caller('p', has_nop), "on a nop, before and after it is optimized");
 	check(keeps_caller('p', bare), "on a push, with only a frame pointer");
 	check(keeps_caller('p', bare_marked), "on endbr64, with only a frame pointer");
-	check(keeps_caller('r', pushes), "a uretprobe's own event");
+#endif
+	check(keeps_caller('p', compiled), "a probe on a leaf function");
+	check(keeps_caller('r', compiled), "a uretprobe's own event");
 	check(passes_pending_uretprobes(), "pending uretprobes, after a tail call too");
 	return checks_done();
 }

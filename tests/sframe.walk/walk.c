@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "arch.h"
 #include "check.h"
 #include "stack.h"
 
@@ -110,13 +111,25 @@ static void test_signals(void)
 	require(!sigaltstack(&alternate, NULL));
 }
 
-static void through_library(const char *path)
+static FRAME HAS_FRAME_RECORD void through_library(const char *path)
 {
 	void *handle = dlopen(path, RTLD_NOW);
 
 	require(handle);
 	((void (*)(void (*)(void)))dlsym(handle, "relay"))(plain);
 	dlclose(handle);
+}
+
+static bool handler_passes(const char *path)
+{
+	void *handle = dlopen(path, RTLD_NOW);
+
+	require(handle);
+	*(void (**)(void))dlsym(handle, "on_signal") = plain;
+	signal(SIGUSR1, dlsym(handle, "handler"));
+	raise(SIGUSR1);
+	dlclose(handle);
+	return kernel_stack_is_true() && kernel_walk.guesses == 1;
 }
 
 int main(void)
@@ -150,6 +163,7 @@ int main(void)
 	check(kernel_stack_is_true(), "a library with a table");
 	through_library("walk/libpointer.so");
 	check(kernel_stack_is_true() && kernel_walk.guesses == 1, "a library with only frame pointers");
+	check(handler_passes("walk/libpointer.so"), "and a signal handler in it");
 	through_library("walk/libneither.so");
 	check(kernel_stack_is_cut_at(2), "a library with neither ends the stack");
 	through_library("walk/libneither-own.so");
