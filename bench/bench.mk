@@ -9,20 +9,16 @@ b := out/bench
 bench: bench-programs
 	@$(bench)/run.py $(builddir) $(PARTS)
 
-# Only that part compares with another glibc.
-bench-programs: no-check-problems sframectl linux-default linux-stock glibc guest-tools \
-  $(if $(filter untraced,$(or $(PARTS),untraced)),out/glibc-unpatched/installed.stamp) \
-  $(t)/syscall/accounting
+bench-programs: no-check-problems sframectl linux-default glibc guest-tools
 
 # $(call bench_program,NAME,SOURCES,FLAGS,PREREQUISITES)
 define bench_program
 bench-programs: $(b)/$(1)
-$(b)/$(1): $(2) $(4) $(wildcard $(bench)/*.h) $(t)/libsupport.a $(test_inputs) $(bench)/bench.mk
+$(b)/$(1): $(2) $(4) $(wildcard $(bench)/*.h) $(t)/libsupport.a $(test_inputs) $(wildcard $(bench)/*.mk)
 	@mkdir -p $$(@D)
 	$(test_cc) -o $$@ $(2) $(3) $(t)/libsupport.a
 endef
 
-pointers := -fno-omit-frame-pointer
 chain = $(eval $(call bench_program,libchain-$(1).so,$(bench)/chain.c,\
   -shared -fPIC -fno-toplevel-reorder -DFILLERS=$(2) $(3)))
 $(call chain,pointers,0,$(pointers))
@@ -32,43 +28,6 @@ $(call chain,100000,908,$(table))
 
 $(eval $(call bench_program,walks,$(bench)/walks.c $(bench)/chain-user.c,$(table) $(pointers)))
 
-# libgcc comes first, so that backtrace() stays a second opinion.
-$(eval $(call bench_program,native,$(bench)/native.c $(bench)/chain-user.c $(walker_sources),\
-  $(table) $(decoder_flags) -lc -lunwind))
-
-# These run from tmpfs, with whichever glibc is put beside them.
-on_tmpfs := -Wl,--dynamic-linker=/dev/shm/ld.so,-rpath,/dev/shm
-$(eval $(call bench_program,untraced,$(bench)/untraced.c,$(table) $(on_tmpfs)))
-$(eval $(call bench_program,libtiny.so,$(tests)/sframe.walk/relay.c,-shared -fPIC $(table)))
-$(eval $(call bench_program,libtiny1.so,$(tests)/sframe.walk/relay.c,\
-  -shared -fPIC -nostartfiles $(table) $(far_table)))
-
-tiny_libraries := $(patsubst %,$(b)/libtiny%.so,$(shell seq 299))
-$(filter-out %/libtiny1.so,$(tiny_libraries)): $(b)/libtiny.so
-	cp $< $@
-
-# libc is one of the libraries.
-needs_tiny = -L$(b) -Wl,--no-as-needed $(addprefix -ltiny,$(shell seq $$(($(1) - 1))))
-$(foreach count,2 30 300,$(eval $(call bench_program,started-$(count),$(bench)/started.c,\
-  $(table) $(on_tmpfs) $(call needs_tiny,$(count)),$(tiny_libraries))))
-
-# Two real programs, each built with and without frame pointers.
-dtc := out/linux/src/scripts/dtc
-dtc_sources := $(addprefix $(dtc)/,checks.c data.c dtc.c flattree.c fstree.c livetree.c srcpos.c \
-  treesource.c util.c) $(b)/dtc-lexer.lex.c $(b)/dtc-parser.tab.c
-builds := omit-frame-pointer no-omit-frame-pointer
-bench-programs: $(builds:%=$(b)/dtc-%) $(builds:%=$(b)/sframectl-%) $(b)/board.dts
-
-$(b)/dtc-parser.tab.c $(b)/dtc-lexer.lex.c $(b)/board.dts &: | out/linux/tree.stamp
-	@mkdir -p $(b)
-	bison -d -o $(b)/dtc-parser.tab.c $(dtc)/dtc-parser.y
-	flex -o $(b)/dtc-lexer.lex.c $(dtc)/dtc-lexer.l
-	$(CC) -E -P -nostdinc -undef -x assembler-with-cpp -I$(dtc)/include-prefixes -o $(b)/board.dts \
-	  out/linux/src/arch/arm64/boot/dts/qcom/sm8550-qrd.dts
-
-$(b)/dtc-%-pointer: $(b)/dtc-parser.tab.c
-	$(CC) -O2 -f$*-pointer -DNO_YAML -I$(dtc) -I$(dtc)/libfdt -o $@ $(dtc_sources)
-
-$(b)/sframectl-%-pointer: $(sframectl_sources) $(sframectl_headers)
-	@mkdir -p $(@D)
-	$(test_cc) -f$*-pointer $(sframectl_flags) -o $@ $(sframectl_sources) $(sframectl_libraries)
+ifeq ($(arch),x86_64)
+include $(bench)/x86_64.mk
+endif

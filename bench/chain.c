@@ -12,7 +12,7 @@ static void link_0(void (*leaf)(void))
 
 /* The frames differ in size, and each saves a register or more. */
 #define LINK(nr, callee)								\
-	__asm__(".text; .rept " EXPANDED(FILLERS) "; .cfi_startproc; nop; .cfi_endproc; .endr");	\
+	__asm__(".text; .rept " EXPANDED(FILLERS) "; .cfi_startproc; .fill 4; .cfi_endproc; .endr");	\
 	static __attribute__((noipa)) void link_##nr(void (*leaf)(void))		\
 	{										\
 		volatile char local[8 + nr % 7 * 16];					\

@@ -5,6 +5,7 @@
 Run the benchmarks, and print each figure beside its baseline and its target.  A wrong
 stack or a missing table is an error; a missed target is only marked.
 """
+import hashlib
 import re
 import statistics
 import subprocess
@@ -37,15 +38,22 @@ def in_guest(kernel: str, script: str) -> Figures:
 
 
 def in_both_guests(stock_script: str, our_script: str) -> tuple[Figures, Figures]:
-    """Counts do not depend on what else runs."""
+    """Counts do not depend on what else runs.  Only x86-64's stock kernel can defer a walk."""
     with ThreadPoolExecutor() as pool:
-        stock = pool.submit(in_guest, "stock", stock_script)
+        if configured("arch") == "x86_64":
+            stock = pool.submit(in_guest, "stock", stock_script)
+        else:
+            stock = pool.submit(in_guest, "default", f"echo 0 > /proc/sys/kernel/stacktrace_setup; {stock_script}")
         ours = pool.submit(in_guest, "default", our_script)
         return stock.result(), ours.result()
 
 
+def configured(variable: str) -> str:
+    return output_of("sh", "-c", f'. "$0" && echo "${variable}"', BUILD / "paths.sh").strip()
+
+
 def system_libdir() -> str:
-    return output_of("sh", "-c", '. "$0" && echo "$system_libdir"', BUILD / "paths.sh").strip()
+    return configured("system_libdir")
 
 
 def real_programs() -> list[Path]:
@@ -113,19 +121,24 @@ def samples() -> None:
               f"in stacks of {ours[f'{name}-depth']:.0f} frames on average")
 
 
+def put_on_tmpfs(patched: bool) -> str:
+    """Commands that copy the programs that exec, and one glibc or the other."""
+    root = OUT / ("glibc/root" if patched else "glibc-unpatched/obj/installed")
+    loader = (system_libdir() if patched else "/lib64") + "/ld-linux-x86-64.so.2"
+    return f"""cp {PROGRAMS}/untraced {PROGRAMS}/started-* {PROGRAMS}/libtiny* {root}{system_libdir()}/libc.so.6 .
+        cp {root}{loader} ld.so"""
+
+
 def untraced() -> None:
-    def script(loader: Path, libc: Path) -> str:
-        return f"""cp {PROGRAMS}/untraced {PROGRAMS}/started-* {PROGRAMS}/libtiny* {libc}/libc.so.6 .
-            cp {loader}/ld-linux-x86-64.so.2 ld.so; ./untraced
-            """
+    def script(patched: bool) -> str:
+        """fork varies with the layout of libc, so both kernels get ours for the second half."""
+        return f"{put_on_tmpfs(patched)}; ./untraced exec; ./untraced dlopen; {put_on_tmpfs(True)}; ./untraced ranges"
 
     cache_size = "$(awk '/sframe_tend_cache/ { bytes += $2 } END { print bytes + 0 }' /proc/vmallocinfo)"
-    unpatched, patched = OUT / "glibc-unpatched/obj/installed", OUT / f"glibc/root{system_libdir()}"
-    stock, ours = in_both_guests(
-        script(unpatched / "lib64", Path(f"{unpatched}{system_libdir()}")),
-        script(patched, patched) + f"""{OUT}/tests/syscall/accounting | sed -n 's/ bytes a range//;T;s/^/range /p'
-            echo idle {cache_size}; perf record -q -N -g -e cpu-clock -o perf.data ls -lR /sys/kernel > /dev/null
-            echo traced {cache_size}""")
+    stock, ours = in_both_guests(script(False), f"""{script(True)}
+        {OUT}/tests/syscall/accounting | sed -n 's/ bytes a range//;T;s/^/range /p'
+        echo idle {cache_size}; perf record -q -N -g -e cpu-clock -o perf.data ls -lR /sys/kernel > /dev/null
+        echo traced {cache_size}""")
 
     heading("While nobody traces, in guest instructions", "stock")
     for count in 2, 30, 300:
@@ -142,6 +155,35 @@ def untraced() -> None:
     row("a range", 0, ours["range"], "+", 160)
     row("a processor's cache, before anyone traces", 0, ours["idle"], "+", 0)
     row("a processor's cache, while in use", 0, ours["traced"], "+")
+
+
+def make_store(root: Path) -> None:
+    """Tiny libraries without tables, each with a build id of its own, and 10,000 stored tables."""
+    library = (PROGRAMS / "libbare.so").read_bytes()
+    build_id = bytes.fromhex(output_of("readelf", "-n", PROGRAMS / "libbare.so").split("Build ID: ")[1].split()[0])
+    (root / "opt").mkdir()
+    for number in range(10000):
+        other_id = hashlib.sha1(str(number).encode()).digest()
+        (root / f"opt/libtiny{number}.so").write_bytes(library.replace(build_id, other_id))
+    output_of(OUT / "sframectl", "cache", f"--root={root}")
+    output_of("tar", "-cf", PROGRAMS / "store.tar", "-C", root / "var/cache", "sframe")
+    output_of("tar", "-cf", PROGRAMS / "bare.tar", "-C", root / "opt", *(f"libtiny{n}.so" for n in range(1, 300)))
+
+
+def store() -> None:
+    def script(patched: bool) -> str:
+        return f"""{put_on_tmpfs(patched)}; mount -t tmpfs tmpfs /var/cache; tar -xf {PROGRAMS}/store.tar -C /var/cache
+            ./untraced exec | sed s/^/own-/; tar -xf {PROGRAMS}/bare.tar; ./untraced exec"""
+
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
+        make_store(Path(root))
+    stock, ours = in_both_guests(script(False), script(True))
+    heading("exec to main with 10,000 stored tables", "stock")
+    for count in 2, 30, 300:
+        row(f"{count} libraries, all but libc's table stored", stock[f"exec-{count}"], ours[f"exec-{count}"],
+            "+", 25000 + 12000 * (count - 1))
+    for count in 2, 30, 300:
+        row(f"{count} libraries with tables of their own", stock[f"own-exec-{count}"], ours[f"own-exec-{count}"], "+")
 
 
 def sizes() -> None:
@@ -181,7 +223,8 @@ def sframectl() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    part.__name__: part for part in (walks, native, samples, untraced, sizes, pointers, sframectl)
+    part.__name__: part for part in (walks, native, samples, untraced, store, sizes, pointers, sframectl)
+    if part is walks or configured("arch") == "x86_64"
 }
 
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
+ * usage: untraced exec|dlopen|ranges
  * In the guest, among its files on tmpfs: what a process pays while nobody traces.
  * On a stock kernel it makes the same mappings, and registers nothing.
  */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stacktrace.h>
 #include <sys/wait.h>
@@ -156,26 +158,35 @@ static void report_registering(size_t count)
 		printf("register-%zu %ld\n", count, median_of(unregister_and_register));
 }
 
-int main(void)
+static void report_dlopen(void)
 {
-	registers = getauxval(AT_STACKTRACE_SETUP);
-	shared = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	hole = (char *)map(NULL, 2 * SIDE_SIZE + PAGE, PROT_READ | PROT_EXEC) + SIDE_SIZE;
-	require(shared != MAP_FAILED);
-
-	report_exec("2");
-	report_exec("30");
-	report_exec("300");
 	printf("dlopen %ld\n", median_of(open_and_close));
+	if (registers)
+		check_library();
+}
 
+static void report_ranges(void)
+{
+	hole = (char *)map(NULL, 2 * SIDE_SIZE + PAGE, PROT_READ | PROT_EXEC) + SIDE_SIZE;
 	report_fork_and_munmap(10);
 	report_registering(100);
 	report_fork_and_munmap(10000);
 	report_registering(65000);
+}
 
-	for (size_t nr = 0; nr < nr_ranges; nr++)
-		require(!unregister(range_at(nr)));
-	if (registers)
-		check_library();
+int main(int argc, char **argv)
+{
+	registers = getauxval(AT_STACKTRACE_SETUP);
+	shared = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	require(argc == 2 && shared != MAP_FAILED);
+	if (!strcmp(argv[1], "exec")) {
+		report_exec("2");
+		report_exec("30");
+		report_exec("300");
+	} else if (!strcmp(argv[1], "dlopen")) {
+		report_dlopen();
+	} else {
+		report_ranges();
+	}
 	return 0;
 }
