@@ -131,8 +131,9 @@ def put_on_tmpfs(patched: bool) -> str:
 
 def untraced() -> None:
     def script(patched: bool) -> str:
-        """fork varies with the layout of libc, so both kernels get ours for the second half."""
-        return f"{put_on_tmpfs(patched)}; ./untraced exec; ./untraced dlopen; {put_on_tmpfs(True)}; ./untraced ranges"
+        """fork varies with the layout of memory, so for that both kernels get our glibc, in one place."""
+        return f"""{put_on_tmpfs(patched)}; ./untraced exec; ./untraced dlopen
+            {put_on_tmpfs(True)}; setarch -R ./untraced ranges"""
 
     cache_size = "$(awk '/sframe_tend_cache/ { bytes += $2 } END { print bytes + 0 }' /proc/vmallocinfo)"
     stock, ours = in_both_guests(script(False), f"""{script(True)}

@@ -12,7 +12,7 @@
  *
  * fork() shares a registry, and nobody changes a shared one: whoever needs to
  * takes a copy.  Its other threads can still be searching the original, so
- * that is freed by RCU too.
+ * that is then freed by RCU too.
  */
 #include <linux/interval_tree_generic.h>
 #include <linux/mm.h>
@@ -31,6 +31,7 @@
  * @generation:   names these ranges to the rule caches, until one of them ends
  * @nr_ranges:    how many there are
  * @users:        how many address spaces have it
+ * @was_left:     one has given it up, whose threads may still be searching it
  * @target_start: where an mremap() that is under way will put text
  * @target_end:   the end of that, or 0
  * @rcu:          for freeing it
@@ -41,6 +42,7 @@ struct sframe_registry {
 	u64			generation;
 	unsigned int		nr_ranges;
 	refcount_t		users;
+	bool			was_left;
 	unsigned long		target_start;
 	unsigned long		target_end;
 	struct rcu_head		rcu;
@@ -174,10 +176,16 @@ static void put_registry(struct sframe_registry *registry)
 		return;
 	rbtree_postorder_for_each_entry_safe(entry, next, &registry->by_table.rb_root,
 					     table_node) {
-		kfree_rcu(entry, rcu);
+		if (registry->was_left)
+			kfree_rcu(entry, rcu);
+		else
+			kmem_cache_free(entry_cache, entry);
 		cond_resched();
 	}
-	kfree_rcu(registry, rcu);
+	if (registry->was_left)
+		kfree_rcu(registry, rcu);
+	else
+		kfree(registry);
 }
 
 static void replace_registry(struct mm_struct *mm, struct sframe_registry *registry)
@@ -186,6 +194,8 @@ static void replace_registry(struct mm_struct *mm, struct sframe_registry *regis
 
 	/* Pairs with the acquire in current_registry(). */
 	smp_store_release(&mm->sframe, registry);
+	if (old)
+		WRITE_ONCE(old->was_left, true);
 	put_registry(old);
 }
 
@@ -525,9 +535,11 @@ void sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
 		refcount_inc(&mm->sframe->users);
 }
 
+/* Tasks walk only their own stacks, so with no user left this one has no reader. */
 void sframe_exit_mm(struct mm_struct *mm)
 {
-	replace_registry(mm, NULL);
+	put_registry(mm->sframe);
+	mm->sframe = NULL;
 }
 
 static int __init sframe_registry_init(void)
