@@ -14,7 +14,7 @@ int sort_all(int milliseconds)
 	unsigned int values[COUNT] = { 0 }, next = 1;
 
 	while (clock() < end) {
-		for (int repeat = 0; repeat < 50; repeat++) {
+		for (int repeat = 0; repeat < 200; repeat++) {
 			for (int i = 0; i < COUNT; i++)
 				values[i] = next = next * 1103515245 + 12345;
 			qsort(values, COUNT, sizeof(values[0]), compare_weights);
