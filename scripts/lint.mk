@@ -7,9 +7,10 @@ lint: $(linters)
 
 our_files = $(sort $(shell cd $(srcdir) && find $(1) -type f $(2)))
 
-# ENOSYS is what a call that seccomp hides is meant to look like.
+# ENOSYS is what a call that seccomp hides is meant to look like.  arm64 names its register
+# fields in mixed case, and a selftest has only the compiler to tell it the architecture.
 checkpatch := $(builddir)/out/linux/src/scripts/checkpatch.pl --no-tree --strict --quiet \
-  --show-types --ignore=ENOSYS
+  --show-types --ignore=ENOSYS,CAMELCASE,ARCH_DEFINES
 
 # Whoever submits the patches signs them off.
 lint-checkpatch: out/linux/tree.stamp
