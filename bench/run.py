@@ -122,11 +122,11 @@ def samples() -> None:
 
 
 def put_on_tmpfs(patched: bool) -> str:
-    """Commands that copy the programs that exec, and one glibc or the other."""
+    """Commands that copy the programs that exec, and one glibc or the other.  ld.so looks in /var."""
     root = OUT / ("glibc/root" if patched else "glibc-unpatched/obj/installed")
     loader = (system_libdir() if patched else "/lib64") + "/ld-linux-x86-64.so.2"
     return f"""cp {PROGRAMS}/untraced {PROGRAMS}/started-* {PROGRAMS}/libtiny* {root}{system_libdir()}/libc.so.6 .
-        cp {root}{loader} ld.so"""
+        cp {root}{loader} ld.so; mount -t tmpfs tmpfs /var; mkdir /var/cache"""
 
 
 def untraced() -> None:
@@ -173,7 +173,7 @@ def make_store(root: Path) -> None:
 
 def store() -> None:
     def script(patched: bool) -> str:
-        return f"""{put_on_tmpfs(patched)}; mount -t tmpfs tmpfs /var/cache; tar -xf {PROGRAMS}/store.tar -C /var/cache
+        return f"""{put_on_tmpfs(patched)}; tar -xf {PROGRAMS}/store.tar -C /var/cache
             ./untraced exec | sed s/^/own-/; tar -xf {PROGRAMS}/bare.tar; ./untraced exec"""
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
