@@ -77,6 +77,7 @@ static void run_case(const struct step_case *test)
 		0x1234, SP, FP, regs, test->topmost ? ARRAY_SIZE(regs) : 0, test->topmost,
 	};
 	enum sframe_status status;
+	u32 regs_kept = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		u64 word = 8 * i == POINTER_OFFSET ? SP + 128 : WORD(8 * i);
@@ -86,13 +87,17 @@ static void run_case(const struct step_case *test)
 	for (size_t i = 0; i < ARRAY_SIZE(regs); i++)
 		regs[i] = i == 10 ? SP + 128 : REG(i);
 
+	/* An arm64 leaf without a frame leaves its caller all registers below the link register. */
+	if (test->abi == AARCH64 && test->sp == SP)
+		regs_kept = 30;
+
 	status = sframe_step(abi, &stack, &rule, &frame);
 	if (test->status != SFRAME_OK)
 		check(status == test->status && frame.pc == 0x1234 && frame.sp == SP,
 		      "%s stops the walk", test->what);
 	else
 		check(status == SFRAME_OK && frame.pc == test->pc && frame.sp == test->sp &&
-		      frame.fp == test->caller_fp && !frame.nr_regs &&
+		      frame.fp == test->caller_fp && frame.nr_regs == regs_kept &&
 		      sframe_lookup_pc(&frame) == test->pc - 1, "%s", test->what);
 }
 

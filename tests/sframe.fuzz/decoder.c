@@ -22,9 +22,11 @@ static void look_up_and_step(const struct sframe_table *table, u64 pc)
 		return;
 	assert(rule.cfa.base == SFRAME_FROM_REG);
 
-	/* Walks end because each step goes up the stack. */
+	/* Walks end because each step goes up the stack, or uses up the registers that let it stay. */
 	if (sframe_step(table->abi, table->memory, &rule, &frame) == SFRAME_OK)
-		assert(!frame.nr_regs && (frame.sp > before.sp || (frame.sp == before.sp && before.interrupted)));
+		assert((frame.sp > before.sp && !frame.nr_regs) ||
+		       (frame.sp == before.sp && (before.interrupted ? frame.nr_regs <= table->abi->ra_reg :
+						  before.nr_regs && !frame.nr_regs)));
 	else
 		assert(frame.pc == before.pc && frame.sp == before.sp && frame.fp == before.fp);
 }
