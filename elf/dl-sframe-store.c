@@ -13,7 +13,9 @@
 
 #include <array_length.h>
 #include <fcntl.h>
+#include <libc-pointer-arith.h>
 #include <not-cancel.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,14 +23,12 @@
 #include "dl-sframe-format.h"
 #include "dl-sframe-store.h"
 
-#define DIRECTORY SFRAME_STORE_DIRECTORY "/"
-
 enum
 {
-  path_size = sizeof (DIRECTORY) - 1 + sframe_name_size,
-
   /* No table has more bytes for each byte of code.  */
-  greatest_ratio = 32
+  greatest_ratio = 32,
+
+  records_at_first = 16
 };
 
 /* struct link_map has no room for this.  */
@@ -41,8 +41,7 @@ struct mapped
 
 enum dl_sframe_store_state _dl_sframe_store_state;
 
-/* Made only if there is a store, so that no other process pays for it.
-   Not from malloc, which the program can observe.  */
+/* Made only if there is a store, so that no other process pays for it.  */
 static struct
 {
   struct sframe_store_index index;
@@ -50,32 +49,52 @@ static struct
   struct mapped *released;
   struct mapped *fresh;
   size_t nfresh;
-  struct mapped first[];
+  struct mapped first[records_at_first];
 } *store;
 
+/* Return zeroed memory for good, or NULL.  Never from the program's
+   malloc, which it can observe.  */
 static void *
-allocate_page (void)
+allocate (size_t size)
 {
-  void *page = __mmap (NULL, GLRO(dl_pagesize), PROT_READ | PROT_WRITE,
-		       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return page != MAP_FAILED ? page : NULL;
+#if IS_IN (rtld)
+  if (!__rtld_malloc_is_complete ())
+    return calloc (1, size);
+#endif
+  void *start = __mmap (NULL, size, PROT_READ | PROT_WRITE,
+			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return start != MAP_FAILED ? start : NULL;
 }
 
+/* Looking up the directory only once halves the cost of each open.  */
 static int
-open_file (const char *path)
+open_file (struct dl_sframe_visit *visit, const char *name)
 {
-  return __open64_nocancel (path, (O_RDONLY | O_CLOEXEC | O_NONBLOCK
-				   | O_NOCTTY | O_NOFOLLOW));
+  if (visit->directory < 0)
+    visit->directory = __open64_nocancel (SFRAME_STORE_DIRECTORY,
+					  O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (visit->directory < 0)
+    return -1;
+  return __openat64_nocancel (visit->directory, name,
+			      (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY
+			       | O_NOFOLLOW));
+}
+
+void
+_dl_sframe_store_leave (const struct dl_sframe_visit *visit)
+{
+  if (visit->directory >= 0)
+    __close_nocancel (visit->directory);
 }
 
 static bool
-read_index (void)
+read_index (struct dl_sframe_visit *visit)
 {
-  int fd = open_file (DIRECTORY SFRAME_STORE_INDEX);
+  int fd = open_file (visit, SFRAME_STORE_INDEX);
   if (fd < 0)
     return false;
 
-  store = allocate_page ();
+  store = allocate (sizeof (*store));
   bool valid = (store != NULL
 		&& (__read_nocancel (fd, &store->index, sizeof (store->index))
 		    == sizeof (store->index))
@@ -86,11 +105,8 @@ read_index (void)
   if (valid)
     {
       store->fresh = store->first;
-      store->nfresh = ((GLRO(dl_pagesize) - sizeof (*store))
-		       / sizeof (struct mapped));
+      store->nfresh = array_length (store->first);
     }
-  else if (store != NULL)
-    __munmap (store, GLRO(dl_pagesize));
   return valid;
 }
 
@@ -103,7 +119,7 @@ spare_record (void)
 
   if (store->nfresh == 0)
     {
-      store->fresh = allocate_page ();
+      store->fresh = allocate (GLRO(dl_pagesize));
       if (store->fresh == NULL)
 	return NULL;
       store->nfresh = GLRO(dl_pagesize) / sizeof (struct mapped);
@@ -165,12 +181,6 @@ find_key (const struct link_map *l, struct sframe_key *key)
   return false;
 }
 
-static void
-make_path (const struct sframe_key *key, char *path)
-{
-  sframe_key_name (key, __mempcpy (path, DIRECTORY, sizeof (DIRECTORY) - 1));
-}
-
 static bool
 filter_has (uint64_t address, bool second)
 {
@@ -187,11 +197,20 @@ is_plausible (const struct link_map *l, const struct __stat64_t64 *status)
 	      <= l->l_map_end - l->l_map_start);
 }
 
-static bool
-map_table (const struct link_map *l, const char *path,
-	   struct dl_sframe_table *table)
+/* The room below the last table is nearly always free, and naming it
+   spares the kernel a search.  */
+static void *
+likely_address (const struct dl_sframe_visit *visit, size_t size)
 {
-  int fd = open_file (path);
+  size = ALIGN_UP (size, GLRO(dl_pagesize));
+  return visit->last_table > size ? (void *) (visit->last_table - size) : NULL;
+}
+
+static bool
+map_table (struct dl_sframe_visit *visit, const struct link_map *l,
+	   const char *name, struct dl_sframe_table *table)
+{
+  int fd = open_file (visit, name);
   if (fd < 0)
     return false;
 
@@ -200,18 +219,22 @@ map_table (const struct link_map *l, const char *path,
   if (__fstat64_time64 (fd, &status) == 0 && is_plausible (l, &status))
     {
       table->size = status.st_size;
-      start = __mmap (NULL, table->size, PROT_READ, MAP_PRIVATE, fd, 0);
+      start = __mmap (likely_address (visit, table->size), table->size,
+		      PROT_READ, MAP_PRIVATE, fd, 0);
     }
   __close_nocancel (fd);
-  table->start = (ElfW(Addr)) start;
-  return start != MAP_FAILED;
+  if (start == MAP_FAILED)
+    return false;
+  visit->last_table = table->start = (ElfW(Addr)) start;
+  return true;
 }
 
 bool
-_dl_sframe_store_map (const struct link_map *l, bool has_own)
+_dl_sframe_store_map (struct dl_sframe_visit *visit, const struct link_map *l,
+		      bool has_own)
 {
   if (_dl_sframe_store_state == dl_sframe_store_unknown)
-    _dl_sframe_store_state = (read_index () ? dl_sframe_store_present
+    _dl_sframe_store_state = (read_index (visit) ? dl_sframe_store_present
 			      : dl_sframe_store_absent);
 
   struct sframe_key key;
@@ -226,10 +249,10 @@ _dl_sframe_store_map (const struct link_map *l, bool has_own)
   if (has_own && !(filter_has (address, false) && filter_has (address, true)))
     return false;
 
-  char path[path_size];
-  make_path (&key, path);
+  char name[sframe_name_size];
+  sframe_key_name (&key, name);
   struct mapped *record = spare_record ();
-  if (record == NULL || !map_table (l, path, &record->table))
+  if (record == NULL || !map_table (visit, l, name, &record->table))
     return false;
 
   store->released = record->next;
@@ -267,12 +290,12 @@ void
 _dl_sframe_store_print_path (const struct link_map *l)
 {
   struct sframe_key key;
-  char path[path_size];
+  char name[sframe_name_size];
 
   if (find_key (l, &key))
     {
-      make_path (&key, path);
-      _dl_debug_printf_c ("%s", path);
+      sframe_key_name (&key, name);
+      _dl_debug_printf_c (SFRAME_STORE_DIRECTORY "/%s", name);
     }
 }
 

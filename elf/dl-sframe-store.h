@@ -47,8 +47,22 @@ enum dl_sframe_store_state
 /* A process looks for the store once, in _dl_sframe_store_map.  */
 extern enum dl_sframe_store_state _dl_sframe_store_state attribute_hidden;
 
+/* What the objects of one load share.  */
+struct dl_sframe_visit
+{
+  int directory;
+  ElfW(Addr) last_table;
+};
+
+#define DL_SFRAME_VISIT_INITIALIZER { .directory = -1 }
+
 /* Map L's table if the store has one, and return whether it does.  */
-bool _dl_sframe_store_map (const struct link_map *l, bool has_own)
+bool _dl_sframe_store_map (struct dl_sframe_visit *visit,
+			   const struct link_map *l, bool has_own)
+  attribute_hidden;
+
+/* End VISIT, which closes its descriptor.  */
+void _dl_sframe_store_leave (const struct dl_sframe_visit *visit)
   attribute_hidden;
 
 /* Return the table that is mapped for L, or NULL.  */

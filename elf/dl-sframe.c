@@ -408,14 +408,16 @@ may_use_store (enum answer answer)
 static bool
 map_stored_tables (const struct batch *batch, bool *any_replaced)
 {
+  struct dl_sframe_visit visit = DL_SFRAME_VISIT_INITIALIZER;
   bool any = false;
+
   for (unsigned int i = 0; i < batch->nmaps; ++i)
     if (is_affected (batch, batch->maps[i]))
       {
 	struct dl_sframe_table own;
 	bool has_own = find_own_table (batch->maps[i], &own) == NULL;
 
-	if (_dl_sframe_store_map (batch->maps[i], has_own))
+	if (_dl_sframe_store_map (&visit, batch->maps[i], has_own))
 	  {
 	    any = true;
 	    *any_replaced |= has_own;
@@ -423,6 +425,7 @@ map_stored_tables (const struct batch *batch, bool *any_replaced)
 	else if (_dl_sframe_store_state == dl_sframe_store_absent)
 	  break;
       }
+  _dl_sframe_store_leave (&visit);
   return any;
 }
 
