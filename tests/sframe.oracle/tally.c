@@ -33,6 +33,7 @@ struct finding {
 	const char *end;
 	uint64_t addr;		/* In the last frame that was right. */
 	char *place;
+	char *example;		/* Of a wrong one: the first walk, and the truth. */
 	bool in_wrong_row;
 	size_t steps;
 };
@@ -148,6 +149,23 @@ static size_t find_finding(pid_t thread, enum kind kind, const char *end, uint64
 	return nr_findings++;
 }
 
+static char *describe_chains(const struct walk *walk, const struct chain *truth)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	require(out);
+	fputs("  walked:", out);
+	for (size_t i = 0; i < walk->depth; i++)
+		fprintf(out, " %" PRIx64, walk->frames[i]);
+	fputs("\n  true:  ", out);
+	for (size_t i = 0; i < truth->depth; i++)
+		fprintf(out, " %" PRIx64, truth->frames[i]);
+	require(!fclose(out));
+	return text;
+}
+
 void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const struct chain *chain)
 {
 	const uint64_t *truth = chain->frames;
@@ -167,6 +185,8 @@ void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const
 
 	blamed = right && kind != FALLBACK_EXACT ? right - 1 : 0;
 	finding = find_finding(thread, kind, walk->end, chain->places[blamed]);
+	if (kind == WRONG && !findings[finding].example)
+		findings[finding].example = describe_chains(walk, chain);
 	if (run->length == run->capacity) {
 		run->capacity = 2 * run->capacity + 64;
 		run->findings = reallocarray(run->findings, run->capacity, sizeof(size_t));
@@ -201,6 +221,8 @@ void print_tally(void)
 
 		if (found->steps)
 			printf("%s %zu %s %s\n", kind_names[kind], found->steps, found->end, found->place);
+		if (found->steps && kind == WRONG)
+			puts(found->example);
 	}
 	printf("longest switch: %zu\n", longest_switch);
 }
