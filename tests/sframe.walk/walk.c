@@ -5,6 +5,9 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "arch.h"
 #include "check.h"
@@ -111,6 +114,16 @@ static void test_signals(void)
 	require(!sigaltstack(&alternate, NULL));
 }
 
+/* On aarch64 and s390x, that is where a handler returns to. */
+static void test_unmapped_vdso(void)
+{
+	require(!madvise((void *)getauxval(AT_SYSINFO_EHDR), getpagesize(), MADV_DONTNEED));
+	walks_at_once = true;
+	raise(SIGUSR1);
+	walks_at_once = false;
+	check(kernel_stack_is_true(), "a handler at the time of the event, while the vDSO is not mapped");
+}
+
 static FRAME HAS_FRAME_RECORD void through_library(const char *path)
 {
 	void *handle = dlopen(path, RTLD_NOW);
@@ -158,6 +171,7 @@ int main(void)
 	check(kernel_stack_is_true() && walk_ended("outermost"), "a thread");
 	check(in_child(in_forked_child), "a child of fork");
 	test_signals();
+	test_unmapped_vdso();
 
 	through_library("walk/libtable.so");
 	check(kernel_stack_is_true(), "a library with a table");

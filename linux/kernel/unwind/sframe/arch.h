@@ -8,6 +8,7 @@
  * SFRAME_ARCH_ENTRY_SIZE        no more than _start has of code
  * struct sframe_arch_regs       @pc, and @dwarf[SFRAME_ARCH_NR_REGS] by DWARF number
  * SFRAME_ARCH_TASK_REGS()       the same, from the current task's struct pt_regs
+ * sframe_arch_vdso()            the kernel's copy of the vDSO, its size, and where the task has it
  * sframe_arch_is_sigreturn()    is this address in a signal trampoline?
  * sframe_arch_signal_regs()     the registers in the signal frame of a trampoline's frame
  * sframe_arch_may_follow_call() false only if the bytes before an address cannot be a call

@@ -15,6 +15,8 @@
 #include <linux/userfaultfd_k.h>
 #include <asm/mmu_context.h>
 
+#include "arch.h"
+
 /* In plain reads, so that a walk's budget bounds its time. */
 #define FAULT_COST	32
 #define CACHE_COST	4
@@ -141,6 +143,38 @@ static bool read_page_cache(struct sframe_memory *memory, unsigned long addr, vo
 	return true;
 }
 
+/*
+ * The vDSO has no file, and a signal handler returns to it whether or not the
+ * task has ever been there.  A race can at worst give the wrong public bytes.
+ */
+static bool read_vdso(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+{
+	struct vm_area_struct *vma;
+	unsigned long base;
+	const void *image;
+	size_t size;
+
+	image = sframe_arch_vdso(&base, &size);
+	if (len > size || addr - base > size - len)
+		return false;
+
+	guard(rcu)();
+	vma = vma_lookup(current->mm, addr);
+	if (!vma || data_race(vma->vm_start != base || vma->vm_file || vma->anon_vma ||
+			      !(vma->vm_flags & VM_DONTEXPAND)))
+		return false;
+
+	memcpy(buf, image + array_index_nospec(addr - base, size - len + 1), len);
+	memory->cached_start = base;
+	memory->cached_end = base + size;
+	return true;
+}
+
+static bool read_backing(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+{
+	return read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len);
+}
+
 static void charge(struct sframe_memory *memory, unsigned int cost)
 {
 	memory->reads_left -= min(cost, memory->reads_left);
@@ -150,7 +184,7 @@ static void charge(struct sframe_memory *memory, unsigned int cost)
 bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
 {
 	charge(memory, FAULT_COST);
-	return read_page_cache(memory, addr, buf, len);
+	return read_backing(memory, addr, buf, len);
 }
 
 /* The same, before any access: where one page was not mapped, the next is unlikely to be. */
@@ -158,7 +192,7 @@ bool sframe_read_near_unmapped(struct sframe_memory *memory, unsigned long addr,
 			       size_t len)
 {
 	charge(memory, CACHE_COST);
-	if (read_page_cache(memory, addr, buf, len) || sframe_copy(buf, addr, len))
+	if (read_backing(memory, addr, buf, len) || sframe_copy(buf, addr, len))
 		return true;
 	charge(memory, FAULT_COST);
 	return false;

@@ -45,6 +45,15 @@ static inline unsigned int sframe_s390_fpr(unsigned int nr)
 #include <asm/fpu.h>
 #include <asm/vdso-symbols.h>
 
+extern char vdso_start[], vdso_end[];
+
+static inline const void *sframe_arch_vdso(unsigned long *base, size_t *size)
+{
+	*base = READ_ONCE(current->mm->context.vdso_base);
+	*size = vdso_end - vdso_start;
+	return vdso_start;
+}
+
 /* To restart a system call, the kernel sends the task to an svc in the vDSO, without a call. */
 static inline u64 sframe_s390_task_pc(const struct pt_regs *pt_regs)
 {

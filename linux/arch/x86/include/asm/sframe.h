@@ -29,6 +29,19 @@ struct sframe_arch_regs {
 		r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 } }; \
 })
 
+#ifdef __KERNEL__
+#include <asm/vdso.h>
+
+static inline const void *sframe_arch_vdso(unsigned long *base, size_t *size)
+{
+	const mm_context_t *context = &current->mm->context;
+
+	*base = (unsigned long)READ_ONCE(context->vdso);
+	*size = READ_ONCE(context->vdso_image) == &vdso64_image ? vdso64_image.size : 0;
+	return vdso64_image.data;
+}
+#endif
+
 /* Does @bytes begin with the string constant @code? */
 #define SFRAME_X86_IS(bytes, code)	(!memcmp(bytes, "" code, sizeof(code) - 1))
 
