@@ -12,7 +12,7 @@ glibc_options := --prefix=/usr --libdir=$(system_libdir) \
 
 out/glibc/tree.stamp: FORCE
 	@$(scripts)/sync-tree $(glibc_source) $(@D) \
-	  $(srcdir)/patches/glibc $(srcdir) elf include sysdeps
+	  $(srcdir)/patches/glibc $(srcdir) elf include manual sysdeps
 
 out/glibc/installed.stamp: out/glibc/tree.stamp $(scripts)/build-glibc \
   $(scripts)/glibc.mk
