@@ -5,9 +5,11 @@ AC_CONFIG_SRCDIR([elf/dl-sframe.c])
 
 dnl Problems are collected, so that one run names them all.
 build_problems=
+tree_problems=
 check_problems=
 
-dnl DS_PROBLEM(KIND, TEXT): KIND is build or check.
+dnl DS_PROBLEM(KIND, TEXT): KIND is build for what sframectl needs, tree for
+dnl glibc and Linux, or check.  Only the first is an error.
 AC_DEFUN([DS_PROBLEM], [$1_problems="$$1_problems
   $2"])
 
@@ -35,7 +37,7 @@ AC_DEFUN([DS_SOURCE],
    AC_MSG_CHECKING([for the source of $1])
    AC_MSG_RESULT([${with_$1_source:-none}])
    AS_IF([test -z "$with_$1_source"],
-     [DS_PROBLEM([build], [no source of $1: give --with-$1-source (Debian: $1-source)])],
+     [DS_PROBLEM([tree], [no source of $1: give --with-$1-source (Debian: $1-source)])],
      [test ! -f "$with_$1_source" && test ! -f "$with_$1_source/$3"],
      [DS_PROBLEM([build], [$with_$1_source is neither a tarball nor a source tree of $1])],
      [with_$1_source=`realpath -- "$with_$1_source"`])
@@ -46,7 +48,7 @@ DS_SOURCE([linux], [/usr/src/linux-source-*.tar.xz], [kernel/fork.c])
 
 AS_CASE([`pwd`$srcdir$with_glibc_source$with_linux_source],
   [*[[!-+./@~_a-zA-Z0-9]]*],
-  [DS_PROBLEM([build], [glibc and Linux cannot be built under a path with spaces or special characters])])
+  [DS_PROBLEM([build], [nothing can be built under a path with spaces or special characters])])
 
 AC_PROG_CC
 triplet=`$CC -dumpmachine`
@@ -79,20 +81,21 @@ AC_CHECK_HEADER([json-c/json.h], [],
   [DS_PROBLEM([build], [json-c/json.h is missing (Debian: libjson-c-dev)])])
 AC_CHECK_MEMBERS([struct perf_event_attr.defer_callchain], [], [],
   [#include <linux/perf_event.h>])
-DS_PROGRAM([build], [BC], [bc], [bc])
-DS_PROGRAM([build], [BISON], [bison], [bison])
-DS_PROGRAM([build], [FLEX], [flex], [flex])
-DS_PROGRAM([build], [GAWK], [gawk], [gawk])
-DS_PROGRAM([build], [LZ4], [lz4], [lz4])
-DS_PROGRAM([build], [PATCH], [patch], [patch])
-DS_PROGRAM([build], [PERL], [perl], [perl])
-DS_PROGRAM([build], [PYTHON], [python3], [python3])
-DS_PROGRAM([build], [RSYNC], [rsync], [rsync])
-DS_PROGRAM([build], [XZ], [xz], [xz-utils])
+DS_PROGRAM([tree], [BC], [bc], [bc])
+DS_PROGRAM([tree], [BISON], [bison], [bison])
+DS_PROGRAM([tree], [FLEX], [flex], [flex])
+DS_PROGRAM([tree], [GAWK], [gawk], [gawk])
+DS_PROGRAM([tree], [GIT], [git], [git])
+DS_PROGRAM([tree], [LZ4], [lz4], [lz4])
+DS_PROGRAM([tree], [PATCH], [patch], [patch])
+DS_PROGRAM([tree], [PERL], [perl], [perl])
+DS_PROGRAM([tree], [PYTHON], [python3], [python3])
+DS_PROGRAM([tree], [RSYNC], [rsync], [rsync])
+DS_PROGRAM([tree], [XZ], [xz], [xz-utils])
 DS_VERSION([build], [GNU make], [${MAKE-make} --version], [4.3])
-DS_VERSION([build], [GCC], [$CC --version], [12.1])
+DS_VERSION([tree], [GCC], [$CC --version], [12.1])
 dnl Earlier ones cannot write SFrame version 3.
-DS_VERSION([build], [binutils], [$($CC -print-prog-name=as) --version], [2.46])
+DS_VERSION([tree], [binutils], [$($CC -print-prog-name=as) --version], [2.46])
 
 DS_PROGRAM([check], [RUNTEST], [runtest], [dejagnu])
 DS_PROGRAM([check], [QEMU_SYSTEM], [qemu-system-$arch], [qemu-system])
@@ -117,7 +120,6 @@ AS_IF([test "$cross_compiling" = no],
 DS_PROGRAM([check], [GNUPLOT], [gnuplot], [gnuplot-nox])
 DS_PROGRAM([check], [TRACE_CMD], [trace-cmd], [trace-cmd])
 DS_PROGRAM([check], [EU_ADDR2LINE], [eu-addr2line], [elfutils])
-DS_PROGRAM([check], [GIT], [git], [git])
 DS_PROGRAM([check], [PATCHELF], [patchelf], [patchelf])
 DS_PROGRAM([check], [SETFATTR], [setfattr], [attr])
 DS_PROGRAM([check], [FLAMEGRAPH], [flamegraph.pl], [libdevel-nytprof-perl])
@@ -127,7 +129,10 @@ AS_IF([test -n "$PERF"], [DS_VERSION([check], [perf], [$PERF --version], [6.19])
 
 AS_IF([test -n "$check_problems"],
   [AC_MSG_WARN([the tests and the demo cannot run:$check_problems])])
+AS_IF([test -n "$tree_problems"],
+  [AC_MSG_WARN([sframectl can be built, but not glibc and Linux:$tree_problems])])
 AS_IF([test -n "$build_problems"], [AC_MSG_ERROR([cannot build:$build_problems])])
+printf '%s' "$tree_problems" > tree-problems
 printf '%s' "$check_problems" > check-problems
 
 dnl Our libc has to go where that of the guest's root is.

@@ -10,7 +10,7 @@ glibc_options := --prefix=/usr --libdir=$(system_libdir) \
   --enable-sframe-registration --enable-sframe-tables $(arch_glibc_options) \
   $(if $(cross_prefix),--host=$(cross_prefix:-=))
 
-out/glibc/tree.stamp: FORCE
+out/glibc/tree.stamp: FORCE no-tree-problems
 	@$(scripts)/sync-tree $(glibc_source) $(@D) \
 	  $(srcdir)/patches/glibc $(srcdir) elf include manual sysdeps
 

@@ -12,11 +12,9 @@ our_files = $(sort $(shell cd $(srcdir) && find $(1) -type f $(2)))
 checkpatch := $(builddir)/out/linux/src/scripts/checkpatch.pl --no-tree --strict --quiet \
   --show-types --ignore=ENOSYS,CAMELCASE,ARCH_DEFINES
 
-# Whoever submits the patches signs them off.
-lint-checkpatch: out/linux/tree.stamp
-	cd $(srcdir)/linux && $(checkpatch) --root=$(builddir)/out/linux/src --file \
-	  $(patsubst linux/%,%,$(call our_files,linux))
-	cd $(srcdir) && $(checkpatch) --no-signoff patches/linux/*.patch
+# Whoever submits the series adds to MAINTAINERS.
+lint-checkpatch: out/linux/tree.stamp out/series.stamp
+	$(checkpatch) --root=out/linux/src --ignore=FILE_PATH_CHANGES out/series/linux/*.patch
 
 lint-cppcheck:
 	cd $(srcdir) && cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
@@ -45,11 +43,11 @@ lint-native:
 	  $(abi_flags) -I$(tests)/lib -I$(tests)/sframe.decoder -DFILLERS=0 $(bench)/*.c
 
 lint-manual:
-	mandoc -Tlint -Werror $(sframectl_dir)/sframectl.1
+	mandoc -Tlint -Werror $(srcdir)/doc/*.[12]
 
 lint-mypy:
 	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/*.py $(bench)/*.py
 
 lint-shellcheck:
 	cd $(srcdir) && shellcheck --external-sources \
-	  $(call our_files,testbed .ci bench scripts tests,-perm -u+x ! -name '*.py')
+	  $(call our_files,testbed .ci bench debian scripts tests,-perm -u+x ! -name '*.py' ! -name rules)

@@ -7,10 +7,10 @@ linux: linux-default
 kconfig = $(patsubst %,$(scripts)/kconfig/%.config,common $(arch) $(1))
 
 # Each tree.stamp changes only when its tree does.
-out/linux/tree.stamp: FORCE
+out/linux/tree.stamp: FORCE no-tree-problems
 	@$(scripts)/sync-tree $(linux_source) $(@D) \
 	  $(srcdir)/patches/linux $(srcdir)/linux .
-out/linux-unpatched/tree.stamp: FORCE
+out/linux-unpatched/tree.stamp: FORCE no-tree-problems
 	@$(scripts)/sync-tree $(linux_source) $(@D)
 
 # $(call kernel,VARIANT,TREE,FRAGMENTS)
@@ -26,6 +26,7 @@ out/linux-$(1)/image: out/$(2)/tree.stamp $(call kconfig,$(3)) \
 endef
 
 $(eval $(call kernel,default,linux,patched))
+$(eval $(call kernel,package,linux,patched package))
 $(eval $(call kernel,stock,linux-unpatched,))
 $(foreach extras,debug full debug-full 64k debug-64k,\
   $(eval $(call kernel,$(extras),linux,patched $(subst -, ,$(extras))))\

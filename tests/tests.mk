@@ -10,8 +10,8 @@ t := out/tests
 check: check-programs
 	@cd $(t) && $(scripts)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
-check-programs: no-check-problems sframectl linux-$(KERNEL) glibc guest-tools test-programs \
-  $(if $(filter glibc,$(SUITES)),glibc-variants)
+check-programs: no-check-problems sframectl linux-$(KERNEL) glibc guest-tools test-programs series \
+  $(if $(filter glibc,$(SUITES)),glibc-variants) $(if $(filter packages,$(SUITES)),debs)
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
 test_flags := -std=gnu11 -D_GNU_SOURCE $(warnings) -Wno-missing-field-initializers \

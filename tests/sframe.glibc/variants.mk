@@ -4,7 +4,7 @@
 .PHONY: glibc-variants
 glibc-variants: $(patsubst %,out/glibc-%/installed.stamp,unpatched off i386)
 
-out/glibc-unpatched/tree.stamp: FORCE
+out/glibc-unpatched/tree.stamp: FORCE no-tree-problems
 	@$(scripts)/sync-tree $(glibc_source) $(@D)
 
 out/glibc-off/tree.stamp out/glibc-i386/tree.stamp: out/glibc/tree.stamp

@@ -24,4 +24,3 @@ out/build/sframectl: $(sframectl_sources) $(sframectl_headers) Makefile
 
 install-sframectl: out/sframectl
 	install -C -D $< '$(DESTDIR)$(bindir)/sframectl'
-	install -C -D -m 644 $(sframectl_dir)/sframectl.1 '$(DESTDIR)$(mandir)/man1/sframectl.1'

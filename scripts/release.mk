@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# What others take: the patch series, the tarball and the Debian packages.
+
+.PHONY: series dist distcheck debs
+
+# Each tree.stamp shows that the patches fit that source.
+series: out/glibc/tree.stamp out/linux/tree.stamp out/series.stamp
+
+out/series.stamp: $(scripts)/make-series FORCE
+	@rm -rf out/series.new && $< out/series.new $(if $(AUTHOR),"$$AUTHOR") > /dev/null
+	@if [ -e $@ ] && diff -rq out/series.new out/series > /dev/null; then rm -r out/series.new; \
+	else rm -rf out/series && mv out/series.new out/series && touch $@; fi
+
+distributed := .ci .gitignore ChangeLog LICENSES Makefile.in README.md bench configure configure.ac \
+  debian doc elf examples include linux manual patches scripts sysdeps testbed tests tools
+tarball := $(distname).tar.gz
+
+# All have one time stamp, so that configure is not made again.
+dist: $(srcdir)/configure
+	tar -czf $(tarball) -C $(srcdir) --transform='s,^,$(distname)/,S' --sort=name \
+	  --owner=0 --group=0 --numeric-owner --mode=go=rX,u+rw --mtime=$(srcdir)/ChangeLog \
+	  --exclude=__pycache__ --exclude-backups $(distributed)
+
+distcheck: dist
+	+MAKE=$(MAKE) $(scripts)/check-tarball $(tarball)
+
+debs: $(patsubst %,out/%/debs.stamp,glibc-package linux-package sframectl-package)
+	@rm -rf out/debs && mkdir out/debs
+	@cp out/glibc-package/*.deb out/linux-package/linux-image-*.deb out/sframectl-package/*.deb out/debs
+
+out/glibc-package/debs.stamp: out/glibc/tree.stamp out/series.stamp $(scripts)/package-glibc | out/sframectl
+	@$(scripts)/run-step "building Debian's libc6" $(@D)/build.log \
+	  $(scripts)/package-glibc $(glibc_source) out/series/glibc out/sframectl $(@D)
+	@touch $@
+
+out/linux-package/debs.stamp: out/linux-package/image $(scripts)/package-linux
+	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'packaging Linux' $(@D)/package.log \
+	  $(scripts)/package-linux out/linux/src $(@D)
+	@touch $@
+
+out/sframectl-package/debs.stamp: dist
+	@rm -rf $(@D) && mkdir -p $(@D) && tar -xzf $(tarball) -C $(@D)
+	@env -u MAKEFLAGS -u MAKELEVEL -C $(@D)/$(distname) DEB_BUILD_OPTIONS=noautodbgsym \
+	  $(scripts)/run-step 'packaging sframectl' ../build.log dpkg-buildpackage -b --no-sign
+	@touch $@
