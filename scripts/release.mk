@@ -12,7 +12,8 @@ out/series.stamp: $(scripts)/make-series FORCE
 	else rm -rf out/series && mv out/series.new out/series && touch $@; fi
 
 distributed := .ci .gitignore ChangeLog LICENSES Makefile.in README.md bench configure configure.ac \
-  debian doc elf examples include linux manual patches scripts sysdeps testbed tests tools
+  doc elf examples include linux manual patches scripts sysdeps testbed tests tools \
+  $(addprefix debian/,changelog control copyright rules source $(addprefix sframectl.,postinst postrm triggers))
 tarball := $(distname).tar.gz
 
 # All have one time stamp, so that configure is not made again.
@@ -28,7 +29,7 @@ debs: $(patsubst %,out/%/debs.stamp,glibc-package linux-package sframectl-packag
 	@rm -rf out/debs && mkdir out/debs
 	@cp out/glibc-package/*.deb out/linux-package/linux-image-*.deb out/sframectl-package/*.deb out/debs
 
-out/glibc-package/debs.stamp: out/glibc/tree.stamp out/series.stamp $(scripts)/package-glibc | out/sframectl
+out/glibc-package/debs.stamp: out/glibc/tree.stamp out/series.stamp $(scripts)/package-glibc out/sframectl
 	@$(scripts)/run-step "building Debian's libc6" $(@D)/build.log \
 	  $(scripts)/package-glibc $(glibc_source) out/series/glibc out/sframectl $(@D)
 	@touch $@
