@@ -142,7 +142,8 @@ static bool object_is_registered(const struct mapping *m, size_t *expected)
 		if (ph->p_type == PT_GNU_SFRAME && ph->p_memsz)
 			table = ph;
 		/* A small file's first page can be mapped again as data. */
-		if (ph->p_type == PT_LOAD && ph->p_filesz && !segment_is_mapped(m->path, bias, ph))
+		if (ph->p_type == PT_LOAD && ph->p_filesz &&
+		    (!segment_is_mapped(m->path, bias, ph) || (!ph->p_offset && bias + ph->p_vaddr != m->start)))
 			return true;
 	}
 

@@ -42,6 +42,10 @@ int main(void)
 	before = kernel_memory();
 	for (size_t i = 0; i < NR_RANGES; i++)
 		require(!register_text(&code, i, 1));
+
+	/* The figures can lag by 64 pages for each processor, for two seconds. */
+	if (getpagesize() > 4096)
+		sleep(3);
 	each = (kernel_memory() - before) / NR_RANGES;
 
 	printf("%ld bytes a range\n", each);
