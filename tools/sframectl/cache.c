@@ -225,29 +225,34 @@ static bool begins_with(const char *path, const char *top)
 	return !strncmp(path, top, length) && (!path[length] || path[length] == '/' || !strcmp(top, "/"));
 }
 
+/* If a directory on the way to PATH is the root, return what follows it. */
+static const char *rest_after_root(const char *path)
+{
+	for (const char *end = path; end; end = strchr(end + 1, '/')) {
+		char *start = format_string("%.*s", (int)(end - path), path), *real = realpath(start, NULL);
+		bool is_root = real && !strcmp(real, root);
+
+		free(real);
+		free(start);
+		if (is_root)
+			return end;
+	}
+	return NULL;
+}
+
 /* With --root, a path is as that system would see it, unless it already leads there. */
 static char *resolve_argument(const char *argument)
 {
-	char *here = allocated(get_current_dir_name()), *real_here = realpath(here, NULL);
-	char *absolute = format_string("%s/%s", argument[0] == '/' ? "" : real_here ?: here, argument);
-	char *resolved = NULL;
+	char *here = allocated(get_current_dir_name());
+	char *absolute = format_string("%s/%s", argument[0] == '/' ? "" : here, argument);
+	const char *inside = *root ? rest_after_root(absolute) : absolute;
+	char *resolved = inside ? NULL : realpath(absolute, NULL);
 
-	for (char *end = absolute; *root && !resolved && end; end = strchr(end + 1, '/')) {
-		char *start = format_string("%.*s", (int)(end - absolute), absolute), *real = realpath(start, NULL);
-
-		if (real && !strcmp(real, root))
-			resolved = resolve_in_root(root, end);
-		free(real);
-		free(start);
-	}
-	if (!resolved)
-		resolved = realpath(absolute, NULL);
 	if (!resolved || !begins_with(resolved, root)) {
 		free(resolved);
-		resolved = resolve_in_root(root, *root ? argument : absolute);
+		resolved = resolve_in_root(root, inside ?: argument);
 	}
 	free(absolute);
-	free(real_here);
 	free(here);
 	return resolved;
 }
@@ -275,29 +280,36 @@ static bool is_under(const char *path, const path_list *paths)
 	return false;
 }
 
-/*
- * The files of earlier runs keep their tables.  Those that have changed are
- * done again with the rest, and those that have gone are forgotten.
- */
+enum fate { FORGET, KEEP, DO_AGAIN };
+
+static enum fate fate_of(const struct source *source, const char *path)
+{
+	struct stat status;
+
+	/* A file that cannot be looked at just now has not gone. */
+	if (lstat(path, &status))
+		return errno == ENOENT || errno == ENOTDIR ? FORGET : KEEP;
+	if (!S_ISREG(status.st_mode))
+		return FORGET;
+	return stamp_of(&status) == source->stamp ? KEEP : DO_AGAIN;
+}
+
+/* Decide on the files of earlier runs that the arguments do not cover. */
 static void carry_over(const path_list *arguments, path_list *changed)
 {
 	vector_for_each(source, &known) {
 		char *path = resolve_in_root(root, source->path);
-		struct stat status;
-		bool is_wanted = path && !is_under(path, arguments);
-		bool is_seen = is_wanted && !lstat(path, &status);
+		enum fate fate = path && !is_under(path, arguments) ? fate_of(source, path) : FORGET;
 
-		/* A file that cannot be looked at just now has not gone. */
-		is_wanted = is_seen ? S_ISREG(status.st_mode) : is_wanted && errno != ENOENT && errno != ENOTDIR;
-		if (is_wanted && is_seen && stamp_of(&status) != source->stamp) {
-			*vector_add(changed) = path;
-			continue;
-		}
-		if (is_wanted && source->kind != NEEDS_NONE)
-			stake_claim(source);
-		if (is_wanted)
+		if (fate == KEEP) {
+			if (source->kind != NEEDS_NONE)
+				stake_claim(source);
 			add_source(*source, &(struct file){ &(struct name){ .path = path }, 1, false });
-		free(path);
+		}
+		if (fate == DO_AGAIN)
+			*vector_add(changed) = path;
+		else
+			free(path);
 	}
 }
 
