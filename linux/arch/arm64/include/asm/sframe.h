@@ -23,7 +23,6 @@
 #define SFRAME_ARCH_GUESS_LOSES_SP	true
 
 #define SFRAME_ARM64_FP			29
-#define SFRAME_ARM64_LR			30
 
 #define SFRAME_ARM64_MOV_X8(value)	(0xd2800008 | (value) << 5)
 #define SFRAME_ARM64_SVC		0xd4000001
