@@ -62,8 +62,8 @@ unsigned long sframe_entry_point(void)
 
 unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 {
-	/* The kernel's trampolines have no table. */
-	return pc == task.other && pc > task.text_end ? sp : pc;
+	/* The kernel's trampoline has no table, and as it begins a page, it is aligned like a function. */
+	return pc == task.other && pc > task.text_end && !(pc % SFRAME_ARCH_FUNCTION_ALIGN) ? sp : pc;
 }
 
 u64 sframe_generation(void)
