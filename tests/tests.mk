@@ -10,8 +10,13 @@ t := out/tests
 check: check-programs
 	@cd $(t) && $(scripts)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
-check-programs: no-check-problems sframectl linux-$(KERNEL) glibc guest-tools test-programs series \
+# bisect and packages make builds of their own.
+usual_builds := $(if $(filter-out bisect packages,$(or $(SUITES),all)), \
+  linux-$(KERNEL) glibc guest-tools test-programs)
+
+check-programs: no-check-problems sframectl series $(usual_builds) \
   $(if $(filter glibc,$(SUITES)),glibc-variants) $(if $(filter packages,$(SUITES)),debs)
+	@mkdir -p $(t)
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
 test_flags := -std=gnu11 -D_GNU_SOURCE $(warnings) -Wno-missing-field-initializers \
