@@ -145,7 +145,7 @@ static bool read_page_cache(struct sframe_memory *memory, unsigned long addr, vo
 
 /*
  * The vDSO has no file, and a signal handler returns to it whether or not the
- * task has ever been there.  A race can at worst give the wrong public bytes.
+ * task has ever been there.
  */
 static bool read_vdso(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
 {
@@ -160,6 +160,7 @@ static bool read_vdso(struct sframe_memory *memory, unsigned long addr, void *bu
 
 	guard(rcu)();
 	vma = vma_lookup(current->mm, addr);
+	/* A race can at worst give the wrong public bytes. */
 	if (!vma || data_race(vma->vm_start != base || vma->vm_file || vma->anon_vma ||
 			      !(vma->vm_flags & VM_DONTEXPAND)))
 		return false;
