@@ -142,7 +142,7 @@ $(call programs,loader/startup,$(startup_flags),$(startup_libraries))
 $(eval $(call program,loader/startup-fixed,startup,-no-pie $(startup_flags),$(startup_libraries)))
 
 # The linker's warning about dlopen in a static program is what this is for.
-our_static_libc := -static -L$(builddir)/out/glibc/root$(system_libdir) -Wl,--no-warnings
+our_static_libc := -static -B$(builddir)/out/glibc/root$(system_libdir) -Wl,--no-warnings
 $(call programs,loader/dynamic,$(table))
 $(eval $(call program,loader/dynamic-static,dynamic,-DSTATIC $(table) $(our_static_libc),\
   out/glibc/root.stamp))
