@@ -4,11 +4,13 @@
  * and has no frame pointer.  Without arguments, spin and ask in turn.
  */
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -146,6 +148,29 @@ static FRAME void update(void)
 	}
 }
 
+static int unmap_table_pages(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	for (const ElfW(Phdr) *phdr = object->dlpi_phdr; phdr < object->dlpi_phdr + object->dlpi_phnum; phdr++) {
+		uintptr_t start = object->dlpi_addr + phdr->p_vaddr;
+
+		if (phdr->p_type == PT_GNU_SFRAME && strstr(object->dlpi_name, "/libc."))
+			require(!madvise((void *)(start - start % PAGE), start % PAGE + phdr->p_memsz, MADV_DONTNEED));
+	}
+	return 0;
+}
+
+/* Ask again and again, with no rule cached and libc's table only in the page cache. */
+static FRAME void ask_cold(void)
+{
+	struct generated code = generate();
+
+	while (!has_run_for(amount)) {
+		require(!register_unread(code.table, PAGE, code.text, 1) && !unregister(code.table));
+		dl_iterate_phdr(unmap_table_pages, NULL);
+		getppid();
+	}
+}
+
 static FRAME int compare(const void *a, const void *b)
 {
 	action();
@@ -159,7 +184,7 @@ int main(int argc, char **argv)
 		void (*action)(void);
 	} actions[] = {
 		{ "spin", spin }, { "fork", spin }, { "ask", ask }, { "block", block }, { "exec", exec },
-		{ "threads", threads }, { "update", update },
+		{ "threads", threads }, { "update", update }, { "cold", ask_cold },
 	};
 	char pair[2] = "";
 	int status = 0;

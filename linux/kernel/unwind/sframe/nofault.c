@@ -21,7 +21,10 @@
 #define FAULT_COST	32
 #define CACHE_COST	4
 
-/* A CPU holds one folio at a time.  An interrupt that finds it taken does without. */
+/* Task, softirq, hardirq and NMI: a read in one can interrupt a read in another. */
+#define NR_CONTEXTS	4
+
+/* Each context of a CPU holds one folio at a time.  A read that finds it taken does without. */
 struct held_folio {
 	struct folio	*folio;
 	struct irq_work	free_work;
@@ -44,45 +47,46 @@ static void free_held_folio(struct irq_work *work)
 	WRITE_ONCE(held->folio, NULL);
 }
 
-static DEFINE_PER_CPU(struct held_folio, held_folio) = {
-	.free_work = IRQ_WORK_INIT(free_held_folio),
+static DEFINE_PER_CPU(struct held_folio, held_folios[NR_CONTEXTS]) = {
+	[0 ... NR_CONTEXTS - 1].free_work = IRQ_WORK_INIT(free_held_folio),
 };
 
-static bool hold_folio(struct folio *folio)
+static bool hold_folio(unsigned int context, struct folio *folio)
 {
-	if (this_cpu_cmpxchg(held_folio.folio, NULL, folio))
+	if (this_cpu_cmpxchg(held_folios[context].folio, NULL, folio))
 		return false;
 	if (folio_try_get(folio))
 		return true;
-	this_cpu_write(held_folio.folio, NULL);
+	this_cpu_write(held_folios[context].folio, NULL);
 	return false;
 }
 
 /* If the file was truncated meanwhile, this is the last reference. */
-static void release_folio(struct folio *folio)
+static void release_folio(unsigned int context, struct folio *folio)
 {
 	if (folio_put_testzero(folio))
-		irq_work_queue(this_cpu_ptr(&held_folio.free_work));
+		irq_work_queue(this_cpu_ptr(&held_folios[context].free_work));
 	else
-		this_cpu_write(held_folio.folio, NULL);
+		this_cpu_write(held_folios[context].folio, NULL);
 }
 
 /* The bytes must lie within one page. */
 static bool read_page(struct address_space *mapping, loff_t pos, void *buf, size_t len)
 {
 	XA_STATE(xas, &mapping->i_pages, pos >> PAGE_SHIFT);
+	unsigned int context = interrupt_context_level();
 	struct folio *folio = xas_load(&xas);
 	bool valid;
 
 	guard(preempt)();
-	if (!folio || xa_is_internal(folio) || xa_is_value(folio) || !hold_folio(folio))
+	if (!folio || xa_is_internal(folio) || xa_is_value(folio) || !hold_folio(context, folio))
 		return false;
 
 	valid = folio == xas_reload(&xas) && folio_test_uptodate(folio) &&
 		!folio_contain_hwpoisoned_page(folio) && pos + len <= i_size_read(mapping->host);
 	if (valid)
 		memcpy(buf, folio_address(folio) + offset_in_folio(folio, pos), len);
-	release_folio(folio);
+	release_folio(context, folio);
 	return valid;
 }
 
