@@ -104,3 +104,5 @@ $(call walker_test,s390x,s390,walker)
 
 $(foreach target,x86_64 aarch64 s390x,$(foreach name,decode step,$(eval $(call unit_test,$(target),$(name),\
   $(tests)/sframe.decoder/$(name).c $(tests)/lib/table.c $(decoder_sources),$(sframectl_flags)))))
+
+include $(wildcard $(tests)/sframe.*/programs.mk)
