@@ -18,7 +18,8 @@ struct machine {
 	struct cursor code;
 	struct cfi_state state;
 	VECTOR(struct cfi_state) remembered;
-	u64 pc, wanted_from, end;
+	u64 start, pc, wanted_from, end;
+	bool caller_is_interrupted;
 	struct function *function;
 };
 
@@ -76,12 +77,16 @@ static struct cfi_register current_cfa(const struct cfi_state *state, const stru
 }
 
 /* SFrame takes the caller's stack pointer from the CFA.  s390x saves it too, to no effect. */
-static bool sp_follows_cfa(const struct cfi_register *sp, const struct sframe_abi *abi)
+static bool sp_follows_cfa(const struct cfi_register *sp, const struct sframe_location *cfa,
+			   const struct sframe_abi *abi)
 {
 	if (abi->sp_bias || sp->how == CFI_UNDEFINED)
 		return true;
-	return sp->how == CFI_LOCATION && sp->location.base != SFRAME_FROM_REG &&
-	       !sp->location.deref && !sp->location.offset;
+	if (sp->how != CFI_LOCATION)
+		return false;
+	if (sp->location.base == SFRAME_FROM_REG)
+		return same_location(&sp->location, cfa, SFRAME_NO_REG);
+	return !sp->location.deref && !sp->location.offset;
 }
 
 /* A flexible row keeps the control word for CFA + offset to mean "no rule". */
@@ -109,13 +114,13 @@ static enum span_kind current_rule(const struct machine *machine, struct sframe_
 		     located(SFRAME_FROM_REG, machine->common->ra_column, 0, false);
 
 	if (cfa.how != CFI_LOCATION || !can_store(&ra) || !can_store(&fp) ||
-	    !sp_follows_cfa(&state->sp, abi) ||
+	    !sp_follows_cfa(&state->sp, &cfa.location, abi) ||
 	    ((s64)cfa.location.offset - abi->sp_bias) % abi->cfa_scale)
 		return SPAN_INEXPRESSIBLE;
 
 	*rule = (struct sframe_rule){
 		.cfa = cfa.location, .ra = ra.location, .fp = fp.location,
-		.ra_signed = state->ra_signed, .signal = machine->common->signal,
+		.ra_signed = state->ra_signed, .signal = machine->caller_is_interrupted,
 	};
 	return SPAN_RULE;
 }
@@ -132,6 +137,19 @@ static void add_plt_spans(struct machine *machine, u64 end, struct sframe_rule *
 	}
 }
 
+/*
+ * After a signal frame, the caller's rule is looked up at the return address and
+ * not just before it.  If a call that never returns ends the caller, that is
+ * another function's.  So the mark is not for a function that begins as one that
+ * is called: an interruption must spare the red zone, or the link register.
+ */
+static bool begins_with_call(const struct machine *machine)
+{
+	struct sframe_rule rule, entry = entry_rule(machine->code.abi);
+
+	return current_rule(machine, &rule) == SPAN_RULE && same_rule(machine->code.abi, &rule, &entry);
+}
+
 /* The current state holds for DISTANCE more bytes. */
 static void advance(struct machine *machine, u64 distance)
 {
@@ -142,12 +160,10 @@ static void advance(struct machine *machine, u64 distance)
 	if (end == machine->pc)
 		return;
 
-	/* Only the kernel's own frame describes a return through sigreturn. */
-	kind = current_rule(machine, &rule);
-	if (machine->common->signal &&
-	    (kind != SPAN_RULE || rule.cfa.deref || machine->code.abi->ra_reg != SFRAME_NO_REG))
-		kind = SPAN_SIGNAL_TRAMPOLINE;
+	if (machine->pc == machine->start)
+		machine->caller_is_interrupted = machine->common->signal && !begins_with_call(machine);
 
+	kind = current_rule(machine, &rule);
 	if (kind == SPAN_RULE && machine->state.cfa_form == CFA_PLT)
 		add_plt_spans(machine, end, &rule);
 	else
@@ -335,7 +351,8 @@ void cfi_run(const struct cfi_common *common, struct cursor instructions, u64 st
 {
 	struct machine machine = {
 		.common = common, .code = instructions, .state = common->initial,
-		.pc = start, .wanted_from = wanted_from, .end = end, .function = function,
+		.start = start, .pc = start, .wanted_from = wanted_from, .end = end,
+		.function = function,
 	};
 
 	function->uses_key_b = common->uses_key_b;

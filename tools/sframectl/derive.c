@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "derive.h"
+#include "sigreturn.h"
 #include "stubs.h"
 
 struct derivation {
@@ -50,6 +51,17 @@ static void try_crtstuff(struct derivation *derivation, const struct object *obj
 	}
 }
 
+static void describe_fde(struct derivation *derivation, const struct object *object,
+			 const struct cfi_common *common, const struct fde *fde)
+{
+	if (common->signal && is_signal_trampoline(object, fde->start, fde->end))
+		add_span(&derivation->function, fde->start, fde->end, SPAN_SIGNAL_TRAMPOLINE, NULL);
+	else
+		cfi_run(common, fde->instructions, fde->start, fde->end, derivation->reached,
+			&derivation->function);
+	emit(derivation, UINT64_MAX);
+}
+
 static int compare_addresses(const void *a, const void *b)
 {
 	return COMPARE(((const GElf_Shdr *)a)->sh_addr, ((const GElf_Shdr *)b)->sh_addr);
@@ -82,11 +94,8 @@ void derive_rules(const struct object *object, const struct eh_frame *frames,
 			emit(&derivation, start);
 		}
 		try_crtstuff(&derivation, object, text_start, start);
-		if (fde && fde->end > derivation.reached) {
-			cfi_run(&frames->commons.items[fde->common], fde->instructions, start, fde->end,
-				derivation.reached, &derivation.function);
-			emit(&derivation, UINT64_MAX);
-		}
+		if (fde && fde->end > derivation.reached)
+			describe_fde(&derivation, object, &frames->commons.items[fde->common], fde);
 	}
 	free(stubs.items);
 	free(derivation.function.spans.items);

@@ -4,6 +4,7 @@
 #include "derive.h"
 #include "encode.h"
 #include "format.h"
+#include "sigreturn.h"
 
 /* The kernel searches an entry's rows one by one, so a long function gets several. */
 #define MAX_ROWS_PER_ENTRY 128
@@ -202,6 +203,9 @@ static void keep_old_entries(struct encoder *encoder, u64 limit)
 		for (u64 pc = start; pc < start + size; pc += rule.extent) {
 			enum span_kind kind = span_kind_of(sframe_lookup(encoder->old, pc, &rule));
 
+			if (kind == SPAN_SIGNAL_TRAMPOLINE &&
+			    !is_signal_trampoline(encoder->table->object, start, start + size))
+				kind = SPAN_INEXPRESSIBLE;
 			add_span(&function, pc, pc + rule.extent, kind, &rule);
 		}
 		if (function.spans.count)

@@ -10,8 +10,7 @@ static bool is_unchanged(const struct sframe_location *location, u32 own_reg)
 		!location->offset && !location->deref);
 }
 
-static bool same_location(const struct sframe_location *a, const struct sframe_location *b,
-			  u32 own_reg)
+bool same_location(const struct sframe_location *a, const struct sframe_location *b, u32 own_reg)
 {
 	if (is_unchanged(a, own_reg) || is_unchanged(b, own_reg))
 		return is_unchanged(a, own_reg) && is_unchanged(b, own_reg);
@@ -27,6 +26,16 @@ bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
 	       same_location(&a->ra, &b->ra, abi ? abi->ra_reg : SFRAME_NO_REG) &&
 	       same_location(&a->fp, &b->fp, abi ? abi->fp_reg : SFRAME_NO_REG) &&
 	       a->ra_signed == b->ra_signed && a->signal == b->signal;
+}
+
+struct sframe_rule entry_rule(const struct sframe_abi *abi)
+{
+	bool pushes_ra = abi->ra_reg == SFRAME_NO_REG;
+
+	return (struct sframe_rule){
+		.cfa = { SFRAME_FROM_REG, abi->sp_reg, pushes_ra ? 8 : abi->sp_bias, false },
+		.ra = sframe_saved_at(pushes_ra ? -8 : 0),
+	};
 }
 
 void add_span(struct function *function, u64 start, u64 end, enum span_kind kind,

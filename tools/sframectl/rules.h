@@ -31,9 +31,15 @@ static inline enum span_kind span_kind_of(enum sframe_status status)
 	       status == SFRAME_SIGNAL_TRAMPOLINE ? SPAN_SIGNAL_TRAMPOLINE : SPAN_INEXPRESSIBLE;
 }
 
+/* The rule at a function's first instruction. */
+struct sframe_rule entry_rule(const struct sframe_abi *abi);
+
 /* Extend FUNCTION.  RULE matters only for SPAN_RULE. */
 void add_span(struct function *function, u64 start, u64 end, enum span_kind kind,
 	      const struct sframe_rule *rule);
+
+/* OWN_REG is the register that they are rules for, or SFRAME_NO_REG. */
+bool same_location(const struct sframe_location *a, const struct sframe_location *b, u32 own_reg);
 
 /* Do the two give the same caller? */
 bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,

@@ -51,16 +51,6 @@ bool is_stub_section(const struct object *object, const GElf_Shdr *section)
 	return is_plt(name) || !strcmp(name, ".init") || !strcmp(name, ".fini");
 }
 
-struct sframe_rule entry_rule(const struct sframe_abi *abi)
-{
-	bool pushes_ra = abi->ra_reg == SFRAME_NO_REG;
-
-	return (struct sframe_rule){
-		.cfa = { SFRAME_FROM_REG, abi->sp_reg, pushes_ra ? 8 : abi->sp_bias, false },
-		.ra = sframe_saved_at(pushes_ra ? -8 : 0),
-	};
-}
-
 static const struct x86_instruction *decode_x86(const u8 *code, u64 size)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(x86_instructions); i++) {

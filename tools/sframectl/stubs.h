@@ -5,9 +5,6 @@
 
 #include "rules.h"
 
-/* The rule at a function's first instruction. */
-struct sframe_rule entry_rule(const struct sframe_abi *abi);
-
 /* The PLT, .init or .fini. */
 bool is_stub_section(const struct object *object, const GElf_Shdr *section);
 
