@@ -17,6 +17,8 @@
 #include "decode.h"
 
 #define X86_PC_REG 16
+#define X86_SAVED_SP 160
+#define X86_SAVED_PC 168
 
 struct caller {
 	bool outermost;
@@ -117,11 +119,19 @@ static u64 sframe_value(const struct sframe_location *at, u32 own_reg, u64 cfa)
 	return at->base == SFRAME_UNCHANGED ? reg(own_reg) : at->deref ? word_at(value) : value;
 }
 
+/* On x86-64, CFI can say where the kernel's frame has rsp and rip. */
+static bool is_kernels_frame(const struct sframe_abi *abi, const struct caller *truth)
+{
+	return abi->ra_reg != SFRAME_NO_REG ||
+	       (truth->cfa == word_at(reg(abi->sp_reg) + X86_SAVED_SP) &&
+		truth->ra == word_at(reg(abi->sp_reg) + X86_SAVED_PC));
+}
+
 static bool agrees(const struct sframe_abi *abi, enum sframe_status status,
 		   const struct sframe_rule *rule, const struct caller *truth, bool signal)
 {
 	if (status == SFRAME_SIGNAL_TRAMPOLINE)
-		return signal;
+		return signal && is_kernels_frame(abi, truth);
 	if (status != SFRAME_OK)
 		return status == SFRAME_OUTERMOST && truth->outermost;
 	return !truth->outermost && sframe_value(&rule->cfa, 0, 0) == truth->cfa &&

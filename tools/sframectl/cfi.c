@@ -171,6 +171,17 @@ static void advance(struct machine *machine, u64 distance)
 	machine->pc = end;
 }
 
+/* A location can only grow. */
+static bool set_location(struct machine *machine)
+{
+	u64 location = take_address(&machine->code, machine->common->address_encoding);
+
+	if (machine->code.overrun || location < machine->pc)
+		return false;
+	advance(machine, location - machine->pc);
+	return true;
+}
+
 /* Return NULL for the registers that do not matter. */
 static struct cfi_register *tracked(const struct machine *machine, struct cfi_state *state, u64 reg)
 {
@@ -300,6 +311,8 @@ static bool run_instruction(struct machine *machine, u8 op)
 	case DW_CFA_advance_loc4:
 		advance(machine, take_unsigned(code, 1 << (op - DW_CFA_advance_loc1)) * code_factor);
 		return true;
+	case DW_CFA_set_loc:
+		return set_location(machine);
 	case DW_CFA_offset:
 		set_register(machine, operand, from_cfa(machine, take_uleb128(code), true));
 		return true;

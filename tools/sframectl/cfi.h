@@ -39,6 +39,7 @@ struct cfi_common {
 	u64 offset;		/* In .eh_frame. */
 	u64 code_factor, data_factor, ra_column;
 	u8 address_encoding;
+	bool is_understood;	/* If not, only OFFSET has a meaning. */
 	bool has_augmentation_data, signal, uses_key_b;
 	struct cfi_state initial;
 };

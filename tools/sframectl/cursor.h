@@ -3,11 +3,14 @@
 #ifndef CURSOR_H
 #define CURSOR_H
 
+#include <dwarf.h>
+
 #include "decode.h"
 
 struct cursor {
 	const struct sframe_abi *abi;
 	const u8 *at, *end;
+	u64 addr;		/* Where AT is loaded. */
 	bool overrun;
 };
 
@@ -26,6 +29,7 @@ static inline struct cursor take_block(struct cursor *cursor, u64 size)
 		block.at = cursor->at = cursor->end;
 	} else {
 		block.end = cursor->at += size;
+		cursor->addr += size;
 	}
 	return block;
 }
@@ -68,6 +72,42 @@ static inline u64 take_uleb128(struct cursor *cursor)
 static inline u64 take_sleb128(struct cursor *cursor)
 {
 	return take_leb128(cursor, true);
+}
+
+/* An ENCODING that is not known also sets OVERRUN. */
+static inline u64 take_value(struct cursor *cursor, u8 encoding)
+{
+	switch (encoding & 0x0f) {
+	case DW_EH_PE_uleb128:
+		return take_uleb128(cursor);
+	case DW_EH_PE_sleb128:
+		return take_sleb128(cursor);
+	case DW_EH_PE_udata2:
+		return take_unsigned(cursor, 2);
+	case DW_EH_PE_sdata2:
+		return (int16_t)take_unsigned(cursor, 2);
+	case DW_EH_PE_udata4:
+		return take_unsigned(cursor, 4);
+	case DW_EH_PE_sdata4:
+		return (s32)take_unsigned(cursor, 4);
+	case DW_EH_PE_absptr:
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return take_unsigned(cursor, 8);
+	default:
+		cursor->overrun = true;
+		return 0;
+	}
+}
+
+static inline u64 take_address(struct cursor *cursor, u8 encoding)
+{
+	u64 here = cursor->addr, value = take_value(cursor, encoding);
+
+	if ((encoding & 0xf0) == DW_EH_PE_pcrel)
+		return here + value;
+	cursor->overrun |= (encoding & 0xf0) != DW_EH_PE_absptr;
+	return value;
 }
 
 #endif

@@ -12,40 +12,13 @@ struct region {
 	u64 addr, size;
 };
 
-static u64 take_value(struct cursor *cursor, u8 encoding)
-{
-	switch (encoding & 0x0f) {
-	case DW_EH_PE_uleb128:
-		return take_uleb128(cursor);
-	case DW_EH_PE_sleb128:
-		return take_sleb128(cursor);
-	case DW_EH_PE_udata2:
-		return take_unsigned(cursor, 2);
-	case DW_EH_PE_sdata2:
-		return (int16_t)take_unsigned(cursor, 2);
-	case DW_EH_PE_udata4:
-		return take_unsigned(cursor, 4);
-	case DW_EH_PE_sdata4:
-		return (s32)take_unsigned(cursor, 4);
-	case DW_EH_PE_absptr:
-	case DW_EH_PE_udata8:
-	case DW_EH_PE_sdata8:
-		return take_unsigned(cursor, 8);
-	default:
-		cursor->overrun = true;
-		return 0;
-	}
-}
+/* The letters of an augmentation that have no data.  G, for memory tags, has no effect here. */
+#define BARE_LETTERS "SBG"
 
-static u64 take_address(struct cursor *cursor, u8 encoding, const struct region *region)
+static struct cursor cursor_in(const struct object *object, const struct region *region,
+			       const u8 *at, const u8 *end)
 {
-	u64 here = region->addr + (cursor->at - region->bytes);
-	u64 value = take_value(cursor, encoding);
-
-	if ((encoding & 0xf0) == DW_EH_PE_pcrel)
-		return here + value;
-	cursor->overrun |= (encoding & 0xf0) != DW_EH_PE_absptr;
-	return value;
+	return (struct cursor){ object->abi, at, end, region->addr + (at - region->bytes), false };
 }
 
 /* Without section headers there is no size, but a zero word ends the entries. */
@@ -59,12 +32,12 @@ static bool find_by_segment(const struct object *object, struct region *found)
 	if (!index || !index->p_filesz)
 		return false;
 	header = (struct region){ object->bytes + index->p_offset, index->p_vaddr, index->p_filesz };
-	cursor = (struct cursor){ object->abi, header.bytes, header.bytes + header.size, false };
+	cursor = cursor_in(object, &header, header.bytes, header.bytes + header.size);
 
 	take_byte(&cursor);
 	encoding = take_byte(&cursor);
 	take_block(&cursor, 2);
-	found->addr = take_address(&cursor, encoding, &header);
+	found->addr = take_address(&cursor, encoding);
 	load = find_load(object, found->addr, 1);
 	if (cursor.overrun || !load)
 		return false;
@@ -84,60 +57,84 @@ static bool find_eh_frame(const struct object *object, struct region *found)
 	return true;
 }
 
-static bool read_augmentation(struct cfi_common *common, const char *letters, struct cursor data)
+static bool is_known_encoding(const struct sframe_abi *abi, u8 encoding)
 {
-	if (!*letters)
-		return true;
-	if (*letters != 'z')
-		return false;
+	static const u8 zero[8];
+	struct cursor trial = { .abi = abi, .at = zero, .end = zero + sizeof(zero) };
 
-	common->has_augmentation_data = true;
-	while (*++letters) {
-		switch (*letters) {
-		case 'R':
-			common->address_encoding = take_byte(&data);
-			break;
-		case 'P':
-			take_value(&data, take_byte(&data));
-			break;
-		case 'L':
-			take_byte(&data);
-			break;
-		case 'S':
-			common->signal = true;
-			break;
-		case 'B':
-			common->uses_key_b = true;
-			break;
-		case 'G':	/* Memory tags: nothing to do with unwinding. */
-			break;
-		default:
-			return false;
-		}
-	}
-	return !data.overrun;
+	take_address(&trial, encoding);
+	return !trial.overrun;
 }
 
-static bool add_common(struct eh_frame *frames, const struct sframe_abi *abi, u64 offset,
-		       const Dwarf_CIE *cie)
+/* Step over the data of LETTER.  Return false if its size is not known. */
+static bool skip_data(struct cursor *data, char letter)
 {
-	struct cursor data = { abi, cie->augmentation_data, cie->augmentation_data, false };
-	struct cfi_common *common = vector_add(&frames->commons);
+	u8 encoding;
 
-	*common = (struct cfi_common){
-		.offset = offset,
-		.code_factor = cie->code_alignment_factor,
-		.data_factor = cie->data_alignment_factor,
-		.ra_column = cie->return_address_register,
-	};
-	if (data.at)
-		data.end += cie->augmentation_data_size;
-	if (cie->initial_instructions > cie->initial_instructions_end ||
-	    !read_augmentation(common, cie->augmentation, data))
+	if (letter == 'L') {
+		take_byte(data);
+	} else if (letter == 'P') {
+		encoding = take_byte(data);
+		take_value(data, encoding);
+		data->overrun |= (encoding & 0x70) == DW_EH_PE_aligned;
+	} else if (!strchr(BARE_LETTERS, letter)) {
+		return false;
+	}
+	return !data->overrun;
+}
+
+/*
+ * Of the data, only the byte of R matters.  Its place is known if the sizes are
+ * of all that comes before it, or of all that comes after.
+ */
+static bool read_address_encoding(struct cfi_common *common, const char *letters, const char *r,
+				  struct cursor data)
+{
+	struct cursor forward = data;
+	u64 from_end = 1;
+
+	while (letters < r && skip_data(&forward, *letters))
+		letters++;
+	if (letters == r) {
+		common->address_encoding = take_byte(&forward);
+		return !forward.overrun;
+	}
+
+	while (*++r && strchr("L" BARE_LETTERS, *r))
+		from_end += *r == 'L';
+	if (*r || from_end > (u64)(data.end - data.at))
+		return false;
+	common->address_encoding = *(data.end - from_end);
+	return true;
+}
+
+/* A z gives the size of all the data, just so that unknown letters can be passed over. */
+static bool read_augmentation(struct cfi_common *common, const char *letters, struct cursor data)
+{
+	const char *r = strchr(letters, 'R');
+
+	common->has_augmentation_data = *letters == 'z';
+	common->signal = strchr(letters, 'S');
+	common->uses_key_b = strchr(letters, 'B');
+	if (!common->has_augmentation_data)
+		return !letters[strspn(letters, BARE_LETTERS)];
+	return !r || (read_address_encoding(common, letters + 1, r, data) &&
+		      is_known_encoding(data.abi, common->address_encoding));
+}
+
+static bool read_common(struct cfi_common *common, const struct object *object,
+			const struct region *region, const Dwarf_CIE *cie)
+{
+	const u8 *code = cie->initial_instructions, *data = cie->augmentation_data ?: code;
+
+	if (code > cie->initial_instructions_end ||
+	    !read_augmentation(common, cie->augmentation, cursor_in(object, region, data, code)))
 		return false;
 
-	cfi_run_initial(common, (struct cursor){
-		abi, cie->initial_instructions, cie->initial_instructions_end, false });
+	common->code_factor = cie->code_alignment_factor;
+	common->data_factor = cie->data_alignment_factor;
+	common->ra_column = cie->return_address_register;
+	cfi_run_initial(common, cursor_in(object, region, code, cie->initial_instructions_end));
 	return true;
 }
 
@@ -149,7 +146,7 @@ static int compare_offset(const void *key, const void *item)
 static bool add_fde(struct eh_frame *frames, const struct object *object,
 		    const struct region *region, const Dwarf_FDE *entry)
 {
-	struct cursor cursor = { object->abi, entry->start, entry->end, false };
+	struct cursor cursor = cursor_in(object, region, entry->start, entry->end);
 	const struct cfi_common *common = NULL;
 	u64 start, size;
 
@@ -158,8 +155,12 @@ static bool add_fde(struct eh_frame *frames, const struct object *object,
 				 sizeof(*common), compare_offset);
 	if (!common)
 		return false;
+	if (!common->is_understood) {
+		frames->nr_unread++;
+		return true;
+	}
 
-	start = take_address(&cursor, common->address_encoding, region);
+	start = take_address(&cursor, common->address_encoding);
 	size = take_value(&cursor, common->address_encoding);
 	if (common->has_augmentation_data)
 		take_block(&cursor, take_uleb128(&cursor));
@@ -179,26 +180,41 @@ static int compare_fdes(const void *left, const void *right)
 	return COMPARE(a->start, b->start) ?: COMPARE(a->instructions.at, b->instructions.at);
 }
 
+/* Return false if the entry at OFFSET is corrupt, and not just of an unknown kind. */
+static bool read_entry(struct eh_frame *frames, const struct object *object,
+		       const struct region *region, Dwarf_Off offset, Dwarf_Off *next)
+{
+	Elf_Data data = { .d_buf = (void *)region->bytes, .d_size = region->size };
+	Dwarf_CFI_Entry entry = { 0 };
+	struct cfi_common *common;
+	bool is_read;
+
+	/* libdw says where the next one is even if it cannot read this one, as long as it can tell. */
+	*next = offset;
+	is_read = !dwarf_next_cfi(object->header.e_ident, &data, true, offset, next, &entry);
+	if (!dwarf_cfi_cie_p(&entry))
+		return is_read && add_fde(frames, object, region, &entry.fde);
+
+	common = vector_add(&frames->commons);
+	*common = (struct cfi_common){ .offset = offset };
+	common->is_understood = is_read && read_common(common, object, region, &entry.cie);
+	return *next > offset && *next <= region->size;
+}
+
 static bool read_entries(struct eh_frame *frames, const struct object *object,
 			 const struct region *region)
 {
-	Elf_Data data = { .d_buf = (void *)region->bytes, .d_size = region->size };
 	Dwarf_Off offset = 0, next;
 
 	for (; offset + 4 <= region->size; offset = next) {
-		Dwarf_CFI_Entry entry;
-
 		/* A section can go on after a terminator; a segment goes on with other things. */
 		if (!sframe_load(object->abi, region->bytes + offset, 4)) {
 			if (!object->sections.count)
 				break;
 			next = offset + 4;
-		} else if (dwarf_next_cfi(object->header.e_ident, &data, true, offset, &next, &entry) ||
-			   !(dwarf_cfi_cie_p(&entry) ?
-			     add_common(frames, object->abi, offset, &entry.cie) :
-			     add_fde(frames, object, region, &entry.fde))) {
-			return fail(object->problem, "corrupt or unknown entry at offset %#" PRIx64
-				    " of .eh_frame", offset);
+		} else if (!read_entry(frames, object, region, offset, &next)) {
+			return fail(object->problem, "corrupt entry at offset %#" PRIx64 " of .eh_frame",
+				    offset);
 		}
 	}
 	return true;
@@ -213,6 +229,8 @@ bool eh_frame_read(struct eh_frame *frames, const struct object *object)
 		return decline(object->problem, "no .eh_frame");
 	if (!read_entries(frames, object, &region))
 		return false;
+	if (!frames->fdes.count && frames->nr_unread)
+		return fail(object->problem, "every function in .eh_frame has a CIE of an unknown kind");
 	if (!frames->fdes.count)
 		return decline(object->problem, "no function in .eh_frame");
 

@@ -15,6 +15,7 @@ struct fde {
 struct eh_frame {
 	VECTOR(struct cfi_common) commons;
 	VECTOR(struct fde) fdes;
+	size_t nr_unread;	/* FDEs that are left out, because their CIE is not understood. */
 };
 
 /* Free it whether or not this succeeds.  It fails unless there is a function. */
