@@ -6,11 +6,20 @@
 
 #include "audit.h"
 #include "derive.h"
+#include "sigreturn.h"
+#include "text.h"
+
+/* Nearly every file has a little code without CFI, or data among its code. */
+#define FEW_BYTES 512
+#define SMALL_PERCENTAGE 10
 
 struct auditor {
 	struct audit *audit;
 	const struct object *object;
+	const GElf_Shdr *plt_got;
+	struct text text;
 	bool usable;
+	u64 reached;		/* The end of the last function. */
 	u32 next_entry;		/* No entry before this one reaches the code still to come. */
 };
 
@@ -26,18 +35,15 @@ static const char *header_defect(enum sframe_status status)
 	case SFRAME_UNSORTED:
 		return "not sorted; lld concatenates tables instead of merging them";
 	case SFRAME_TRUNCATED:
-		return "larger than its segment";
+		return "cut short";
 	default:
 		return "for another architecture";
 	}
 }
 
-static bool open_table(struct auditor *auditor)
+static bool find_own_table(struct audit *audit, const struct object *object)
 {
-	const struct object *object = auditor->object;
 	const GElf_Phdr *segment = find_segment(object, PT_GNU_SFRAME);
-	struct audit *audit = auditor->audit;
-	enum sframe_status status;
 
 	audit->has_table = (segment && segment->p_memsz) || find_section(object, ".sframe");
 	if (!segment || !segment->p_memsz)
@@ -47,10 +53,14 @@ static bool open_table(struct auditor *auditor)
 	audit->memory = (struct sframe_memory){
 		loaded_bytes(object, segment->p_vaddr, segment->p_memsz),
 		segment->p_vaddr, segment->p_memsz };
-	if (!audit->memory.bytes)
-		return DEFECT(audit, "the PT_GNU_SFRAME segment is not loaded");
+	return audit->memory.bytes || DEFECT(audit, "the PT_GNU_SFRAME segment is not loaded");
+}
 
-	status = sframe_open(&audit->table, &audit->memory, segment->p_vaddr, segment->p_memsz);
+static bool open_table(struct audit *audit, const struct object *object)
+{
+	enum sframe_status status =
+		sframe_open(&audit->table, &audit->memory, audit->memory.addr, audit->memory.size);
+
 	if (status == SFRAME_BAD_VERSION)
 		return DEFECT(audit, "unsupported version %u", audit->table.version);
 	if (status != SFRAME_OK || audit->table.abi != object->abi)
@@ -73,7 +83,6 @@ static bool validate_entries(struct auditor *auditor)
 				      " is out of order or overlaps another", start);
 		if (size && !is_code(auditor->object, start, size))
 			return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is not in code", start);
-		auditor->audit->covered += size;
 		last_start = start;
 		reached = MAX(reached, start + size);
 
@@ -133,7 +142,17 @@ static void record(struct audit *audit, const struct disagreement *found)
 		*vector_add(&audit->disagreements) = *found;
 }
 
-static void audit_span(struct auditor *auditor, u64 function, const struct span *truth)
+/* GNU ld describes .plt.got as it does the head of .plt, where one more word is pushed. */
+static bool is_linkers_mistake(const struct auditor *auditor, u64 pc, const struct sframe_rule *rule)
+{
+	struct sframe_rule mistake = entry_rule(auditor->object->abi);
+
+	mistake.cfa.offset += 8;
+	return auditor->plt_got && pc - auditor->plt_got->sh_addr < auditor->plt_got->sh_size &&
+	       same_rule(auditor->object->abi, rule, &mistake);
+}
+
+static void audit_span(struct auditor *auditor, const struct function *function, const struct span *truth)
 {
 	struct audit *audit = auditor->audit;
 
@@ -150,9 +169,13 @@ static void audit_span(struct auditor *auditor, u64 function, const struct span 
 		}
 
 		*(kind == SPAN_INEXPRESSIBLE ? &audit->missing : &audit->wrong) += end - pc;
+		if (kind == SPAN_INEXPRESSIBLE && function->is_stub)
+			audit->usual_missing += end - pc;
+		if (kind == SPAN_RULE && is_linkers_mistake(auditor, pc, &rule))
+			audit->usual_wrong += end - pc;
 		if (!auditor->usable)
 			continue;
-		found = (struct disagreement){ .function = function, .start = pc, .end = end };
+		found = (struct disagreement){ function->spans.items[0].start, pc, end, "", "" };
 		if (kind != SPAN_INEXPRESSIBLE)
 			format_kind(found.in_table, kind, &rule);
 		format_kind(found.in_truth, truth->kind, &truth->rule);
@@ -160,20 +183,64 @@ static void audit_span(struct auditor *auditor, u64 function, const struct span 
 	}
 }
 
-static void audit_function(const struct function *function, void *auditor)
+/* Up to LIMIT there is no CFI, so only a claim to be a signal trampoline can be checked. */
+static void audit_undescribed(struct auditor *auditor, u64 limit)
 {
-	vector_for_each(span, &function->spans)
-		audit_span(auditor, function->spans.items[0].start, span);
+	struct audit *audit = auditor->audit;
+
+	for (u64 pc = auditor->reached, end; pc < limit; pc = end) {
+		struct sframe_rule rule;
+		enum span_kind kind = span_kind_of(look_up(auditor, pc, &rule, &end));
+
+		end = MIN(end, limit);
+		if (kind == SPAN_INEXPRESSIBLE) {
+			audit->undescribed += text_between(&auditor->text, pc, end);
+		} else if (kind != SPAN_SIGNAL_TRAMPOLINE || is_signal_trampoline(auditor->object, pc, end)) {
+			audit->unchecked += end - pc;
+		} else {
+			audit->wrong += end - pc;
+			record(audit, &(struct disagreement){ pc, pc, end, "signal trampoline", "no entry" });
+		}
+	}
+}
+
+static void audit_function(const struct function *function, void *context)
+{
+	struct auditor *auditor = context;
+
+	audit_undescribed(auditor, function->spans.items[0].start);
+	vector_for_each(span, &function->spans) {
+		audit_span(auditor, function, span);
+		auditor->reached = span->end;
+	}
+}
+
+/* AUDIT has the table's bytes, or a defect. */
+static void audit_bytes(struct audit *audit, const struct object *object, const struct eh_frame *frames)
+{
+	struct auditor auditor = {
+		.audit = audit, .object = object, .plt_got = find_section(object, ".plt.got"),
+	};
+
+	auditor.usable = !audit->defect[0] && open_table(audit, object) && validate_entries(&auditor);
+	text_read(&auditor.text, object);
+	derive_rules(object, frames, audit_function, &auditor);
+	audit_undescribed(&auditor, UINT64_MAX);
+	text_free(&auditor.text);
 }
 
 void audit_table(struct audit *audit, const struct object *object, const struct eh_frame *frames)
 {
-	struct auditor auditor = { .audit = audit, .object = object };
-
 	*audit = (struct audit){ 0 };
-	auditor.usable = open_table(&auditor) && validate_entries(&auditor);
-	if (audit->has_table)
-		derive_rules(object, frames, audit_function, &auditor);
+	if (find_own_table(audit, object) || audit->has_table)
+		audit_bytes(audit, object, frames);
+}
+
+void audit_stored_table(struct audit *audit, const struct object *object, const struct eh_frame *frames,
+			const struct stored_table *stored)
+{
+	*audit = (struct audit){ .has_table = true, .memory = { stored->bytes, stored->addr, stored->size } };
+	audit_bytes(audit, object, frames);
 }
 
 void audit_free(struct audit *audit)
@@ -181,13 +248,22 @@ void audit_free(struct audit *audit)
 	free(audit->disagreements.items);
 }
 
+u64 audit_text_size(const struct audit *audit)
+{
+	return audit->right + audit->wrong + audit->missing + audit->inexpressible + audit->unchecked +
+	       audit->undescribed;
+}
+
 double audit_coverage(const struct audit *audit)
 {
-	u64 possible = audit->right + audit->wrong + audit->missing;
+	return audit->defect[0] ? 0 : percentage_of(audit->right + audit->unchecked, audit_text_size(audit));
+}
 
-	if (audit->defect[0])
-		return 0;
-	return possible ? 100.0 * audit->right / possible : 100;
+bool audit_is_limited(const struct audit *audit)
+{
+	u64 beyond_reach = audit->inexpressible + audit->undescribed;
+
+	return beyond_reach > FEW_BYTES && percentage_of(beyond_reach, audit_text_size(audit)) > SMALL_PERCENTAGE;
 }
 
 bool audit_is_clean(const struct audit *audit)

@@ -58,7 +58,8 @@ void report_cuts(const struct process *process, const struct watch *watch, FILE 
 		fprintf(text, "    %zu more reach their end by frame pointers, which can skip a caller\n", guessed);
 
 	for (size_t i = 0; i < nr_mappings; i++) {
-		const char *path = process->mappings.items[i].path;
+		const struct mapping *mapping = &process->mappings.items[i];
+		const char *path = (mapping->text_of ?: mapping)->path;
 
 		report_counts(counts[i], *path ? path : "(anonymous)", text, json_object_array_get_idx(records, i));
 	}

@@ -6,11 +6,18 @@
 #include "sigreturn.h"
 #include "stubs.h"
 
+/* In a program that is not position-independent, glibc has an empty function after _start. */
+#define EMPTY_FUNCTION_SIZE 8
+
+/* On aarch64, GCC's start-up functions have CFI, and follow the one that scan_crtstuff() finds. */
+#define NR_CRTSTUFF_FUNCTIONS 4
+
 struct derivation {
 	function_visitor *visit;
 	void *context;
 	struct function function;
 	u64 reached;
+	unsigned int crtstuff_to_come;
 };
 
 /* Pass on the part of the function below LIMIT that nothing has described yet. */
@@ -37,6 +44,7 @@ static void emit(struct derivation *derivation, u64 limit)
 	}
 	whole->spans.count = 0;
 	whole->uses_key_b = false;
+	whole->is_stub = true;
 }
 
 /* They begin .text, or follow the cold code and _start that linkers put first. */
@@ -47,13 +55,37 @@ static void try_crtstuff(struct derivation *derivation, const struct object *obj
 
 	if (addr < limit) {
 		scan_crtstuff(object, addr, limit, &derivation->function);
+		if (derivation->function.spans.count && object->header.e_machine == EM_AARCH64)
+			derivation->crtstuff_to_come = NR_CRTSTUFF_FUNCTIONS;
 		emit(derivation, limit);
 	}
+}
+
+static bool lies_in(const GElf_Shdr *section, u64 addr)
+{
+	return addr - section->sh_addr < section->sh_size;
+}
+
+static bool holds_entry_point(const struct object *object, const struct fde *fde)
+{
+	return object->header.e_entry - fde->start < fde->end - fde->start;
+}
+
+static bool is_from_start_file(const struct object *object, const struct eh_frame *frames,
+			       const struct fde *fde)
+{
+	return holds_entry_point(object, fde) ||
+	       (fde > frames->fdes.items && holds_entry_point(object, fde - 1) &&
+		fde->end - fde->start <= EMPTY_FUNCTION_SIZE);
 }
 
 static void describe_fde(struct derivation *derivation, const struct object *object,
 			 const struct cfi_common *common, const struct fde *fde)
 {
+	if (derivation->crtstuff_to_come) {
+		derivation->crtstuff_to_come--;
+		derivation->function.is_stub = true;
+	}
 	if (common->signal && is_signal_trampoline(object, fde->start, fde->end))
 		add_span(&derivation->function, fde->start, fde->end, SPAN_SIGNAL_TRAMPOLINE, NULL);
 	else
@@ -70,7 +102,7 @@ static int compare_addresses(const void *a, const void *b)
 void derive_rules(const struct object *object, const struct eh_frame *frames,
 		  function_visitor *visit, void *context)
 {
-	struct derivation derivation = { .visit = visit, .context = context };
+	struct derivation derivation = { .visit = visit, .context = context, .function.is_stub = true };
 	VECTOR(GElf_Shdr) stubs = { 0 };
 	const GElf_Shdr *text = find_section(object, ".text");
 	u64 text_start = text ? text->sh_addr : 0;
@@ -94,8 +126,12 @@ void derive_rules(const struct object *object, const struct eh_frame *frames,
 			emit(&derivation, start);
 		}
 		try_crtstuff(&derivation, object, text_start, start);
-		if (fde && fde->end > derivation.reached)
-			describe_fde(&derivation, object, &frames->commons.items[fde->common], fde);
+		if (!fde || fde->end <= derivation.reached)
+			continue;
+		derivation.function.is_stub = is_from_start_file(object, frames, fde) ||
+			(next_stub < stubs.count && lies_in(&stubs.items[next_stub], start)) ||
+			(next_stub && lies_in(&stubs.items[next_stub - 1], start));
+		describe_fde(&derivation, object, &frames->commons.items[fde->common], fde);
 	}
 	free(stubs.items);
 	free(derivation.function.spans.items);

@@ -5,6 +5,7 @@
 #include "encode.h"
 #include "format.h"
 #include "sigreturn.h"
+#include "text.h"
 
 /* The kernel searches an entry's rows one by one, so a long function gets several. */
 #define MAX_ROWS_PER_ENTRY 128
@@ -184,8 +185,17 @@ struct encoder {
 	struct new_table *table;
 	const struct sframe_table *old;
 	u32 next_old;
+	struct text text;
 	u64 reached;
 };
+
+static void add_next(struct encoder *encoder, const struct function *function)
+{
+	encoder->table->undescribed_bytes +=
+		text_between(&encoder->text, encoder->reached, function->spans.items[0].start);
+	add_entries(encoder->table, function);
+	encoder->reached = function->spans.items[function->spans.count - 1].end;
+}
 
 /* Code that was built without .eh_frame has only its old entries, so keep those below LIMIT. */
 static void keep_old_entries(struct encoder *encoder, u64 limit)
@@ -209,7 +219,7 @@ static void keep_old_entries(struct encoder *encoder, u64 limit)
 			add_span(&function, pc, pc + rule.extent, kind, &rule);
 		}
 		if (function.spans.count)
-			add_entries(encoder->table, &function);
+			add_next(encoder, &function);
 		free(function.spans.items);
 	}
 }
@@ -219,8 +229,7 @@ static void add_function(const struct function *function, void *context)
 	struct encoder *encoder = context;
 
 	keep_old_entries(encoder, function->spans.items[0].start);
-	add_entries(encoder->table, function);
-	encoder->reached = function->spans.items[function->spans.count - 1].end;
+	add_next(encoder, function);
 }
 
 bool encode_table(struct new_table *table, const struct object *object,
@@ -229,8 +238,11 @@ bool encode_table(struct new_table *table, const struct object *object,
 	struct encoder encoder = { .table = table, .old = old };
 
 	*table = (struct new_table){ .object = object };
+	text_read(&encoder.text, object);
 	derive_rules(object, frames, add_function, &encoder);
 	keep_old_entries(&encoder, UINT64_MAX);
+	table->undescribed_bytes += text_between(&encoder.text, encoder.reached, UINT64_MAX);
+	text_free(&encoder.text);
 	return table_size(table) <= UINT32_MAX ||
 	       fail(object->problem, "the table would exceed the format's limit of 4 GB");
 }
@@ -244,6 +256,12 @@ void free_table(struct new_table *table)
 u64 table_size(const struct new_table *table)
 {
 	return SFRAME_HEADER_SIZE + table->index.count * V3_INDEX_ENTRY_SIZE + table->rows.count;
+}
+
+double table_coverage(const struct new_table *table)
+{
+	return percentage_of(table->covered_bytes,
+			     table->covered_bytes + table->inexpressible_bytes + table->undescribed_bytes);
 }
 
 void place_table(const struct new_table *table, u64 addr, u8 *out)

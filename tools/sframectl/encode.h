@@ -17,7 +17,9 @@ struct new_table {
 	VECTOR(struct index_entry) index;
 	VECTOR(u8) rows;
 	u64 nr_rows;
-	u64 covered_bytes, inexpressible_bytes;
+
+	/* These add up to the text. */
+	u64 covered_bytes, inexpressible_bytes, undescribed_bytes;
 };
 
 /* OLD is NULL, or a valid table.  Free the new one whether or not this succeeds. */
@@ -34,6 +36,9 @@ static inline u8 *store(const struct sframe_abi *abi, u8 *out, u64 value, unsign
 }
 
 u64 table_size(const struct new_table *table);
+
+/* The percentage of the object's text that it has rules for. */
+double table_coverage(const struct new_table *table);
 
 /* Write the table_size() bytes that are to be loaded at ADDR. */
 void place_table(const struct new_table *table, u64 addr, u8 *out);

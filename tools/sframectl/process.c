@@ -42,28 +42,39 @@ static bool read_records(struct process *process, const char *name, char separat
 	return true;
 }
 
+bool is_of_file(const struct mapping *mapping)
+{
+	static const char *const nameless[] = { "/memfd:", "/anon_hugepage ", "/dev/zero", "/SYSV" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(nameless); i++)
+		if (!strncmp(mapping->path, nameless[i], strlen(nameless[i])))
+			return false;
+	return mapping->path[0] == '/';
+}
+
+static void copy_mapping(struct mapping *to, const struct mapping *from)
+{
+	*to = *from;
+	to->path = allocated(strdup(from->path));
+}
+
 static void read_mapping(struct process *process, char *line)
 {
 	struct mapping mapping = { 0 };
 	char permissions[5];
 	int path = 0;
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %*s %n", &mapping.start,
-		   &mapping.end, permissions, &path) != 3)
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &mapping.start,
+		   &mapping.end, permissions, &mapping.offset, &path) != 4)
 		return;
-	if (permissions[2] != 'x') {
-		if (strstr(line + path, SFRAME_STORE_DIRECTORY "/")) {
-			mapping.path = allocated(strdup(line + path));
-			*vector_add(&process->stored_tables) = mapping;
-		}
-		return;
-	}
+	mapping.path = line + path;
+	mapping.is_executable = permissions[2] == 'x';
+	if (is_of_file(&mapping))
+		copy_mapping(vector_add(&process->files), &mapping);
 
 	/* Calls to this page are emulated, so no sample ever lands in it. */
-	if (!strcmp(line + path, "[vsyscall]"))
-		return;
-	mapping.path = allocated(strdup(line + path));
-	*vector_add(&process->mappings) = mapping;
+	if (mapping.is_executable && strcmp(mapping.path, "[vsyscall]"))
+		copy_mapping(vector_add(&process->mappings), &mapping);
 }
 
 static int compare_address(const void *key, const void *item)
@@ -80,18 +91,26 @@ struct mapping *find_mapping(const struct process *process, uint64_t addr)
 		       sizeof(*process->mappings.items), compare_address);
 }
 
+const struct mapping *find_file_mapping(const struct process *process, uint64_t addr)
+{
+	if (!process->files.count)
+		return NULL;
+	return bsearch(&addr, process->files.items, process->files.count, sizeof(*process->files.items),
+		       compare_address);
+}
+
 static void read_registration(struct process *process, char *line)
 {
 	struct mapping *mapping, *last = process->mappings.items + process->mappings.count;
-	const struct mapping *stored = NULL;
+	const struct mapping *stored;
 	uint64_t start, end, table;
 	char state[8];
 
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %" SCNx64 "-%*s %*s %7s", &start, &end, &table, state) != 4)
 		return;
-	if (process->stored_tables.count)
-		stored = bsearch(&table, process->stored_tables.items, process->stored_tables.count,
-				 sizeof(*stored), compare_address);
+	stored = find_file_mapping(process, table);
+	if (stored && !strstr(stored->path, SFRAME_STORE_DIRECTORY "/"))
+		stored = NULL;
 
 	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++) {
 		if (mapping->registration != REGISTERED_BAD)
@@ -190,9 +209,9 @@ void process_free(struct process *process)
 	vector_for_each(mapping, &process->mappings)
 		free(mapping->path);
 	free(process->mappings.items);
-	vector_for_each(mapping, &process->stored_tables)
+	vector_for_each(mapping, &process->files)
 		free(mapping->path);
-	free(process->stored_tables.items);
+	free(process->files.items);
 }
 
 char *mapped_file(const struct process *process, const struct mapping *mapping)

@@ -22,6 +22,7 @@ struct span {
 struct function {
 	VECTOR(struct span) spans;
 	bool uses_key_b;		/* aarch64's pointer authentication. */
+	bool is_stub;			/* The toolchain's: the PLT, or start-up code. */
 };
 
 /* What the result of a look-up amounts to. */

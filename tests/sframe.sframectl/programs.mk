@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+$(call programs,sframectl/remap)
+
+# In so small a file from lld, all the segments begin in the same page.
+by_lld := -fuse-ld=lld
+$(call library,sframectl/packed,../sframe.loader/leaf,$(by_lld))
+
+# $(call assembled,NAME,SOURCE,FLAGS)
+define assembled
+test-programs: $(t)/sframectl/lib$(1).so
+$(t)/sframectl/lib$(1).so: $(tests)/sframe.sframectl/$(2).s
+	@mkdir -p $$(@D)
+	$(CC) -shared $(3) -o $$@ $$<
+endef
+$(eval $(call assembled,signal,signal-frames))
+$(eval $(call assembled,sparse,sparse))
