@@ -41,17 +41,18 @@ static bool open_and_work(struct batch *batch, const struct file *file, struct r
 			  struct problem *problem)
 {
 	struct eh_frame frames = { 0 };
-	struct object object;
-	bool ok;
+	struct object object = { .fd = -1, .problem = problem };
+	bool is_open, ok = false;
 
-	errno = file->names->error;
-	if (errno)
-		return fail_errno(problem, "cannot open");
-	if (batch->is_done && batch->is_done(file, report))
+	if (!file->names->error && batch->is_done && batch->is_done(file, report))
 		return true;
 
-	ok = object_open(&object, file->names->path, problem) && read_frames(batch, &frames, &object) &&
-	     batch->work(file, &object, &frames, report);
+	errno = file->names->error;
+	is_open = errno ? fail_errno(problem, "cannot open") : object_open(&object, file->names->path, problem);
+	if (is_open && read_frames(batch, &frames, &object))
+		ok = batch->work(file, &object, &frames, report);
+	else if (batch->not_read)
+		batch->not_read(file, &object, is_open, report);
 	eh_frame_free(&frames);
 	object_close(&object);
 	return ok;
@@ -69,14 +70,15 @@ static void process(struct batch *batch, const struct file *file, struct result 
 	json_set_string(report.json, "file", name);
 
 	if (!open_and_work(batch, file, &report, &problem)) {
-		result->passed_over = problem.not_for_us && !file->is_argument;
-		result->failed = !result->passed_over;
+		report.passed_over |= problem.not_for_us && !file->is_argument;
+		result->failed = !report.passed_over;
 		fprintf(report.text, "%s: %s", name, problem.text);
 		json_set_string(report.json, "result", "error");
 		json_set_string(report.json, "error", problem.text);
 	}
 	fclose(report.text);
 	result->flagged = report.flagged;
+	result->passed_over = report.passed_over;
 	result->json = report.json;
 	free(name);
 }
@@ -137,7 +139,7 @@ static void deliver(struct batch *batch, struct result *result, json_object *rec
 
 	batch->nr_failed += result->failed;
 	batch->nr_passed_over += result->passed_over;
-	batch->nr_done += !result->failed && !result->passed_over;
+	batch->nr_done += (!result->failed || batch->total_has_errors) && !result->passed_over;
 	batch->nr_flagged += !result->failed && result->flagged;
 }
 

@@ -15,6 +15,7 @@ struct report {
 	FILE *text;
 	json_object *json;
 	bool flagged;		/* Counts towards batch.nr_flagged. */
+	bool passed_over;	/* There is nothing to say after all. */
 };
 
 struct batch {
@@ -22,12 +23,15 @@ struct batch {
 	bool (*work)(const struct file *file, const struct object *object,
 		     const struct eh_frame *frames, struct report *report);
 
-	/* Optional.  One can spare a file the work, and the other runs after them all. */
+	/* Optional.  The first can spare a file the work, and the last runs after them all. */
 	bool (*is_done)(const struct file *file, struct report *report);
+	void (*not_read)(const struct file *file, const struct object *object, bool is_open,
+			 struct report *report);
 	bool (*finish)(struct batch *batch, json_object *document);
 
 	bool needs_no_argument;
 	bool table_is_enough;		/* Also work on files with a table and no .eh_frame. */
+	bool total_has_errors;		/* The total in the summary includes the files that failed. */
 	bool json;
 	unsigned int nr_threads;	/* 0 for one for each processor. */
 

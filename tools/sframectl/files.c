@@ -1,11 +1,28 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "files.h"
+
+int by_string(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void free_paths(path_list *paths)
+{
+	vector_for_each(path, paths)
+		free(*path);
+	free(paths->items);
+}
+
+bool means_gone(int error)
+{
+	return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
+}
 
 static void add_name(struct file_list *list, const char *path, size_t relative, bool is_argument,
 		     int error, const struct stat *status)
@@ -20,30 +37,45 @@ static void add_name(struct file_list *list, const char *path, size_t relative, 
 	name->relative = name->path + relative + strspn(path + relative, "/");
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
+static int is_child(const struct dirent *entry)
 {
-	return strcmp((*a)->fts_name, (*b)->fts_name);
+	return entry->d_type != DT_LNK && strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");
 }
 
-static void add_directory(struct file_list *list, char *path)
+static int by_name(const struct dirent **a, const struct dirent **b)
 {
-	char *roots[] = { path, NULL };
-	FTS *tree = allocated(fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name));
-	size_t prefix = strlen(path);
-	const FTSENT *entry;
+	return strcmp((*a)->d_name, (*b)->d_name);
+}
 
-	while (prefix && path[prefix - 1] == '/')
-		prefix--;
-	while ((entry = fts_read(tree))) {
-		bool failed = entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
-			      entry->fts_info == FTS_NS;
+/* Not with fts, which takes a directory that it fails to read for an empty one.  PATH_MAX bounds the depth. */
+static void add_tree(struct file_list *list, const char *directory, size_t prefix)
+{
+	const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+	struct dirent **entries;
+	int count = scandir(directory, &entries, is_child, by_name);
 
-		if (failed || entry->fts_info == FTS_F)
-			add_name(list, entry->fts_path, prefix, false, failed ? entry->fts_errno : 0,
-				 entry->fts_statp);
+	if (count < 0) {
+		add_name(list, directory, prefix, false, errno, &(struct stat){ 0 });
+		return;
 	}
-	fts_close(tree);
-	list->has_directory = true;
+	for (int i = 0; i < count; i++) {
+		char *path = format_string("%s%s%s", directory, slash, entries[i]->d_name);
+		struct stat status;
+		int error = lstat(path, &status) ? errno : 0;
+
+		if (error || S_ISREG(status.st_mode))
+			add_name(list, path, prefix, false, error, &status);
+		else if (S_ISDIR(status.st_mode))
+			add_tree(list, path, prefix);
+		free(path);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+static void add_directory(struct file_list *list, const char *path)
+{
+	add_tree(list, path, strlen(path));
 }
 
 static int compare_identity(const struct name *a, const struct name *b)
@@ -72,14 +104,22 @@ void find_files(struct file_list *list, char *const *arguments, char *const *oth
 		struct stat status;
 		int error = stat(*arguments, &status) ? errno : 0;
 
-		if (!error && S_ISDIR(status.st_mode))
+		if (!error && S_ISDIR(status.st_mode)) {
 			add_directory(list, *arguments);
-		else
+			list->has_directory = true;
+		} else {
 			add_name(list, *arguments, basename(*arguments) - *arguments, true, error, &status);
+		}
 	}
-	for (struct stat status; others && *others; others++)
-		if (!lstat(*others, &status))
-			add_name(list, *others, 0, false, 0, &status);
+	for (; others && *others; others++) {
+		struct stat status;
+		int error = lstat(*others, &status) ? errno : 0;
+
+		if (!error && S_ISDIR(status.st_mode))
+			add_directory(list, *others);
+		else if (!means_gone(error))
+			add_name(list, *others, 0, false, error, &status);
+	}
 
 	vector_sort(&list->names, by_identity);
 	vector_for_each(name, &list->names) {

@@ -7,6 +7,15 @@
 
 #include "util.h"
 
+typedef VECTOR(char *) path_list;
+
+/* For sorting and searching one. */
+int by_string(const void *a, const void *b);
+void free_paths(path_list *paths);
+
+/* Does this errno say that there is no such file, and not just that it cannot be seen now? */
+bool means_gone(int error);
+
 /* One way to reach a file. */
 struct name {
 	char *path;		/* As found. */
@@ -31,7 +40,10 @@ struct file_list {
 	bool has_directory;
 };
 
-/* Symbolic links are followed only if they are arguments.  OTHERS is NULL, or files that are not. */
+/*
+ * Symbolic links are followed only if they are arguments.  OTHERS is NULL, or
+ * files and directories that are not, and that need not exist.
+ */
 void find_files(struct file_list *list, char *const *arguments, char *const *others);
 void free_files(struct file_list *list);
 

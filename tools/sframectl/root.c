@@ -45,3 +45,9 @@ char *resolve_in_root(const char *root, const char *path)
 	free(whole);
 	return *done ? done : replaced(done, allocated(strdup("/")));
 }
+
+const char *path_in_root(const char *root, const char *path)
+{
+	path += strlen(root);
+	return *path ? path : "/";
+}

@@ -10,4 +10,7 @@
  */
 char *resolve_in_root(const char *root, const char *path);
 
+/* The reverse: what follows ROOT in a PATH that that gave. */
+const char *path_in_root(const char *root, const char *path);
+
 #endif

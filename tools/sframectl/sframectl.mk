@@ -9,7 +9,8 @@ sframectl_sources := $(wildcard $(sframectl_dir)/*.c) $(decoder)/decode.c
 sframectl_headers := $(wildcard $(sframectl_dir)/*.h) $(decoder_headers) $(abi_headers) \
   $(srcdir)/elf/dl-sframe-format.h
 sframectl_flags := $(DEFS) $(decoder_flags) -I$(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
-sframectl_libraries := -pthread -ldw -lelf -ljson-c
+# "sframectl cache" goes by its own build id to renew the tables that another build made.
+sframectl_libraries := -Wl,--build-id=sha1 -pthread -ldw -lelf -ljson-c
 
 out/sframectl: $(sframectl_sources) $(sframectl_headers) Makefile
 	@mkdir -p $(@D)

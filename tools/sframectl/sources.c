@@ -1,64 +1,110 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Each record is KIND STAMP NAME ADDRESS FRAMES-HASH TABLE-HASH PUBLIC PATH, and ends in a NUL. */
+/*
+ * Each record ends in a NUL.  The first names the maker, and the others are
+ * KIND CAUSE STAMP NAME ADDRESS FRAMES-HASH TABLE-HASH MERIT PATH.
+ *
+ * From another maker's list, only the paths are taken, and which are UNREADABLE.
+ * So the other fields can change freely, as long as a record's first slash begins
+ * its path.  That is true of the lists of version 0.1 too, which name no maker.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "sources.h"
+#include "stamps.h"
 
-_Static_assert(sframe_name_size == 138, "the width in parse_record()");
+_Static_assert(sframe_name_size == 138, "the width in parse_fields()");
 
-u64 stamp_of(const struct stat *status)
+static char *maker_record(void)
 {
-	const u64 facts[] = {
-		status->st_ino, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
-		status->st_ctim.tv_sec, status->st_ctim.tv_nsec,
-	};
-
-	return hash_bytes(SFRAME_HASH_START, facts, sizeof(facts));
+	return format_string("made by %016" PRIx64, maker_stamp());
 }
 
-static bool parse_record(struct source *source, const char *record)
+static bool parse_fields(struct source *source, const char *record)
 {
-	int path = 0, is_public;
+	unsigned int cause;
 
-	if (sscanf(record, "%c %" SCNx64 " %137[-0-9a-f] %" SCNx64 " %" SCNx64 " %" SCNx64 " %d %n", &source->kind,
-		   &source->stamp, source->name, &source->address, &source->frames_hash,
-		   &source->table_hash, &is_public, &path) != 7 || record[path] != '/')
+	if (sscanf(record, "%c %u %" SCNx64 " %137[-0-9a-f] %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64,
+		   &source->kind, &cause, &source->stamp, source->name, &source->address,
+		   &source->frames_hash, &source->table_hash, &source->merit) != 8 || cause >= NR_OMISSIONS)
 		return false;
-	source->is_public = is_public;
-	source->path = allocated(strdup(record + path));
+	source->cause = cause;
+	return wants_table(source) || source->kind == NEEDS_NONE || source->kind == LEFT_OUT ||
+	       source->kind == UNREADABLE;
+}
+
+bool read_sources(source_list *sources, const char *directory, struct problem *problem)
+{
+	char *records, *maker;
+	bool is_ours;
+	size_t size;
+
+	if (!store_read_list(directory, SOURCES_NAME, &records, &size, problem))
+		return false;
+	maker = maker_record();
+	is_ours = size && !strcmp(records, maker);
+
+	for (size_t at = 0; at < size; at += strlen(records + at) + 1) {
+		const char *path = strchr(records + at, '/');
+		struct source source;
+
+		if (!path)
+			continue;
+		if (!is_ours || !parse_fields(&source, records + at))
+			source = (struct source){ .kind = records[at] == UNREADABLE ? UNREADABLE : OUTDATED };
+		source.path = allocated(strdup(path));
+		*vector_add(sources) = source;
+	}
+	free(maker);
+	free(records);
 	return true;
 }
 
-void read_sources(source_list *sources, const char *directory)
+static int by_path(const void *a, const void *b)
 {
-	size_t size = 0;
-	char *records = store_read(directory, SOURCES_NAME, &size);
-	struct source source;
+	return strcmp(((const struct source *)a)->path, ((const struct source *)b)->path);
+}
 
-	for (size_t at = 0; at < size; at += strlen(records + at) + 1)
-		if (parse_record(&source, records + at))
-			*vector_add(sources) = source;
-	free(records);
+void sort_sources(source_list *sources)
+{
+	size_t count = 0;
+
+	vector_sort(sources, by_path);
+	vector_for_each(source, sources) {
+		if (count && !by_path(source, &sources->items[count - 1]))
+			free(source->path);
+		else
+			sources->items[count++] = *source;
+	}
+	sources->count = count;
+}
+
+const struct source *find_source(const source_list *sorted, const char *path)
+{
+	const struct source key = { .path = (char *)path };
+
+	return sorted->count ? bsearch(&key, sorted->items, sorted->count, sizeof(key), by_path) : NULL;
 }
 
 bool write_sources(const source_list *sources, const char *directory, struct problem *problem)
 {
-	char *records;
+	char *records, *maker = maker_record();
 	size_t size;
 	FILE *stream = allocated(open_memstream(&records, &size));
 	bool ok;
 
+	fprintf(stream, "%s%c", maker, '\0');
 	vector_for_each(source, sources)
-		fprintf(stream, "%c %" PRIx64 " %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %d %s%c", source->kind,
-			source->stamp, source->kind == NEEDS_NONE ? "-" : source->name, source->address,
-			source->frames_hash, source->table_hash, source->is_public, source->path, '\0');
-	fclose(stream);
+		fprintf(stream, "%c %u %" PRIx64 " %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s%c",
+			source->kind, source->cause, source->stamp, wants_table(source) ? source->name : "-",
+			source->address, source->frames_hash, source->table_hash, source->merit, source->path, '\0');
+	allocated(ferror(stream) | fclose(stream) ? NULL : records);
 
 	/* It names files in directories that others may not read. */
-	ok = store_write(directory, SOURCES_NAME, records, size, 0600, problem);
+	ok = store_write(directory, SOURCES_NAME, records, size, &only_us, problem);
 	free(records);
+	free(maker);
 	return ok;
 }
 

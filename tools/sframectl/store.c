@@ -42,30 +42,42 @@ bool store_key(struct sframe_key *key, const struct object *object)
 	return decline(object->problem, "has no build id; link it with --build-id, or use 'sframectl add'");
 }
 
-int store_open(const char *directory, struct problem *problem)
-{
-	char *inside = format_string("%s/", directory);
-	mode_t usual = umask(022);
-	int fd = make_parents(inside) ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+const struct readers everyone = { .others = true }, only_us;
 
-	/* make_parents() passes over what it may not make, so ask for the true cause. */
-	if (fd < 0 && errno == ENOENT && !mkdir(directory, 0755))
-		fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd >= 0 && (access(directory, W_OK) || flock(fd, LOCK_EX))) {
-		fail_errno(problem, "cannot write to the store");
-		close(fd);
-		fd = -1;
-	} else if (fd < 0) {
-		fail_errno(problem, "cannot make the store");
+/* Unlike make_parents(), stop at the directory that cannot be made, so that errno is the cause. */
+static bool make_directories(const char *directory)
+{
+	char *path = format_string("%s/", directory);
+	mode_t usual = umask(022);
+	bool ok = true;
+
+	for (char *slash = path; ok && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		ok = !access(path, F_OK) || !mkdir(path, 0755) || errno == EEXIST;
+		*slash = '/';
 	}
 	umask(usual);
-	free(inside);
-	return fd;
+	free(path);
+	return ok;
 }
 
+int store_open(const char *directory, struct problem *problem)
+{
+	int fd = make_directories(directory) ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (fd >= 0 && !access(directory, W_OK) && !flock(fd, LOCK_EX))
+		return fd;
+	fail(problem, "%s: %m", errno == EACCES && geteuid() ? "it takes root to write to the store" :
+	     fd < 0 ? "cannot make the store" : "cannot write to the store");
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+/* For what is not a regular file of a plausible size, errno is ENOENT. */
 static char *read_file(const char *path, int flags, size_t *size)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | flags);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | flags), error = ENOENT;
 	struct stat status;
 	char *bytes = NULL;
 	FILE *file;
@@ -73,12 +85,20 @@ static char *read_file(const char *path, int flags, size_t *size)
 	if (fd < 0)
 		return NULL;
 	file = allocated(fdopen(fd, "r"));
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size <= UINT32_MAX) {
+	if (fstat(fd, &status)) {
+		error = errno;
+	} else if (S_ISREG(status.st_mode) && status.st_size <= UINT32_MAX) {
 		bytes = allocated(malloc(status.st_size + 1));
 		*size = fread(bytes, 1, status.st_size, file);
 		bytes[*size] = '\0';
 	}
+	if (ferror(file)) {
+		error = errno;
+		free(bytes);
+		bytes = NULL;
+	}
 	fclose(file);
+	errno = error;
 	return bytes;
 }
 
@@ -90,7 +110,21 @@ char *store_read(const char *directory, const char *name, size_t *size)
 	return bytes;
 }
 
-static bool write_new(const char *path, const char *bytes, size_t size, mode_t mode, struct problem *problem)
+bool store_read_list(const char *directory, const char *name, char **bytes, size_t *size,
+		     struct problem *problem)
+{
+	*size = 0;
+	*bytes = store_read(directory, name, size);
+	return *bytes || errno == ENOENT || errno == ELOOP || fail(problem, "cannot read %s: %m", name);
+}
+
+bool is_ours_alone(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+static bool write_new(const char *path, const char *bytes, size_t size, const struct readers *readers,
+		      struct problem *problem)
 {
 	struct replacement replacement;
 	bool ok = replacement_begin(&replacement, path, problem);
@@ -101,25 +135,51 @@ static bool write_new(const char *path, const char *bytes, size_t size, mode_t m
 	}
 	/* No rename() replaces a directory. */
 	rmdir(path);
-	ok = ok && (!fchmod(replacement.fd, mode) || fail_errno(problem, "cannot write to the store")) &&
+	ok = ok && (grant_reading(replacement.fd, readers) != GRANT_FAILED ||
+		    fail_errno(problem, "cannot write to the store")) &&
 	     replacement_install(&replacement, path, problem);
 	replacement_end(&replacement);
 	return ok;
 }
 
-bool store_write(const char *directory, const char *name, const void *bytes, size_t size, mode_t mode,
-		 struct problem *problem)
+bool store_write(const char *directory, const char *name, const void *bytes, size_t size,
+		 const struct readers *readers, struct problem *problem)
 {
-	char *path = format_string("%s/%s", directory, name);
+	char *path = format_string("%s/%s", directory, name), *old = NULL;
 	struct stat status;
-	size_t old_size;
-	char *old = read_file(path, O_NOFOLLOW, &old_size);
-	bool ok = old && old_size == size && !memcmp(old, bytes, size) && !stat(path, &status) &&
-		  (status.st_mode & mode) == mode;
+	size_t old_size = 0;
+	bool ok;
 
-	ok = ok || write_new(path, bytes, size, mode, problem);
+	if (!lstat(path, &status) && is_ours_alone(&status) && (size_t)status.st_size == size)
+		old = read_file(path, O_NOFOLLOW, &old_size);
+	ok = (old && old_size == size && !memcmp(old, bytes, size)) || write_new(path, bytes, size, readers, problem);
 	free(old);
 	free(path);
+	return ok;
+}
+
+enum grant store_grant(const char *directory, const char *name, const struct readers *readers,
+		       struct problem *problem)
+{
+	char *path = format_string("%s/%s", directory, name);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+	enum grant grant = fd < 0 ? GRANT_FAILED : grant_reading(fd, readers);
+
+	if (grant == GRANT_FAILED)
+		fail(problem, "cannot set who may read %s: %m", name);
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return grant;
+}
+
+bool store_sync(const char *directory, struct problem *problem)
+{
+	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool ok = (fd >= 0 && (!fsync(fd) || errno == EINVAL)) || fail_errno(problem, "cannot write to the store");
+
+	if (fd >= 0)
+		close(fd);
 	return ok;
 }
 
