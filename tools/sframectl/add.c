@@ -62,13 +62,13 @@ static bool install_links(struct replacement *replacement, const struct file *fi
 }
 
 static bool write_file(const struct file *file, const struct object *object,
-		       const struct new_table *table)
+		       const struct new_table *table, struct layout *layout)
 {
 	struct replacement replacement = { .fd = -1 };
 	struct problem *problem = object->problem;
 	char *path = destination(file->names);
 	bool ok = prepare(path, problem) && replacement_begin(&replacement, path, problem) &&
-		  write_object(object, table, replacement.fd) &&
+		  write_object(object, table, layout, replacement.fd) &&
 		  replacement_inherit(&replacement, object, !output) &&
 		  replacement_install(&replacement, path, problem) &&
 		  install_links(&replacement, file, problem);
@@ -119,9 +119,35 @@ static void report_change(struct report *report, const struct object *object,
 	json_set_number(report->json, "links_left_behind", links);
 }
 
+static void note(struct report *report, json_object *notes, const char *key, const char *text)
+{
+	fprintf(report->text, "%s: note: %s\n", report->name, text);
+	json_append(notes, json_object_new_string(key));
+}
+
+/* Name the tools that no layout of this file can bear. */
+static void report_notes(struct report *report, const struct object *object, const struct layout *layout)
+{
+	json_object *notes = json_add_array(report->json, "notes");
+
+	if (layout->moves_headers)
+		note(report, notes, "headers-moved",
+		     "the program headers had to move, so eu-unstrip and llvm-objcopy --only-keep-debug "
+		     "will not work; once stripped, it needs Linux 5.18, "
+		     "and eu-strip or patchelf can break it");
+	if (layout->crowds_patchelf)
+		note(report, notes, "no-room-for-patchelf",
+		     "patchelf will break it, for lack of room behind the program headers; run that first");
+	if (layout->moves_sections && find_section(object, ".gnu_debuglink"))
+		note(report, notes, "older-debug-file",
+		     "sections had to move, so eu-unstrip will refuse its debug file; "
+		     "debuggers still read that");
+}
+
 static bool add_table(const struct file *file, const struct object *object,
 		      const struct eh_frame *frames, struct report *report)
 {
+	struct layout layout = { 0 };
 	struct new_table table;
 	struct audit old;
 	bool ok;
@@ -129,8 +155,8 @@ static bool add_table(const struct file *file, const struct object *object,
 	audit_table(&old, object, frames);
 	audit_free(&old);
 
-	if (audit_is_clean(&old)) {
-		if (output && !write_file(file, object, NULL))
+	if (audit_is_clean(&old) && !has_fragile_layout(object)) {
+		if (output && !write_file(file, object, NULL, NULL))
 			return false;
 		fprintf(report->text, "%s: unchanged; its table is right\n", report->name);
 		json_set_string(report->json, "result", "unchanged");
@@ -138,9 +164,13 @@ static bool add_table(const struct file *file, const struct object *object,
 	}
 
 	ok = encode_table(&table, object, frames, old.defect[0] ? NULL : &old.table) &&
-	     write_file(file, object, &table);
-	if (ok)
+	     plan_layout(&layout, object, table_size(&table)) &&
+	     write_file(file, object, &table, &layout);
+	if (ok) {
 		report_change(report, object, &old, &table);
+		report_notes(report, object, &layout);
+	}
+	free_layout(&layout);
 	free_table(&table);
 	return ok;
 }

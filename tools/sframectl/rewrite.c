@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "layout.h"
+#include "movable.h"
 #include "rewrite.h"
+#include "room.h"
 
 struct output {
 	const struct object *object;
@@ -38,57 +40,58 @@ static bool put_elf(const struct output *output, u64 offset, Elf_Type type, cons
 
 static bool update_dynamic(const struct output *output, s64 tag, u64 old_addr, u64 new_addr)
 {
-	const struct object *object = output->object;
-	const GElf_Phdr *dynamic = find_segment(object, PT_DYNAMIC);
+	const u8 *entry = find_dynamic_entry(output->object, tag, old_addr);
+	const Elf64_Dyn moved = { .d_tag = tag, .d_un.d_ptr = new_addr };
 
-	for (u64 at = 0; dynamic && at + sizeof(Elf64_Dyn) <= dynamic->p_filesz; at += sizeof(Elf64_Dyn)) {
-		const u8 *entry = object->bytes + dynamic->p_offset + at;
-		const Elf64_Dyn moved = { .d_tag = tag, .d_un.d_ptr = new_addr };
+	return !entry || put_elf(output, entry - output->object->bytes, ELF_T_DYN, &moved, sizeof(moved));
+}
 
-		if (sframe_load(object->abi, entry, 8) == (u64)tag &&
-		    sframe_load(object->abi, entry + 8, 8) == old_addr &&
-		    !put_elf(output, dynamic->p_offset + at, ELF_T_DYN, &moved, sizeof(moved)))
-			return false;
-	}
-	return true;
+static int by_address(const void *a, const void *b)
+{
+	const GElf_Shdr *left = *(const GElf_Shdr *const *)a, *right = *(const GElf_Shdr *const *)b;
+
+	return COMPARE(left->sh_flags & SHF_ALLOC ? left->sh_addr : UINT64_MAX,
+		       right->sh_flags & SHF_ALLOC ? right->sh_addr : UINT64_MAX) ?: COMPARE(left, right);
 }
 
 /*
- * The sections of the new segment go last in the table.  patchelf counts on
- * that order, and would overwrite what comes after them otherwise.
+ * As linkers do, list the loaded sections by address, and then the others.
+ * patchelf counts on that order to find what it would overwrite.
  */
 static size_t *renumber_sections(const struct layout *layout)
 {
-	size_t count = layout->sections.count, next = 0;
-	size_t *new_index = allocated(calloc(count, sizeof(*new_index)));
+	size_t count = layout->sections.count, *new_index = allocated(calloc(count, sizeof(*new_index)));
+	const GElf_Shdr **order = allocated(calloc(count, sizeof(*order)));
 
-	for (int last = 0; last <= 1; last++) {
-		for (size_t i = 0; i < count; i++) {
-			const GElf_Shdr *section = &layout->sections.items[i];
-			bool goes_last = i && count < SHN_LORESERVE && section->sh_flags & SHF_ALLOC &&
-					 section->sh_type != SHT_NOBITS && section->sh_size &&
-					 section->sh_offset >= layout->kept_size;
-
-			if (goes_last == last)
-				new_index[i] = next++;
-		}
-	}
+	for (size_t i = 0; i < count; i++)
+		order[i] = &layout->sections.items[i];
+	if (layout->adds_load && count < SHN_LORESERVE)
+		qsort(order + 1, count - 1, sizeof(*order), by_address);
+	for (size_t i = 0; i < count; i++)
+		new_index[order[i] - layout->sections.items] = i;
+	free(order);
 	return new_index;
 }
 
-static bool renumber_symbols(const struct output *output, const GElf_Shdr *old, u64 offset,
-			     const size_t *new_index)
+/* Write the symbol table OLD at OFFSET, with its symbols where their sections now are. */
+static bool put_symbols(const struct output *output, const struct layout *layout, const GElf_Shdr *old,
+			u64 offset, const size_t *new_index)
 {
 	const struct object *object = output->object;
 	u8 *symbols = memcpy(allocated(malloc(old->sh_size)), object->bytes + old->sh_offset, old->sh_size);
 	bool ok;
 
 	for (u64 at = 0; at + sizeof(Elf64_Sym) <= old->sh_size; at += sizeof(Elf64_Sym)) {
-		u8 *field = symbols + at + offsetof(Elf64_Sym, st_shndx);
-		u64 index = sframe_load(object->abi, field, 2);
+		u8 *index_field = symbols + at + offsetof(Elf64_Sym, st_shndx);
+		u8 *value_field = symbols + at + offsetof(Elf64_Sym, st_value);
+		u64 index = sframe_load(object->abi, index_field, 2), within;
 
-		if (index < object->sections.count)
-			store(object->abi, field, new_index[index], 2);
+		if (!index || index >= MIN(object->sections.count, SHN_LORESERVE))
+			continue;
+		store(object->abi, index_field, new_index[index], 2);
+		within = sframe_load(object->abi, value_field, 8) - object->sections.items[index].sh_addr;
+		if (within < object->sections.items[index].sh_size)
+			store(object->abi, value_field, layout->sections.items[index].sh_addr + within, 8);
 	}
 	ok = put(output, offset, symbols, old->sh_size);
 	free(symbols);
@@ -111,8 +114,8 @@ static bool put_section_headers(const struct output *output, struct layout *layo
 						header->sh_type == SHT_RELA))
 			header->sh_info = new_index[header->sh_info];
 		if (header->sh_size && (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM))
-			ok = renumber_symbols(output, &output->object->sections.items[i],
-					      header->sh_offset, new_index);
+			ok = put_symbols(output, layout, &output->object->sections.items[i],
+					 header->sh_offset, new_index);
 	}
 	if (layout->header.e_shstrndx != SHN_XINDEX)
 		layout->header.e_shstrndx = new_index[output->object->names_section];
@@ -126,13 +129,13 @@ static bool put_section_headers(const struct output *output, struct layout *layo
 static bool put_sections(const struct output *output, struct layout *layout)
 {
 	const struct object *object = output->object;
-	const GElf_Shdr *old_table = find_section(object, TABLE_NAME);
 
 	vector_for_each(old, &object->sections) {
 		const GElf_Shdr *section = &layout->sections.items[old - object->sections.items];
 		s64 tag;
 
-		if (old == old_table || section->sh_offset == old->sh_offset)
+		if (!has_contents(old) || is_superseded(object, old) ||
+		    (section->sh_offset == old->sh_offset && old->sh_offset < layout->kept_size))
 			continue;
 		tag = dynamic_tag_of(object, old);
 		if (!put(output, section->sh_offset, object->bytes + old->sh_offset, old->sh_size) ||
@@ -140,11 +143,11 @@ static bool put_sections(const struct output *output, struct layout *layout)
 			return false;
 	}
 
-	if (layout->adds_name) {
+	if (layout->new_names.count) {
 		const GElf_Shdr *names = &layout->sections.items[object->names_section];
 
-		if (!put(output, names->sh_offset + names->sh_size - sizeof(TABLE_NAME), TABLE_NAME,
-			 sizeof(TABLE_NAME)))
+		if (!put(output, names->sh_offset + names->sh_size - layout->new_names.count,
+			 layout->new_names.items, layout->new_names.count))
 			return false;
 	}
 	return !layout->sections.count || put_section_headers(output, layout);
@@ -162,21 +165,16 @@ static bool put_table(const struct output *output, const struct layout *layout,
 	return ok;
 }
 
-bool write_object(const struct object *object, const struct new_table *table, int fd)
+bool write_object(const struct object *object, const struct new_table *table, struct layout *layout, int fd)
 {
 	const struct output output = { object, fd };
-	struct layout layout;
-	bool ok;
 
 	if (!table)
 		return put(&output, 0, object->bytes, object->size);
 
-	ok = plan_layout(&layout, object, table_size(table)) &&
-	     put(&output, 0, object->bytes, layout.kept_size) &&
-	     put_sections(&output, &layout) && put_table(&output, &layout, table) &&
-	     put_elf(&output, layout.header.e_phoff, ELF_T_PHDR, layout.segments.items,
-		     layout.segments.count * sizeof(Elf64_Phdr)) &&
-	     put_elf(&output, 0, ELF_T_EHDR, &layout.header, sizeof(layout.header));
-	free_layout(&layout);
-	return ok;
+	return put(&output, 0, object->bytes, layout->kept_size) &&
+	       put_sections(&output, layout) && put_table(&output, layout, table) &&
+	       put_elf(&output, layout->header.e_phoff, ELF_T_PHDR, layout->segments.items,
+		       layout->segments.count * sizeof(Elf64_Phdr)) &&
+	       put_elf(&output, 0, ELF_T_EHDR, &layout->header, sizeof(layout->header));
 }

@@ -4,8 +4,9 @@
 #define REWRITE_H
 
 #include "encode.h"
+#include "layout.h"
 
-/* FD is an empty file.  Without TABLE, the copy is exact. */
-bool write_object(const struct object *object, const struct new_table *table, int fd);
+/* FD is an empty file.  LAYOUT is the plan for TABLE; without them, the copy is exact. */
+bool write_object(const struct object *object, const struct new_table *table, struct layout *layout, int fd);
 
 #endif
