@@ -32,10 +32,18 @@ static inline void sframe_init_mm(struct mm_struct *mm)
 
 void sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm);
 void sframe_exit_mm(struct mm_struct *mm);
+void sframe_mmap(struct mm_struct *mm, unsigned long start, unsigned long len, bool requested);
 void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end);
 void sframe_begin_move(struct mm_struct *mm, unsigned long start, unsigned long end);
 void sframe_end_move(struct mm_struct *mm);
 struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr);
+
+/* For a check of a limit that is about to fail: would it pass without the stored tables? */
+bool sframe_spare_mappings(struct mm_struct *mm, unsigned long map_count);
+bool sframe_spare_vm(struct mm_struct *mm, unsigned long total_vm);
+bool sframe_spare_locked_vm(const struct mm_struct *mm, unsigned long locked_vm);
+bool sframe_make_room_for_mlock(struct mm_struct *mm, unsigned long excess);
+bool sframe_make_room_for_mlockall(struct mm_struct *mm, unsigned long excess);
 
 bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
 unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
@@ -60,11 +68,38 @@ static inline void sframe_register_vdso(const void *image, unsigned long addr) {
 static inline void sframe_init_mm(struct mm_struct *mm) { }
 static inline void sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm) { }
 static inline void sframe_exit_mm(struct mm_struct *mm) { }
+static inline void sframe_mmap(struct mm_struct *mm, unsigned long start,
+			       unsigned long len, bool requested) { }
 static inline void sframe_munmap(struct mm_struct *mm, unsigned long start,
 				 unsigned long end) { }
 static inline void sframe_begin_move(struct mm_struct *mm, unsigned long start,
 				     unsigned long end) { }
 static inline void sframe_end_move(struct mm_struct *mm) { }
+
+static inline bool sframe_spare_mappings(struct mm_struct *mm, unsigned long map_count)
+{
+	return false;
+}
+
+static inline bool sframe_spare_vm(struct mm_struct *mm, unsigned long total_vm)
+{
+	return false;
+}
+
+static inline bool sframe_spare_locked_vm(const struct mm_struct *mm, unsigned long locked_vm)
+{
+	return false;
+}
+
+static inline bool sframe_make_room_for_mlock(struct mm_struct *mm, unsigned long excess)
+{
+	return false;
+}
+
+static inline bool sframe_make_room_for_mlockall(struct mm_struct *mm, unsigned long excess)
+{
+	return false;
+}
 
 static inline bool sframe_unwind_user(struct unwind_stacktrace *trace,
 				      unsigned int max_entries)

@@ -12,7 +12,10 @@ enum sframe_table_state {
 	SFRAME_TABLE_BAD,
 };
 
-/* The ends are exclusive; only @state ever changes. */
+/*
+ * The ends are exclusive; only the last two members ever change.  @has_beneath
+ * says that the table is a stored one, and that the text has one of its own too.
+ */
 struct sframe_range {
 	unsigned long		text_start;
 	unsigned long		text_end;
@@ -20,6 +23,7 @@ struct sframe_range {
 	unsigned long		table_end;
 	unsigned long		bias;
 	enum sframe_table_state	state;
+	_Bool			has_beneath;
 };
 
 #endif /* _LINUX_SFRAME_TYPES_H */

@@ -19,6 +19,9 @@
 #define STACKTRACE_REGISTER_SFRAME_BATCH	3
 #define STACKTRACE_UNREGISTER_SFRAME_BATCH	4
 
+/* The table has a mapping to itself, which the kernel takes over and may unmap. */
+#define STACKTRACE_SFRAME_STORED		(1U << 0)
+
 /**
  * struct stacktrace_sframe - one entry of a batch
  * @table_start:  address of the SFrame table
@@ -27,7 +30,7 @@
  * @text_length:  its length in bytes
  * @bias:         added to each function address that the table yields where
  *                it lies; 0 for a table that was loaded with its code
- * @flags:        must be 0
+ * @flags:        0, or %STACKTRACE_SFRAME_STORED
  * @result:       set by the kernel to 0 or a negative errno
  *
  * The caller passes the size of the structure, so it can grow at the end.

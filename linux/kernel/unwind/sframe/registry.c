@@ -15,47 +15,12 @@
  * that is then freed by RCU too.
  */
 #include <linux/interval_tree_generic.h>
-#include <linux/mm.h>
-#include <linux/overflow.h>
-#include <linux/rbtree_latch.h>
-#include <linux/refcount.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "registry.h"
 
-/**
- * struct sframe_registry - the registrations of one or more address spaces
- * @by_text:      text ranges are disjoint
- * @by_table:     tables can be shared, and can overlap
- * @generation:   names these ranges to the rule caches, until one of them ends
- * @nr_ranges:    how many there are
- * @users:        how many address spaces have it
- * @was_left:     one has given it up, whose threads may still be searching it
- * @target_start: where an mremap() that is under way will put text
- * @target_end:   the end of that, or 0
- * @rcu:          for freeing it
- */
-struct sframe_registry {
-	struct latch_tree_root	by_text;
-	struct rb_root_cached	by_table;
-	u64			generation;
-	unsigned int		nr_ranges;
-	refcount_t		users;
-	bool			was_left;
-	unsigned long		target_start;
-	unsigned long		target_end;
-	struct rcu_head		rcu;
-};
-
-struct sframe_entry {
-	struct latch_tree_node	text_node;
-	struct sframe_range	range;
-	struct rb_node		table_node;
-	unsigned long		table_subtree_last;
-	struct rcu_head		rcu;
-};
-
+static struct kmem_cache *registry_cache __ro_after_init;
 static struct kmem_cache *entry_cache __ro_after_init;
 static atomic64_t last_generation;
 
@@ -71,25 +36,29 @@ static struct sframe_entry *text_entry(struct latch_tree_node *node)
 	return container_of(node, struct sframe_entry, text_node);
 }
 
+/* An entry goes after those that it equals, and a stored one is added last. */
 static __always_inline bool text_less(struct latch_tree_node *a, struct latch_tree_node *b)
 {
 	return text_entry(a)->range.text_start < text_entry(b)->range.text_start;
 }
 
-/* Any range that overlaps it is a match. */
+/* Any range that overlaps it is a match.  Of two with one text, @beneath picks the lower. */
 struct text_key {
 	unsigned long	first;
 	unsigned long	last;
+	bool		beneath;
 };
 
 static __always_inline int text_compare(void *key, struct latch_tree_node *node)
 {
-	const struct sframe_range *range = &text_entry(node)->range;
+	const struct sframe_entry *entry = text_entry(node);
 	const struct text_key *text = key;
 
-	if (text->last < range->text_start)
+	if (text->last < entry->range.text_start)
 		return -1;
-	return text->first >= range->text_end;
+	if (text->first >= entry->range.text_end)
+		return 1;
+	return text->beneath ? -entry->stored : READ_ONCE(entry->covered);
 }
 
 static const struct latch_tree_ops text_ops = {
@@ -97,38 +66,33 @@ static const struct latch_tree_ops text_ops = {
 	.comp = text_compare,
 };
 
-/* Writers, and readers that hold the mmap lock, use the latch's first copy. */
-static struct sframe_entry *entry_of(struct rb_node *node)
-{
-	return rb_entry_safe(node, struct sframe_entry, text_node.node[0]);
-}
-
-static struct sframe_entry *next_entry(struct sframe_entry *entry)
-{
-	return entry_of(rb_next(&entry->text_node.node[0]));
-}
-
 /* Return the lowest entry whose text ends above @addr, or NULL. */
-static struct sframe_entry *entry_from(struct sframe_registry *registry, unsigned long addr)
+struct sframe_entry *sframe_entry_from(struct sframe_registry *registry, unsigned long addr)
 {
 	struct rb_node *node = registry->by_text.tree[0].rb_node, *found = NULL;
 
 	while (node) {
-		if (entry_of(node)->range.text_end > addr) {
+		if (sframe_entry_of(node)->range.text_end > addr) {
 			found = node;
 			node = node->rb_left;
 		} else {
 			node = node->rb_right;
 		}
 	}
-	return entry_of(found);
+	return sframe_entry_of(found);
 }
 
-static bool overlaps_text(struct sframe_registry *registry, unsigned long start, unsigned long end)
+/* These go through the entries whose tables overlap @start to @end, by the table's start. */
+struct sframe_entry *sframe_first_table(struct sframe_registry *registry, unsigned long start,
+					unsigned long end)
 {
-	struct sframe_entry *entry = entry_from(registry, start);
+	return table_tree_iter_first(&registry->by_table, start, end - 1);
+}
 
-	return entry && entry->range.text_start < end;
+struct sframe_entry *sframe_next_table(struct sframe_entry *entry, unsigned long start,
+				       unsigned long end)
+{
+	return table_tree_iter_next(entry, start, end - 1);
 }
 
 /* No generation is used twice, so the rules that were cached under the old one are dead. */
@@ -143,27 +107,102 @@ static void copy_range(struct sframe_range *to, const struct sframe_range *from)
 {
 	memcpy(to, from, offsetof(struct sframe_range, state));
 	to->state = READ_ONCE(from->state);
+	to->has_beneath = READ_ONCE(from->has_beneath);
 }
 
-static int add_entry(struct sframe_registry *registry, const struct sframe_range *range)
+/* Return an entry that is in no registry yet, or NULL. */
+struct sframe_entry *sframe_copy_entry(const struct sframe_entry *original)
 {
 	struct sframe_entry *entry = kmem_cache_alloc(entry_cache, GFP_KERNEL);
 
 	if (!entry)
-		return -ENOMEM;
-
-	copy_range(&entry->range, range);
-	latch_tree_insert(&entry->text_node, &registry->by_text, &text_ops);
-	table_tree_insert(entry, &registry->by_table);
-	WRITE_ONCE(registry->nr_ranges, registry->nr_ranges + 1);
-	return 0;
+		return NULL;
+	copy_range(&entry->range, &original->range);
+	entry->inode = original->inode;
+	entry->pgoff = original->pgoff;
+	entry->phase = original->phase;
+	entry->stored = original->stored;
+	entry->covered = false;
+	entry->presumed = original->presumed;
+	return entry;
 }
 
-static void remove_entry(struct sframe_registry *registry, struct sframe_entry *entry)
+static void count_entry(struct sframe_registry *registry, struct sframe_entry *entry, int change)
 {
+	unsigned int *count = &registry->nr_entries[entry->phase];
+
+	WRITE_ONCE(*count, *count + change);
+}
+
+/* Return the entry that the stored @upper lies over, or NULL. */
+static struct sframe_entry *entry_beneath(struct sframe_entry *upper)
+{
+	struct sframe_entry *entry = sframe_entry_of(rb_prev(&upper->text_node.node[0]));
+
+	return entry && entry->range.text_start == upper->range.text_start ? entry : NULL;
+}
+
+/* A search goes past a covered entry, so one is marked only while both are in the tree. */
+static void set_covered(struct sframe_entry *lower, struct sframe_entry *upper, bool covered)
+{
+	WRITE_ONCE(lower->covered, covered);
+	WRITE_ONCE(upper->range.has_beneath, covered);
+}
+
+static void add_text(struct sframe_registry *registry, struct sframe_entry *entry)
+{
+	struct sframe_entry *lower;
+
+	latch_tree_insert(&entry->text_node, &registry->by_text, &text_ops);
+	lower = entry->stored ? entry_beneath(entry) : NULL;
+	if (lower) {
+		set_covered(lower, entry, true);
+		next_generation(registry);
+	}
+}
+
+static void remove_text(struct sframe_registry *registry, struct sframe_entry *entry)
+{
+	if (entry->covered)
+		set_covered(entry, sframe_next_entry(entry), false);
+	else if (entry->range.has_beneath)
+		set_covered(entry_beneath(entry), entry, false);
 	latch_tree_erase(&entry->text_node, &registry->by_text, &text_ops);
+}
+
+void sframe_add_entry(struct sframe_registry *registry, struct sframe_entry *entry)
+{
+	if (entry->phase != SFRAME_ORPHANED)
+		add_text(registry, entry);
+	table_tree_insert(entry, &registry->by_table);
+	if (entry->stored)
+		list_add(&entry->stored_node, &registry->stored);
+	count_entry(registry, entry, 1);
+}
+
+/* Only a stored entry can become an orphan, and it stays one. */
+void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *entry,
+		      enum sframe_phase phase)
+{
+	if (phase == SFRAME_ORPHANED) {
+		remove_text(registry, entry);
+		list_move_tail(&entry->stored_node, &registry->stored);
+	}
+	count_entry(registry, entry, -1);
+	WRITE_ONCE(entry->phase, phase);
+	count_entry(registry, entry, 1);
+	next_generation(registry);
+}
+
+/* This leaves a stored table mapped; see sframe_end_entry(). */
+void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *entry)
+{
+	if (entry->phase != SFRAME_ORPHANED)
+		remove_text(registry, entry);
 	table_tree_remove(entry, &registry->by_table);
-	WRITE_ONCE(registry->nr_ranges, registry->nr_ranges - 1);
+	if (entry->stored)
+		list_del(&entry->stored_node);
+	count_entry(registry, entry, -1);
 	next_generation(registry);
 	kfree_rcu(entry, rcu);
 }
@@ -185,7 +224,7 @@ static void put_registry(struct sframe_registry *registry)
 	if (registry->was_left)
 		kfree_rcu(registry, rcu);
 	else
-		kfree(registry);
+		kmem_cache_free(registry_cache, registry);
 }
 
 static void replace_registry(struct mm_struct *mm, struct sframe_registry *registry)
@@ -199,30 +238,50 @@ static void replace_registry(struct mm_struct *mm, struct sframe_registry *regis
 	put_registry(old);
 }
 
+static bool add_copy(struct sframe_registry *registry, const struct sframe_entry *original)
+{
+	struct sframe_entry *entry = sframe_copy_entry(original);
+
+	if (entry)
+		sframe_add_entry(registry, entry);
+	cond_resched();
+	return entry;
+}
+
+static bool copy_entries(struct sframe_registry *registry, struct sframe_registry *original)
+{
+	struct sframe_entry *entry;
+
+	for (entry = sframe_entry_from(original, 0); entry; entry = sframe_next_entry(entry))
+		if (!entry->stored && !add_copy(registry, entry))
+			return false;
+	list_for_each_entry_reverse(entry, &original->stored, stored_node)
+		if (!add_copy(registry, entry))
+			return false;
+	return true;
+}
+
 /* @original is NULL for an empty one. */
 static struct sframe_registry *copy_registry(struct sframe_registry *original)
 {
-	struct sframe_registry *registry = kzalloc_obj(*registry, GFP_KERNEL_ACCOUNT);
-	struct sframe_entry *entry = original ? entry_from(original, 0) : NULL;
+	struct sframe_registry *registry = kmem_cache_zalloc(registry_cache, GFP_KERNEL);
 
 	if (!registry)
 		return NULL;
 	seqcount_latch_init(&registry->by_text.seq);
+	INIT_LIST_HEAD(&registry->stored);
 	refcount_set(&registry->users, 1);
 	next_generation(registry);
 
-	for (; entry; entry = next_entry(entry)) {
-		if (add_entry(registry, &entry->range)) {
-			put_registry(registry);
-			return NULL;
-		}
-		cond_resched();
+	if (original && !copy_entries(registry, original)) {
+		put_registry(registry);
+		return NULL;
 	}
 	return registry;
 }
 
 /* Give @mm a registry that it may change.  Only its own fork() could share that again. */
-static int own_registry(struct mm_struct *mm)
+int sframe_own_registry(struct mm_struct *mm)
 {
 	struct sframe_registry *registry = mm->sframe;
 
@@ -240,114 +299,11 @@ static int own_registry(struct mm_struct *mm)
 }
 
 /* For callers that cannot fail.  Stale ranges would invent frames, so none is better. */
-static bool own_or_drop_registry(struct mm_struct *mm)
+bool sframe_own_or_drop_registry(struct mm_struct *mm)
 {
-	if (own_registry(mm))
+	if (sframe_own_registry(mm))
 		replace_registry(mm, NULL);
 	return mm->sframe;
-}
-
-/* Is all of the range mapped?  If so, @flags are those that all of it has. */
-static bool is_mapped(struct mm_struct *mm, unsigned long start, unsigned long end,
-		      vm_flags_t *flags)
-{
-	*flags = VM_ACCESS_FLAGS;
-	while (start < end) {
-		struct vm_area_struct *vma = vma_lookup(mm, start);
-
-		if (!vma)
-			return false;
-		*flags &= vma->vm_flags;
-		start = vma->vm_end;
-	}
-	return true;
-}
-
-static int check_range(struct mm_struct *mm, const struct sframe_range *range)
-{
-	vm_flags_t table_flags, text_flags;
-
-	if (!is_mapped(mm, range->table_start, range->table_end, &table_flags) ||
-	    !(table_flags & VM_READ) ||
-	    !is_mapped(mm, range->text_start, range->text_end, &text_flags))
-		return -EFAULT;
-	if (!(text_flags & VM_EXEC))
-		return -EINVAL;
-
-	if (!mm->sframe)
-		return 0;
-	if (overlaps_text(mm->sframe, range->text_start, range->text_end))
-		return -EEXIST;
-	return mm->sframe->nr_ranges == SFRAME_MAX_RANGES ? -ENOSPC : 0;
-}
-
-/* Turn starts and lengths into a range, if they can be one. */
-int sframe_make_range(struct sframe_range *range, const struct stacktrace_sframe *desc)
-{
-	if (!desc->text_length || desc->table_length < SFRAME_HEADER_SIZE ||
-	    check_add_overflow(desc->text_start, desc->text_length, &range->text_end) ||
-	    check_add_overflow(desc->table_start, desc->table_length, &range->table_end))
-		return -EINVAL;
-
-	range->text_start = desc->text_start;
-	range->table_start = desc->table_start;
-	range->bias = desc->bias;
-	range->state = SFRAME_TABLE_UNREAD;
-	return 0;
-}
-
-int sframe_register(const struct sframe_range *range)
-{
-	struct mm_struct *mm = current->mm;
-	int err;
-
-	if (mmap_write_lock_killable(mm))
-		return -EINTR;
-	err = check_range(mm, range) ?: own_registry(mm) ?: add_entry(mm->sframe, range);
-	mmap_write_unlock(mm);
-	return err;
-}
-
-static struct sframe_entry *find_table(struct sframe_registry *registry, unsigned long table_start)
-{
-	struct rb_node *node = registry->by_table.rb_root.rb_node;
-
-	while (node) {
-		struct sframe_entry *entry = rb_entry(node, struct sframe_entry, table_node);
-
-		if (entry->range.table_start == table_start)
-			return entry;
-		node = table_start < entry->range.table_start ? node->rb_left : node->rb_right;
-	}
-	return NULL;
-}
-
-static int remove_table(struct mm_struct *mm, unsigned long table_start)
-{
-	struct sframe_entry *entry;
-
-	if (!mm->sframe || !find_table(mm->sframe, table_start))
-		return -ENOENT;
-	if (own_registry(mm))
-		return -ENOMEM;
-
-	while ((entry = find_table(mm->sframe, table_start))) {
-		remove_entry(mm->sframe, entry);
-		cond_resched();
-	}
-	return 0;
-}
-
-int sframe_unregister(unsigned long table_start)
-{
-	struct mm_struct *mm = current->mm;
-	int err;
-
-	if (mmap_write_lock_killable(mm))
-		return -EINTR;
-	err = remove_table(mm, table_start);
-	mmap_write_unlock(mm);
-	return err;
 }
 
 /**
@@ -362,7 +318,9 @@ struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr)
 	struct sframe_entry *entry;
 
 	mmap_assert_locked(mm);
-	entry = mm->sframe ? entry_from(mm->sframe, addr) : NULL;
+	entry = mm->sframe ? sframe_entry_from(mm->sframe, addr) : NULL;
+	while (entry && (entry->covered || entry->phase != SFRAME_LIVE))
+		entry = sframe_next_entry(entry);
 	return entry ? &entry->range : NULL;
 }
 
@@ -378,7 +336,7 @@ unsigned int sframe_nr_ranges(void)
 
 	guard(rcu)();
 	registry = current_registry();
-	return registry ? READ_ONCE(registry->nr_ranges) : 0;
+	return registry ? READ_ONCE(registry->nr_entries[SFRAME_LIVE]) : 0;
 }
 
 /* Return 0 if there is no registry.  Safe in any context. */
@@ -392,9 +350,9 @@ u64 sframe_generation(void)
 	return registry ? smp_load_acquire(&registry->generation) : 0;
 }
 
-static struct sframe_entry *find_entry_rcu(unsigned long first, unsigned long last)
+static struct sframe_entry *find_entry_rcu(unsigned long first, unsigned long last, bool beneath)
 {
-	struct text_key key = { first, last };
+	struct text_key key = { first, last, beneath };
 	struct sframe_registry *registry;
 	struct latch_tree_node *node;
 
@@ -410,23 +368,38 @@ static struct sframe_entry *find_entry_rcu(unsigned long first, unsigned long la
 	return node ? text_entry(node) : NULL;
 }
 
-/* Copy out the range whose text holds @addr.  Safe in any context. */
-bool sframe_find_range(unsigned long addr, struct sframe_range *range)
+static bool find_range(unsigned long addr, bool beneath, struct sframe_range *range)
 {
 	struct sframe_entry *entry;
 
 	guard(rcu)();
-	entry = find_entry_rcu(addr, addr);
-	if (entry)
-		copy_range(range, &entry->range);
-	return entry;
+	entry = find_entry_rcu(addr, addr, beneath);
+	if (!entry || READ_ONCE(entry->phase) != SFRAME_LIVE)
+		return false;
+	copy_range(range, &entry->range);
+	return true;
 }
 
-/* Is any text between @start and @end registered?  Safe in any context. */
+/* Copy out the range whose text holds @addr.  Safe in any context. */
+bool sframe_find_range(unsigned long addr, struct sframe_range *range)
+{
+	return find_range(addr, false, range);
+}
+
+/* The same for the range beneath that one, if its @has_beneath was set. */
+bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
+{
+	return find_range(addr, true, range);
+}
+
+/*
+ * May any text between @start and @end be registered?  A suspended range counts,
+ * since it can hide a live one from the search.  Safe in any context.
+ */
 bool sframe_has_range(unsigned long start, unsigned long end)
 {
 	guard(rcu)();
-	return find_entry_rcu(start, end - 1);
+	return find_entry_rcu(start, end - 1, false);
 }
 
 /* Note @state in the original of @range, if that is still registered. */
@@ -435,96 +408,11 @@ void sframe_record_state(const struct sframe_range *range, enum sframe_table_sta
 	struct sframe_entry *entry;
 
 	guard(rcu)();
-	entry = find_entry_rcu(range->text_start, range->text_start);
+	entry = find_entry_rcu(range->text_start, range->text_start, false);
+	if (entry && entry->range.table_start != range->table_start)
+		entry = find_entry_rcu(range->text_start, range->text_start, true);
 	if (entry && entry->range.table_start == range->table_start)
 		WRITE_ONCE(entry->range.state, state);
-}
-
-/* Return the lowest entry whose text has a hole between @start and @end, or NULL. */
-static struct sframe_entry *find_unmapped_text(struct mm_struct *mm, unsigned long start,
-					       unsigned long end)
-{
-	struct sframe_entry *entry = entry_from(mm->sframe, start);
-	vm_flags_t flags;
-
-	for (; entry && entry->range.text_start < end; entry = next_entry(entry)) {
-		if (!is_mapped(mm, max(start, entry->range.text_start),
-			       min(end, entry->range.text_end), &flags))
-			return entry;
-		cond_resched();
-	}
-	return NULL;
-}
-
-static void remove_unmapped_text(struct mm_struct *mm, unsigned long start, unsigned long end)
-{
-	struct sframe_entry *entry;
-
-	if (!find_unmapped_text(mm, start, end) || !own_or_drop_registry(mm))
-		return;
-	while (start < end && (entry = find_unmapped_text(mm, start, end))) {
-		start = entry->range.text_end;
-		remove_entry(mm->sframe, entry);
-		cond_resched();
-	}
-}
-
-static void remove_unmapped_tables(struct mm_struct *mm, unsigned long start, unsigned long end)
-{
-	struct sframe_entry *entry;
-
-	if (!table_tree_iter_first(&mm->sframe->by_table, start, end - 1) ||
-	    !own_or_drop_registry(mm))
-		return;
-	while ((entry = table_tree_iter_first(&mm->sframe->by_table, start, end - 1))) {
-		remove_entry(mm->sframe, entry);
-		cond_resched();
-	}
-}
-
-/**
- * sframe_munmap - end the registrations that lose a mapping
- * @mm:    the address space, write-locked, whose VMA tree is already updated
- * @start: the start of what was unmapped or mapped over
- * @end:   its end
- *
- * Text that is replaced keeps its table, for programs that move their code to
- * huge pages.
- */
-void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
-{
-	if (!mm->sframe || start == end)
-		return;
-	mmap_assert_write_locked(mm);
-
-	remove_unmapped_tables(mm, start, end);
-	if (mm->sframe && (start < mm->sframe->target_start || end > mm->sframe->target_end))
-		remove_unmapped_text(mm, start, end);
-}
-
-/*
- * Unlike mmap(), mremap() unmaps its target before it fills it.  Put off judging
- * the text there until sframe_end_move(); the write lock is held throughout.
- * A move of several mappings begins once for each, from the lowest.
- */
-void sframe_begin_move(struct mm_struct *mm, unsigned long start, unsigned long end)
-{
-	mmap_assert_write_locked(mm);
-	if (!mm->sframe || !overlaps_text(mm->sframe, start, end) || !own_or_drop_registry(mm))
-		return;
-	if (!mm->sframe->target_end)
-		mm->sframe->target_start = start;
-	mm->sframe->target_end = end;
-}
-
-void sframe_end_move(struct mm_struct *mm)
-{
-	mmap_assert_write_locked(mm);
-	/* A registry with a target is not shared, so it stays. */
-	if (mm->sframe && mm->sframe->target_end) {
-		remove_unmapped_text(mm, mm->sframe->target_start, mm->sframe->target_end);
-		mm->sframe->target_end = 0;
-	}
 }
 
 /* Both are write-locked. */
@@ -544,6 +432,7 @@ void sframe_exit_mm(struct mm_struct *mm)
 
 static int __init sframe_registry_init(void)
 {
+	registry_cache = KMEM_CACHE(sframe_registry, SLAB_PANIC | SLAB_ACCOUNT);
 	entry_cache = KMEM_CACHE(sframe_entry, SLAB_PANIC | SLAB_ACCOUNT);
 	return 0;
 }

@@ -38,22 +38,59 @@ static int register_checked(const struct stacktrace_sframe *desc)
 	return sframe_register(&range);
 }
 
-/* Leaves the header to the first walk, so that loading touches no table. */
-static int run_entry(int op, const struct stacktrace_sframe *desc)
+/*
+ * Leaves the header to the first walk, so that loading touches no table.
+ * @last_stored is the table that the batch has last handed over, or 0.
+ */
+static int register_entry(const struct stacktrace_sframe *desc, u64 *last_stored)
+{
+	struct sframe_range range;
+	int err = sframe_make_range(&range, desc);
+
+	if (err)
+		return err;
+	if (!(desc->flags & STACKTRACE_SFRAME_STORED))
+		return sframe_register(&range);
+
+	err = sframe_register_stored(&range, desc->table_start == *last_stored);
+	if (!err)
+		*last_stored = desc->table_start;
+	return err;
+}
+
+static int unregister_entry(const struct stacktrace_sframe *desc,
+			    struct stacktrace_sframe __user *udesc)
 {
 	struct sframe_range range;
 
-	if (desc->flags)
+	if (!(desc->flags & STACKTRACE_SFRAME_STORED))
+		return sframe_unregister(desc->table_start);
+
+	return sframe_unregister_stored(desc->text_start, &range) ?:
+	       put_user(range.table_start, &udesc->table_start) ?:
+	       put_user(range.table_end - range.table_start, &udesc->table_length);
+}
+
+static int run_entry(int op, struct stacktrace_sframe __user *udesc, size_t size,
+		     u64 *last_stored)
+{
+	struct stacktrace_sframe desc;
+	int err = copy_struct_from_user(&desc, sizeof(desc), udesc, size);
+
+	if (err)
+		return err;
+	if (desc.flags & ~STACKTRACE_SFRAME_STORED)
 		return -EINVAL;
 	if (op == STACKTRACE_UNREGISTER_SFRAME_BATCH)
-		return sframe_unregister(desc->table_start);
-	return sframe_make_range(&range, desc) ?: sframe_register(&range);
+		return unregister_entry(&desc, udesc);
+	return register_entry(&desc, last_stored);
 }
 
 /* Return how many entries failed, or an error if the array itself is at fault. */
 static long run_batch(int op, unsigned long array, unsigned long count,
 		      unsigned long size, unsigned long reserved)
 {
+	u64 last_stored = 0;
 	long failed = 0;
 
 	BUILD_BUG_ON(sizeof(struct stacktrace_sframe) != STACKTRACE_SFRAME_SIZE_VER0);
@@ -65,11 +102,8 @@ static long run_batch(int op, unsigned long array, unsigned long count,
 
 	for (; count; count--, array += size) {
 		struct stacktrace_sframe __user *udesc = (void __user *)array;
-		struct stacktrace_sframe desc;
-		int result;
+		int result = run_entry(op, udesc, size, &last_stored);
 
-		result = copy_struct_from_user(&desc, sizeof(desc), udesc, size) ?:
-			 run_entry(op, &desc);
 		if (put_user(result, &udesc->result))
 			return -EFAULT;
 		if (result)

@@ -2,6 +2,7 @@
 /*
  * The errors of stacktrace_setup(2), and the lifetime of a registration.
  */
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <linux/stacktrace.h>
@@ -9,6 +10,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "../kselftest_harness.h"
 
@@ -126,6 +128,47 @@ TEST_F(sframe, mappings)
 	ASSERT_EQ(add(self->table, self->text, self->page), 0);
 	ASSERT_EQ(munmap(self->table, self->page), 0);
 	EXPECT_FALSE(is_listed(self->text));
+}
+
+/* A private mapping of this program's file; the batch ops read no table. */
+static char *map_file(size_t size, int prot)
+{
+	int fd = open("/proc/self/exe", O_RDONLY);
+	char *addr = mmap(NULL, size, prot, MAP_PRIVATE, fd, 0);
+
+	close(fd);
+	return addr;
+}
+
+TEST_F(sframe, remapped_text)
+{
+	char *text = map_file(self->page, PROT_READ | PROT_EXEC);
+
+	ASSERT_EQ(add(self->table, text, self->page), 0);
+	ASSERT_EQ(munmap(text, self->page), 0);
+	EXPECT_FALSE(is_listed(text));
+	ASSERT_EQ(map(text, self->page, PROT_EXEC), text);
+	EXPECT_TRUE(is_listed(text));
+	EXPECT_EQ(add(self->table, text, self->page), 0);
+}
+
+TEST_F(sframe, stored)
+{
+	const size_t size = 1 << 30;
+	const struct rlimit limit = { size + size / 2, size + size / 2 };
+	char *table = map_file(size, PROT_READ);
+	struct stacktrace_sframe entry = {
+		.table_start = (unsigned long)table, .table_length = size,
+		.text_start = (unsigned long)self->text, .text_length = self->page,
+		.flags = STACKTRACE_SFRAME_STORED,
+	};
+
+	ASSERT_EQ(add(self->table, self->text, self->page), 0);
+	ASSERT_EQ(call(STACKTRACE_REGISTER_SFRAME_BATCH, &entry, 1, (void *)sizeof(entry), 0), 0);
+	ASSERT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
+	EXPECT_NE(map(NULL, size, PROT_NONE), MAP_FAILED);
+	EXPECT_EQ(msync(table, size, MS_ASYNC), -1);
+	EXPECT_TRUE(is_listed(self->text));
 }
 
 TEST_F(sframe, fork)

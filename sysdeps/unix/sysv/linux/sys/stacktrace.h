@@ -39,13 +39,20 @@ struct stacktrace_sframe
   __uint64_t text_start;
   __uint64_t text_length;
   __int64_t bias;		/* Added to the addresses in the table.  */
-  __uint32_t flags;		/* Must be 0.  */
+  __uint32_t flags;		/* 0, or STACKTRACE_SFRAME_STORED.  */
   __int32_t result;		/* Set to 0 or a negative errno.  */
 };
 
 # define STACKTRACE_SFRAME_SIZE_VER0 48
 
 #endif /* !AT_STACKTRACE_SETUP */
+
+/* The table has a private, read-only mapping of a file to itself.  The
+   kernel takes that over, and unmaps it when the range ends or when the
+   process needs the room.  Unregister such a range by its TEXT_START.  */
+#ifndef STACKTRACE_SFRAME_STORED
+# define STACKTRACE_SFRAME_STORED (1U << 0)
+#endif
 
 __BEGIN_DECLS
 

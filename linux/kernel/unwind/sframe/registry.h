@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The registry's insides, for the files that change it.  All of this needs the
+ * mmap write lock, and a change needs sframe_own_registry() first.
+ */
+#ifndef _SFRAME_REGISTRY_H
+#define _SFRAME_REGISTRY_H
+
+#include <linux/mm.h>
+#include <linux/rbtree_latch.h>
+#include <linux/refcount.h>
+#include <linux/task_work.h>
+
+#include "internal.h"
+
+/**
+ * enum sframe_phase - how far an entry is from its end
+ * @SFRAME_LIVE:      walks use it
+ * @SFRAME_SUSPENDED: its text has a hole, which the process may be about to fill
+ * @SFRAME_ORPHANED:  it has ended, and is kept until its stored table is unmapped
+ * @SFRAME_NR_PHASES: the number of these
+ */
+enum sframe_phase {
+	SFRAME_LIVE,
+	SFRAME_SUSPENDED,
+	SFRAME_ORPHANED,
+	SFRAME_NR_PHASES
+};
+
+/**
+ * struct sframe_registry - the registrations of one or more address spaces
+ * @by_text:      all but orphans.  Texts are disjoint, except that a stored
+ *                entry can follow another entry with the very same text.
+ * @by_table:     tables can be shared, and can overlap
+ * @stored:       the stored entries, newest first, and orphans last
+ * @generation:   names these ranges to the rule caches, until one of them changes
+ * @nr_entries:   how many are in each phase
+ * @users:        how many address spaces have it
+ * @was_left:     one has given it up, whose threads may still be searching it
+ * @target_start: where an mremap() that is under way will put text
+ * @target_end:   the end of that, or 0
+ * @rcu:          for freeing it
+ */
+struct sframe_registry {
+	struct latch_tree_root	by_text;
+	struct rb_root_cached	by_table;
+	struct list_head	stored;
+	u64			generation;
+	unsigned int		nr_entries[SFRAME_NR_PHASES];
+	refcount_t		users;
+	bool			was_left;
+	unsigned long		target_start;
+	unsigned long		target_end;
+	struct rcu_head		rcu;
+};
+
+/**
+ * struct sframe_entry - one registration
+ * @text_node:          in &sframe_registry.by_text
+ * @range:              what walks see of it
+ * @table_node:         in &sframe_registry.by_table
+ * @table_subtree_last: for that tree
+ * @stored_node:        in &sframe_registry.stored, if @stored
+ * @rcu:                for freeing it
+ * @inode:              of the file that the text was a private mapping of, or
+ *                      NULL.  Only ever compared: no reference is held.
+ * @pgoff:              the low bits of the text's first page in that file
+ * @phase:              an &enum sframe_phase
+ * @stored:             the table's mapping belongs to the kernel
+ * @covered:            a stored entry has the same text
+ * @presumed:           its text has been replaced, presumably by a copy
+ */
+struct sframe_entry {
+	struct latch_tree_node	text_node;
+	struct sframe_range	range;
+	struct rb_node		table_node;
+	unsigned long		table_subtree_last;
+	union {
+		struct list_head	stored_node;
+		struct rcu_head		rcu;
+	};
+	const void		*inode;
+	u32			pgoff;
+	u8			phase;
+	bool			stored;
+	bool			covered;
+	bool			presumed;
+};
+
+/* Writers, and readers that hold the mmap lock, use the latch's first copy. */
+static inline struct sframe_entry *sframe_entry_of(struct rb_node *node)
+{
+	return rb_entry_safe(node, struct sframe_entry, text_node.node[0]);
+}
+
+static inline struct sframe_entry *sframe_next_entry(struct sframe_entry *entry)
+{
+	return sframe_entry_of(rb_next(&entry->text_node.node[0]));
+}
+
+/* registry.c */
+int sframe_own_registry(struct mm_struct *mm);
+bool sframe_own_or_drop_registry(struct mm_struct *mm);
+struct sframe_entry *sframe_entry_from(struct sframe_registry *registry, unsigned long addr);
+struct sframe_entry *sframe_first_table(struct sframe_registry *registry, unsigned long start,
+					unsigned long end);
+struct sframe_entry *sframe_next_table(struct sframe_entry *entry, unsigned long start,
+				       unsigned long end);
+struct sframe_entry *sframe_copy_entry(const struct sframe_entry *original);
+void sframe_add_entry(struct sframe_registry *registry, struct sframe_entry *entry);
+void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *entry,
+		      enum sframe_phase phase);
+void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *entry);
+
+/* lifetime.c */
+struct vm_area_struct *sframe_mapping_of(struct mm_struct *mm, unsigned long start,
+					 unsigned long end, vm_flags_t *flags);
+void sframe_note_origin(struct sframe_entry *entry, struct vm_area_struct *text);
+
+/* stored.c */
+bool sframe_holds_only_table(struct vm_area_struct *vma, const struct sframe_range *range);
+bool sframe_defer(struct mm_struct *mm, task_work_func_t func);
+int sframe_unmap_table(struct mm_struct *mm, const struct sframe_range *range);
+void sframe_end_entry(struct mm_struct *mm, struct sframe_entry *entry);
+
+/* limits.c */
+bool sframe_crowds_process(struct vm_area_struct *table);
+
+#endif /* _SFRAME_REGISTRY_H */
