@@ -5,66 +5,29 @@
    write to.  Even so, nothing here reads a mapping of it, or waits for
    anything but a regular file: the kernel alone reads the tables, and
    treats them as hostile.  Only system calls are used that loading an
-   object takes anyway.  */
+   object takes anyway, and no memory but the stack.  */
 
 #include <dl-sframe.h>
 
 #if DL_SFRAME_REGISTRATION
 
-#include <array_length.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <libc-pointer-arith.h>
 #include <not-cancel.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "dl-sframe-format.h"
 #include "dl-sframe-store.h"
 
 enum
 {
   /* No table has more bytes for each byte of code.  */
-  greatest_ratio = 32,
-
-  records_at_first = 16
-};
-
-/* struct link_map has no room for this.  */
-struct mapped
-{
-  const struct link_map *owner;
-  struct dl_sframe_table table;
-  struct mapped *next;
+  greatest_ratio = 32
 };
 
 enum dl_sframe_store_state _dl_sframe_store_state;
-
-/* Made only if there is a store, so that no other process pays for it.  */
-static struct
-{
-  struct sframe_store_index index;
-  struct mapped *buckets[61];
-  struct mapped *released;
-  struct mapped *fresh;
-  size_t nfresh;
-  struct mapped first[records_at_first];
-} *store;
-
-/* Return zeroed memory for good, or NULL.  Never from the program's
-   malloc, which it can observe.  */
-static void *
-allocate (size_t size)
-{
-#if IS_IN (rtld)
-  if (!__rtld_malloc_is_complete ())
-    return calloc (1, size);
-#endif
-  void *start = __mmap (NULL, size, PROT_READ | PROT_WRITE,
-			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return start != MAP_FAILED ? start : NULL;
-}
 
 /* Looking up the directory only once halves the cost of each open.  */
 static int
@@ -87,57 +50,44 @@ _dl_sframe_store_leave (const struct dl_sframe_visit *visit)
     __close_nocancel (visit->directory);
 }
 
+/* Does ERROR speak of the store, and not of this process at this moment?  */
 static bool
+is_definite (int error)
+{
+  return (error == ENOENT || error == ENOTDIR || error == EISDIR
+	  || error == ELOOP);
+}
+
+static enum dl_sframe_store_state
 read_index (struct dl_sframe_visit *visit)
 {
+  struct sframe_store_index *index = &visit->index;
   int fd = open_file (visit, SFRAME_STORE_INDEX);
-  if (fd < 0)
-    return false;
+  ssize_t size = fd < 0 ? -1 : __read_nocancel (fd, index, sizeof (*index));
+  if (fd >= 0)
+    __close_nocancel_nostatus (fd);
 
-  store = allocate (sizeof (*store));
-  bool valid = (store != NULL
-		&& (__read_nocancel (fd, &store->index, sizeof (store->index))
-		    == sizeof (store->index))
-		&& memcmp (store->index.magic, SFRAME_STORE_MAGIC,
-			   sizeof (store->index.magic)) == 0);
-  __close_nocancel (fd);
-
-  if (valid)
-    {
-      store->fresh = store->first;
-      store->nfresh = array_length (store->first);
-    }
-  return valid;
+  if (size < 0 && !is_definite (errno))
+    return dl_sframe_store_unknown;
+  if (size != sizeof (*index)
+      || memcmp (index->magic, SFRAME_STORE_MAGIC, sizeof (index->magic)) != 0)
+    return dl_sframe_store_absent;
+  return dl_sframe_store_present;
 }
 
-/* Return a record that is not in use, without taking it, or NULL.  */
-static struct mapped *
-spare_record (void)
+/* Try to read the index, once in a visit, and return whether it is there.  */
+static bool
+get_index (struct dl_sframe_visit *visit)
 {
-  if (store->released != NULL)
-    return store->released;
-
-  if (store->nfresh == 0)
+  if (!visit->has_index && !visit->has_failed)
     {
-      store->fresh = allocate (GLRO(dl_pagesize));
-      if (store->fresh == NULL)
-	return NULL;
-      store->nfresh = GLRO(dl_pagesize) / sizeof (struct mapped);
+      enum dl_sframe_store_state state = read_index (visit);
+      if (_dl_sframe_store_state == dl_sframe_store_unknown)
+	_dl_sframe_store_state = state;
+      visit->has_index = state == dl_sframe_store_present;
+      visit->has_failed = !visit->has_index;
     }
-  --store->nfresh;
-  return store->released = store->fresh++;
-}
-
-/* Return the link that leads to L's record, or else the NULL at the end
-   of its bucket.  */
-static struct mapped **
-find_record (const struct link_map *l)
-{
-  struct mapped **link
-    = &store->buckets[(uintptr_t) l % array_length (store->buckets)];
-  while (*link != NULL && (*link)->owner != l)
-    link = &(*link)->next;
-  return link;
+  return visit->has_index;
 }
 
 static bool
@@ -182,10 +132,10 @@ find_key (const struct link_map *l, struct sframe_key *key)
 }
 
 static bool
-filter_has (uint64_t address, bool second)
+filter_has (const struct dl_sframe_visit *visit, uint64_t address, bool second)
 {
   unsigned int bit = sframe_filter_bit (address, second);
-  return store->index.filter[bit / 8] & 1 << bit % 8;
+  return visit->index.filter[bit / 8] & 1 << bit % 8;
 }
 
 /* A huge file could use up the address space, or be locked in memory.  */
@@ -231,59 +181,28 @@ map_table (struct dl_sframe_visit *visit, const struct link_map *l,
 
 bool
 _dl_sframe_store_map (struct dl_sframe_visit *visit, const struct link_map *l,
-		      bool has_own)
+		      struct dl_sframe_table *table)
 {
   if (_dl_sframe_store_state == dl_sframe_store_unknown)
-    _dl_sframe_store_state = (read_index (visit) ? dl_sframe_store_present
-			      : dl_sframe_store_absent);
+    get_index (visit);
 
   struct sframe_key key;
   if (_dl_sframe_store_state != dl_sframe_store_present || !find_key (l, &key))
     return false;
 
-  /* A nested dlopen can meet an object that is not yet relocated.  */
-  if (*find_record (l) != NULL)
-    return false;
-
   uint64_t address = sframe_key_address (&key);
-  if (has_own && !(filter_has (address, false) && filter_has (address, true)))
+  if (dl_sframe_own_table (l, table) == NULL
+      && !(get_index (visit) && filter_has (visit, address, false)
+	   && filter_has (visit, address, true)))
     return false;
 
   char name[sframe_name_size];
   sframe_key_name (&key, name);
-  struct mapped *record = spare_record ();
-  if (record == NULL || !map_table (visit, l, name, &record->table))
+  if (!map_table (visit, l, name, table))
     return false;
-
-  store->released = record->next;
-  record->owner = l;
-  record->table.bias = l->l_addr + address - record->table.start;
-  record->next = NULL;
-  *find_record (l) = record;
+  table->bias = l->l_addr + address - table->start;
+  table->stored = true;
   return true;
-}
-
-const struct dl_sframe_table *
-_dl_sframe_store_find (const struct link_map *l)
-{
-  if (_dl_sframe_store_state != dl_sframe_store_present)
-    return NULL;
-  struct mapped *record = *find_record (l);
-  return record != NULL ? &record->table : NULL;
-}
-
-void
-_dl_sframe_store_release (const struct link_map *l)
-{
-  if (_dl_sframe_store_find (l) == NULL)
-    return;
-
-  struct mapped **link = find_record (l);
-  struct mapped *record = *link;
-  __munmap ((void *) record->table.start, record->table.size);
-  *link = record->next;
-  record->next = store->released;
-  store->released = record;
 }
 
 void

@@ -1,10 +1,12 @@
 /* Tell the kernel where the SFrame tables of loaded objects are.
    SPDX-License-Identifier: LGPL-2.1-or-later  */
 
-/* Nothing is remembered about an object that has a table of its own: all
-   that is needed is in its program headers, and struct link_map cannot
-   grow, because static dlopen depends on its layout.  No page of a table
-   is touched, except to explain it under LD_DEBUG=sframe.  */
+/* Nothing is remembered about an object: struct link_map cannot grow,
+   because static dlopen depends on its layout.  Its own table is in its
+   program headers.  A table from the store belongs to the kernel once it
+   is registered, and can be unmapped at any time to make room, so it must
+   never be unmapped here after that.  No page of a table is touched,
+   except to explain it under LD_DEBUG=sframe.  */
 
 #include <dl-sframe.h>
 
@@ -13,27 +15,19 @@
 #include <array_length.h>
 #include <dl-tunables.h>
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 
+#include "dl-sframe-debug.h"
 #include "dl-sframe-store.h"
-
-/* The part of a table that is the same in every version.  */
-struct preamble
-{
-  uint16_t magic;
-  uint8_t version;
-  uint8_t flags;
-};
 
 enum
 {
-  table_magic = 0xdee2,
-  oldest_version = 2,
-  newest_version = 3,
-
   /* Enough for most programs, and little enough for a small thread.  */
-  requests_on_stack = 64
+  requests_on_stack = 64,
+
+  /* Stored tables are mapped and registered in chunks of this many
+     requests, so that the store needs no memory that could not give way.  */
+  requests_in_chunk = 32
 };
 
 static enum
@@ -46,29 +40,24 @@ static enum
 
 static long int kernel_call attribute_relro;
 
-/* Each of these is one system call, or none.  A load takes the first
-   three, in this order.  */
-enum pass
-{
-  register_own,
-  unregister_replaced,
-  register_stored,
-  unregister_all
-};
-
 /* The objects that one start-up, dlopen or dlclose affects.  */
 struct batch
 {
   /* A superset of them; see is_affected.  */
   struct link_map **maps;
   unsigned int nmaps;
+  bool unloading;
   bool at_startup;
   const struct link_map *program_from_kernel;
+};
 
-  /* In the order of MAPS.  Those that exceed CAPACITY are left out.  */
-  enum pass pass;
-  dl_sframe_request_t *requests;
+/* The requests for one system call, in the order of the objects.  COUNT
+   includes those that exceed CAPACITY, which are left out.  */
+struct requests
+{
+  dl_sframe_request_t *array;
   size_t capacity;
+  size_t count;
   bool is_mapped;
 };
 
@@ -85,390 +74,233 @@ is_affected (const struct batch *batch, const struct link_map *l)
   /* In another namespace, ld.so is only a proxy.  */
   if (l != l->l_real)
     return false;
-  if (batch->pass == unregister_all)
+  if (batch->unloading)
     return l->l_removed;
   return !l->l_relocated || is_from_kernel (batch, l);
 }
 
-/* Set *TABLE to L's own.  If there is nothing to register, return why.  */
-static const char *
-find_own_table (const struct link_map *l, struct dl_sframe_table *table)
-{
-  const ElfW(Phdr) *found = NULL;
-  bool has_text = false;
-
-  for (const ElfW(Phdr) *ph = l->l_phdr; ph < l->l_phdr + l->l_phnum; ++ph)
-    if (ph->p_type == PT_GNU_SFRAME && found == NULL)
-      found = ph;
-    else if (dl_sframe_is_text (ph))
-      has_text = true;
-
-  if (found == NULL)
-    return "no PT_GNU_SFRAME segment";
-  if (found->p_memsz == 0)
-    return "the PT_GNU_SFRAME segment is empty";
-  if (!dl_sframe_is_loaded (l, found->p_vaddr, sizeof (struct preamble)))
-    return "the PT_GNU_SFRAME segment is not loaded";
-  if (!has_text)
-    return "no executable segment";
-
-  *table = (struct dl_sframe_table)
-    {
-      .start = l->l_addr + found->p_vaddr,
-      .size = found->p_memsz,
-    };
-  return NULL;
-}
-
-/* Set *TABLE to the one of L's that BATCH's pass is about, if any.  */
-static bool
-choose_table (const struct batch *batch, const struct link_map *l,
-	      struct dl_sframe_table *table)
-{
-  if (!is_affected (batch, l))
-    return false;
-  if (batch->pass == register_own)
-    return !is_from_kernel (batch, l) && find_own_table (l, table) == NULL;
-
-  const struct dl_sframe_table *stored = _dl_sframe_store_find (l);
-  if (stored == NULL)
-    return batch->pass == unregister_all && find_own_table (l, table) == NULL;
-  if (batch->pass == unregister_replaced)
-    return find_own_table (l, table) == NULL;
-  *table = *stored;
-  return true;
-}
-
-static bool
-unregisters (const struct batch *batch)
-{
-  return batch->pass == unregister_replaced || batch->pass == unregister_all;
-}
-
-/* Append the requests for L to the first COUNT, as far as CAPACITY goes,
-   and return the new count.  Registering takes one for each executable
-   segment, unregistering just one.  */
-static size_t
-add_requests (const struct batch *batch, const struct link_map *l,
-	      size_t count, size_t capacity)
-{
-  struct dl_sframe_table table;
-  if (!choose_table (batch, l, &table))
-    return count;
-
-  for (const ElfW(Phdr) *ph = l->l_phdr; ph < l->l_phdr + l->l_phnum; ++ph)
-    if (dl_sframe_is_text (ph))
-      {
-	if (count < capacity)
-	  batch->requests[count]
-	    = dl_sframe_request (table.start, table.size, table.bias,
-				 l->l_addr + ph->p_vaddr, ph->p_memsz);
-	++count;
-	if (unregisters (batch))
-	  break;
-      }
-  return count;
-}
-
-/* Fill in BATCH's requests, and return how many it needs.  */
-static size_t
-collect_requests (const struct batch *batch)
-{
-  size_t count = 0;
-  for (unsigned int i = 0; i < batch->nmaps; ++i)
-    count = add_requests (batch, batch->maps[i], count, batch->capacity);
-  return count;
-}
-
+/* Registering L's TABLE takes a request for each executable segment, and
+   UNLOADING it just one.  */
 static void
-free_requests (const struct batch *batch)
+add_requests (struct requests *requests, const struct link_map *l,
+	      const struct dl_sframe_table *table, bool unloading)
 {
-  if (batch->is_mapped)
-    __munmap (batch->requests, batch->capacity * sizeof (*batch->requests));
-}
-
-/* Give BATCH room for COUNT requests, if possible.  Not from malloc, which
-   the program can observe, and which sets an errno that ld.so cannot
-   restore.  */
-static void
-grow_requests (struct batch *batch, size_t count)
-{
-  void *room = __mmap (NULL, count * sizeof (*batch->requests),
-		       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-		       -1, 0);
-  if (room != MAP_FAILED)
+  DL_SFRAME_FOR_EACH_TEXT (ph, l)
     {
-      free_requests (batch);
-      batch->requests = room;
-      batch->capacity = count;
-      batch->is_mapped = true;
+      if (requests->count < requests->capacity)
+	requests->array[requests->count]
+	  = dl_sframe_request (table, l->l_addr + ph->p_vaddr, ph->p_memsz);
+      ++requests->count;
+      if (unloading)
+	break;
     }
 }
 
-enum answer
-{
-  not_asked,
-  denied,
-  answered
-};
-
-static enum answer
-run_pass (struct batch *batch, enum pass pass)
-{
-  batch->pass = pass;
-  size_t count = mode == registering ? collect_requests (batch) : 0;
-  if (count == 0)
-    return not_asked;
-
-  if (count > batch->capacity)
-    {
-      grow_requests (batch, count);
-      collect_requests (batch);
-      count = batch->capacity;
-    }
-  return (dl_sframe_submit (kernel_call, unregisters (batch), batch->requests,
-			    count) ? answered : denied);
-}
-
-/* What became of one object's requests.  ERROR is that of the first to
-   fail.  */
-struct outcome
-{
-  bool any_granted;
-  int error;
-};
-
-/* L's requests in BATCH begin at *NEXT; advance it past them.  */
-static struct outcome
-take_outcome (const struct batch *batch, const struct link_map *l,
-	      size_t *next)
-{
-  struct outcome outcome = { false, 0 };
-
-  for (size_t end = add_requests (batch, l, *next, 0); *next < end; ++*next)
-    {
-      int error = (*next < batch->capacity
-		   ? dl_sframe_request_error (&batch->requests[*next])
-		   : ENOMEM);
-      if (error == 0)
-	outcome.any_granted = true;
-      else if (outcome.error == 0)
-	outcome.error = error;
-    }
-  return outcome;
-}
-
-static bool
-debugging (void)
-{
-  return __glibc_unlikely (GLRO(dl_debug_mask) & DL_DEBUG_SFRAME);
-}
-
+/* Fill in REQUESTS for the objects' own tables, and when unloading for
+   whatever stored tables the kernel may have.  */
 static void
-print_range (const char *label, unsigned long int start, size_t size)
+collect_requests (const struct batch *batch, struct requests *requests)
 {
-  unsigned long int end = start + size;
-  _dl_debug_printf_c ("%s %lx-%lx", label, start, end);
-}
-
-/* The kernel leaves the header to the first stack trace, so a table that
-   it has accepted can still be useless.  */
-static void
-print_header_fault (const struct dl_sframe_table *table)
-{
-  struct preamble preamble;
-  memcpy (&preamble, (const void *) table->start, sizeof (preamble));
-
-  if (preamble.magic != table_magic)
-    _dl_debug_printf_c (", but unusable: bad magic number");
-  else if (preamble.version < oldest_version
-	   || preamble.version > newest_version)
-    _dl_debug_printf_c (", but unusable: unsupported version %u",
-			(unsigned int) preamble.version);
-}
-
-/* Print L's line.  If it has a table, RESULT is what became of that, and
-   CAUSE is NULL or what went wrong.  */
-static void
-explain (const struct link_map *l, bool unloading, const char *result,
-	 const char *cause)
-{
-  _dl_debug_printf ("sframe: %s %s [%lu]: ", unloading ? "unload" : "load",
-		    DSO_FILENAME (l->l_name), l->l_ns);
-
-  const struct dl_sframe_table *stored = _dl_sframe_store_find (l);
-  struct dl_sframe_table table;
-  const char *why = NULL;
-  if (stored != NULL)
-    table = *stored;
-  else
-    why = find_own_table (l, &table);
-  if (why != NULL)
-    {
-      _dl_debug_printf_c ("not registered: %s%s\n", why,
-			  _dl_sframe_store_state == dl_sframe_store_present
-			  ? ", and no table from the store" : "");
-      return;
-    }
-
-  print_range ("table", table.start, table.size);
-  if (stored != NULL)
-    {
-      _dl_debug_printf_c (" from ");
-      _dl_sframe_store_print_path (l);
-    }
-  for (const ElfW(Phdr) *ph = l->l_phdr; ph < l->l_phdr + l->l_phnum; ++ph)
-    if (dl_sframe_is_text (ph))
-      print_range (", text", l->l_addr + ph->p_vaddr, ph->p_memsz);
-
-  _dl_debug_printf_c (": %s", result);
-  if (cause != NULL)
-    _dl_debug_printf_c (": %s", cause);
-  else if (!unloading && stored == NULL)
-    print_header_fault (&table);
-  _dl_debug_printf_c ("\n");
-}
-
-static void
-explain_mode (const struct link_map *l, bool unloading)
-{
-  explain (l, unloading, "not registered",
-	   mode == tunable_off ? "glibc.rtld.sframe is 0"
-	   : mode == kernel_lacks_call
-	   ? "the kernel does not offer stacktrace_setup"
-	   : "the program is not being run");
-}
-
-/* Explain an object that exec loaded.  The tunable has no say in those.  */
-static void
-explain_kernel_object (const struct link_map *l)
-{
-  if (mode == kernel_lacks_call)
-    explain_mode (l, false);
-  else
-    explain (l, false, "registered by the kernel", NULL);
-}
-
-static void
-explain_outcome (const struct link_map *l, bool unloading,
-		 struct outcome outcome)
-{
-  const char *cause = NULL;
-  if (outcome.error != 0)
-    cause = strerrorname_np (outcome.error) ?: "unknown error";
-
-  if (mode != registering)
-    explain_mode (l, unloading);
-  else if (unloading)
-    explain (l, true,
-	     outcome.any_granted ? "unregistered" : "not unregistered", cause);
-  else
-    explain (l, false, (cause == NULL ? "registered"
-			: outcome.any_granted ? "partly registered"
-			: "not registered"),
-	     cause);
-}
-
-/* Explain the objects for which the pass that has just run is the last.  */
-static void
-explain_pass (const struct batch *batch)
-{
-  size_t next = 0;
+  requests->count = 0;
   for (unsigned int i = 0; i < batch->nmaps; ++i)
     {
       const struct link_map *l = batch->maps[i];
-      struct outcome outcome = take_outcome (batch, l, &next);
-      bool is_stored = _dl_sframe_store_find (l) != NULL;
-
-      if (!is_affected (batch, l)
-	  || (batch->pass == register_own && is_stored)
-	  || (batch->pass == register_stored && !is_stored))
+      if (!is_affected (batch, l) || is_from_kernel (batch, l))
 	continue;
-      if (batch->pass == register_own && is_from_kernel (batch, l))
-	explain_kernel_object (l);
-      else
-	explain_outcome (l, unregisters (batch), outcome);
+
+      struct dl_sframe_table table = { .stored = true };
+      if (batch->unloading
+	  && _dl_sframe_store_state == dl_sframe_store_present)
+	add_requests (requests, l, &table, true);
+      if (dl_sframe_own_table (l, &table) == NULL)
+	add_requests (requests, l, &table, batch->unloading);
     }
 }
 
-/* A sandbox that denies the call might not survive a look at the store.  */
+/* Make room for all of REQUESTS, if possible, and return whether it is.
+   Not from malloc, which the program can observe, and which sets an errno
+   that ld.so cannot restore.  */
 static bool
-may_use_store (enum answer answer)
+grow_requests (struct requests *requests)
 {
-  if (mode != registering || _dl_sframe_store_state == dl_sframe_store_absent)
+  void *room = __mmap (NULL, requests->count * sizeof (*requests->array),
+		       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		       -1, 0);
+  if (room == MAP_FAILED)
     return false;
-  if (answer != not_asked)
-    return answer == answered;
-
-  dl_sframe_request_t no_table = dl_sframe_request (0, 0, 0, 0, 0);
-  return dl_sframe_submit (kernel_call, true, &no_table, 1);
+  requests->array = room;
+  requests->capacity = requests->count;
+  requests->is_mapped = true;
+  return true;
 }
 
-/* Return whether there were any.  */
+/* Return whether the kernel has looked at REQUESTS.  */
 static bool
-map_stored_tables (const struct batch *batch, bool *any_replaced)
+submit (struct requests *requests, bool unloading)
 {
-  struct dl_sframe_visit visit = DL_SFRAME_VISIT_INITIALIZER;
-  bool any = false;
+  if (requests->count > requests->capacity)
+    requests->count = requests->capacity;
+  return (requests->count > 0
+	  && dl_sframe_submit (kernel_call, unloading, requests->array,
+			       requests->count));
+}
 
-  for (unsigned int i = 0; i < batch->nmaps; ++i)
-    if (is_affected (batch, batch->maps[i]))
-      {
-	struct dl_sframe_table own;
-	bool has_own = find_own_table (batch->maps[i], &own) == NULL;
+static struct dl_sframe_answers
+answers_to (const struct requests *requests)
+{
+  return (struct dl_sframe_answers)
+    { requests->array, requests->array + requests->count };
+}
 
-	if (_dl_sframe_store_map (&visit, batch->maps[i], has_own))
-	  {
-	    any = true;
-	    *any_replaced |= has_own;
-	  }
-	else if (_dl_sframe_store_state == dl_sframe_store_absent)
-	  break;
-      }
+/* A sandbox that denies the call might not survive a look at the store.
+   If the kernel has not been asked for OWN tables, ask it for nothing.  */
+static bool
+may_use_store (const struct requests *own, bool answered)
+{
+  if (_dl_sframe_store_state == dl_sframe_store_absent)
+    return false;
+  if (own->count > 0)
+    return answered;
+
+  const struct dl_sframe_table no_table = { 0 };
+  dl_sframe_request_t request = dl_sframe_request (&no_table, 0, 0);
+  return dl_sframe_submit (kernel_call, true, &request, 1);
+}
+
+static bool
+has_room_for (const struct requests *chunk, const struct link_map *l)
+{
+  size_t count = chunk->count;
+  DL_SFRAME_FOR_EACH_TEXT (ph, l)
+    ++count;
+  return chunk->count == 0 || count <= chunk->capacity;
+}
+
+/* Map the stored tables of BATCH's objects from NEXT on, until CHUNK is
+   full.  Return the index of the first object that is left.  */
+static unsigned int
+map_chunk (const struct batch *batch, unsigned int next,
+	   struct dl_sframe_visit *visit, struct requests *chunk)
+{
+  for (; next < batch->nmaps; ++next)
+    {
+      const struct link_map *l = batch->maps[next];
+      if (_dl_sframe_store_state == dl_sframe_store_absent)
+	return batch->nmaps;
+      if (!is_affected (batch, l) || dl_sframe_next_text (l, NULL) == NULL)
+	continue;
+      if (!has_room_for (chunk, l))
+	break;
+
+      struct dl_sframe_table table;
+      if (_dl_sframe_store_map (visit, l, &table))
+	add_requests (chunk, l, &table, false);
+    }
+  return next;
+}
+
+/* Unmap the tables in the submitted CHUNK that the kernel has not taken.  */
+static void
+unmap_refused (const struct requests *chunk)
+{
+  const dl_sframe_request_t *next = chunk->array, *end = next + chunk->count;
+  while (next < end)
+    {
+      struct dl_sframe_table table = dl_sframe_request_table (next);
+      bool taken = false;
+
+      do
+	taken |= dl_sframe_request_error (next) == 0;
+      while (++next < end
+	     && dl_sframe_request_table (next).start == table.start);
+      if (!taken)
+	__munmap ((void *) table.start, table.size);
+    }
+}
+
+/* Go on to the store, if USE_STORE, after the requests for OWN tables.  */
+static void
+finish_load (const struct batch *batch, const struct requests *own,
+	     bool use_store)
+{
+  struct dl_sframe_answers own_answers = answers_to (own);
+  struct dl_sframe_visit visit;
+  dl_sframe_store_enter (&visit);
+
+  for (unsigned int first = 0, end; first < batch->nmaps; first = end)
+    {
+      dl_sframe_request_t array[requests_in_chunk];
+      struct requests chunk = { array, array_length (array) };
+
+      end = (use_store ? map_chunk (batch, first, &visit, &chunk)
+	     : batch->nmaps);
+      submit (&chunk, false);
+      unmap_refused (&chunk);
+
+      struct dl_sframe_answers stored_answers = answers_to (&chunk);
+      for (unsigned int i = first; dl_sframe_debugging () && i < end; ++i)
+	if (is_affected (batch, batch->maps[i]))
+	  _dl_sframe_explain_load (batch->maps[i],
+				   (is_from_kernel (batch, batch->maps[i])
+				    ? NULL : &own_answers),
+				   &stored_answers);
+    }
   _dl_sframe_store_leave (&visit);
-  return any;
 }
 
 static void
-load (struct batch *batch)
+explain_unload (const struct batch *batch, const struct requests *requests)
 {
-  bool any_replaced = false;
-  bool any_stored = (may_use_store (run_pass (batch, register_own))
-		     && map_stored_tables (batch, &any_replaced));
-  if (debugging ())
-    explain_pass (batch);
-  if (!any_stored)
-    return;
-
-  if (any_replaced)
-    run_pass (batch, unregister_replaced);
-  run_pass (batch, register_stored);
-  if (debugging ())
-    explain_pass (batch);
-}
-
-static void
-unload (struct batch *batch)
-{
-  run_pass (batch, unregister_all);
-  if (debugging ())
-    explain_pass (batch);
-
+  struct dl_sframe_answers answers = answers_to (requests);
   for (unsigned int i = 0; i < batch->nmaps; ++i)
     if (is_affected (batch, batch->maps[i]))
-      _dl_sframe_store_release (batch->maps[i]);
+      _dl_sframe_explain_unload (batch->maps[i], &answers);
+}
+
+/* Explain L, for which the loader asks nothing.  The tunable has no say in
+   what comes FROM_KERNEL.  */
+static void
+explain_unasked (const struct link_map *l, bool unloading, bool from_kernel)
+{
+  if (mode == kernel_lacks_call)
+    _dl_sframe_explain_inaction (l, unloading,
+				 "the kernel does not offer stacktrace_setup");
+  else if (from_kernel)
+    _dl_sframe_explain_load (l, NULL, &(struct dl_sframe_answers) { 0 });
+  else
+    _dl_sframe_explain_inaction (l, unloading,
+				 mode == tunable_off ? "glibc.rtld.sframe is 0"
+				 : "the program is not being run");
 }
 
 static void
-run_batch (void (*run) (struct batch *), struct batch batch)
+run_batch (const struct batch *batch)
 {
+  if (mode != registering)
+    {
+      for (unsigned int i = 0; dl_sframe_debugging () && i < batch->nmaps; ++i)
+	if (is_affected (batch, batch->maps[i]))
+	  explain_unasked (batch->maps[i], batch->unloading,
+			   is_from_kernel (batch, batch->maps[i]));
+      return;
+    }
+
   dl_sframe_request_t on_stack[requests_on_stack];
+  struct requests requests = { on_stack, array_length (on_stack) };
   int saved_errno = errno;
 
-  batch.requests = on_stack;
-  batch.capacity = array_length (on_stack);
-  run (&batch);
-  free_requests (&batch);
+  collect_requests (batch, &requests);
+  if (requests.count > requests.capacity && grow_requests (&requests))
+    collect_requests (batch, &requests);
+  bool answered = submit (&requests, batch->unloading);
+
+  if (!batch->unloading)
+    finish_load (batch, &requests, may_use_store (&requests, answered));
+  else if (dl_sframe_debugging ())
+    explain_unload (batch, &requests);
+
+  if (requests.is_mapped)
+    __munmap (requests.array, requests.capacity * sizeof (*requests.array));
   __set_errno (saved_errno);
 }
 
@@ -488,7 +320,7 @@ _dl_sframe_init (void)
 void
 _dl_sframe_startup (struct link_map *main_map, bool rtld_is_main)
 {
-  run_batch (load, (struct batch)
+  run_batch (&(struct batch)
     {
       .maps = main_map->l_searchlist.r_list,
       .nmaps = main_map->l_searchlist.r_nlist,
@@ -496,15 +328,15 @@ _dl_sframe_startup (struct link_map *main_map, bool rtld_is_main)
       .program_from_kernel = rtld_is_main ? NULL : main_map,
     });
 
-  if (debugging () && GLRO(dl_sysinfo_map) != NULL)
-    explain_kernel_object (GLRO(dl_sysinfo_map));
+  if (dl_sframe_debugging () && GLRO(dl_sysinfo_map) != NULL)
+    explain_unasked (GLRO(dl_sysinfo_map), false, true);
 }
 #endif
 
 void
 _dl_sframe_open (struct link_map *new)
 {
-  run_batch (load, (struct batch)
+  run_batch (&(struct batch)
     {
       .maps = new->l_searchlist.r_list,
       .nmaps = new->l_searchlist.r_nlist,
@@ -514,7 +346,12 @@ _dl_sframe_open (struct link_map *new)
 void
 _dl_sframe_close (struct link_map **maps, unsigned int count)
 {
-  run_batch (unload, (struct batch) { .maps = maps, .nmaps = count });
+  run_batch (&(struct batch)
+    {
+      .maps = maps,
+      .nmaps = count,
+      .unloading = true,
+    });
 }
 
 #endif /* DL_SFRAME_REGISTRATION */

@@ -10,6 +10,7 @@
 #if ENABLE_SFRAME_REGISTRATION && __WORDSIZE == 64
 # define DL_SFRAME_REGISTRATION 1
 
+# include <elf/dl-sframe-object.h>
 # include <errno.h>
 # include <ldsodefs.h>
 # include <stdbool.h>
@@ -32,17 +33,18 @@ dl_sframe_find_call (void)
 }
 
 static inline dl_sframe_request_t
-dl_sframe_request (ElfW(Addr) table, size_t table_size, ElfW(Addr) bias,
-		   ElfW(Addr) text, size_t text_size)
+dl_sframe_request (const struct dl_sframe_table *table, ElfW(Addr) text,
+		   size_t text_size)
 {
   /* The result stays as it is here if a sandbox fakes the call.  */
   return (dl_sframe_request_t)
     {
-      .table_start = table,
-      .table_length = table_size,
+      .table_start = table->start,
+      .table_length = table->size,
       .text_start = text,
       .text_length = text_size,
-      .bias = bias,
+      .bias = table->bias,
+      .flags = table->stored ? STACKTRACE_SFRAME_STORED : 0,
       .result = -ENOSYS,
     };
 }
@@ -68,6 +70,28 @@ static inline int
 dl_sframe_request_error (const dl_sframe_request_t *request)
 {
   return -request->result;
+}
+
+/* Return REQUEST's table.  Unregistering a stored one fills that in.  */
+static inline struct dl_sframe_table
+dl_sframe_request_table (const dl_sframe_request_t *request)
+{
+  return (struct dl_sframe_table)
+    {
+      .start = request->table_start,
+      .size = request->table_length,
+      .bias = request->bias,
+      .stored = request->flags & STACKTRACE_SFRAME_STORED,
+    };
+}
+
+/* Is REQUEST about the STORED or the own table of the code at TEXT?  */
+static inline bool
+dl_sframe_request_is_for (const dl_sframe_request_t *request, ElfW(Addr) text,
+			  bool stored)
+{
+  return (request->text_start == text
+	  && dl_sframe_request_table (request).stored == stored);
 }
 
 #else
