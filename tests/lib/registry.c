@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "registry.h"
@@ -78,6 +79,26 @@ bool find_registered(const void *text, struct registration *found)
 	if (holds && found)
 		*found = registration;
 	return holds;
+}
+
+size_t count_stored_tables(size_t *pages)
+{
+	FILE *file = fopen("/proc/self/maps", "r");
+	size_t count = 0, bytes = 0;
+	unsigned long start, end;
+	char line[LINE_SIZE];
+
+	require(file);
+	while (fgets(line, sizeof(line), file)) {
+		if (strstr(line, "/var/cache/sframe/") && sscanf(line, "%lx-%lx", &start, &end) == 2) {
+			count++;
+			bytes += end - start;
+		}
+	}
+	fclose(file);
+	if (pages)
+		*pages = bytes / getpagesize();
+	return count;
 }
 
 static void read_mappings(void)

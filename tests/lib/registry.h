@@ -23,6 +23,9 @@ size_t count_registered(const char *name);
 /* FOUND may be NULL. */
 bool find_registered(const void *text, struct registration *found);
 
+/* How many mappings of the store there are.  PAGES, if not NULL, gets their size. */
+size_t count_stored_tables(size_t *pages);
+
 /*
  * Is the registry exactly each executable segment of each mapped ELF object
  * that has a table?  Found from /proc/self/maps and the program headers,

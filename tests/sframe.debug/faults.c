@@ -4,16 +4,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stacktrace.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "generated.h"
+#include "handover.h"
 #include "registry.h"
 #include "stack.h"
 
 #define NR_RANGES 8
+
+/* More than all else that the process maps. */
+#define LARGE (1UL << 30)
 
 /* An attempt's exit status is a sum of these. */
 enum { NOT_INJECTED = 8, INCONSISTENT = 16, REFUSED = 32 };
@@ -157,6 +161,57 @@ static int try_shared_unregister(void)
 	return outcome(result ? walks_through(&shared_code) : registry_matches_maps(), result == -ENOMEM);
 }
 
+static bool is_mapped(void *addr)
+{
+	return !msync(addr, PAGE, MS_ASYNC);
+}
+
+static void *add_stored_table(void)
+{
+	int file;
+	void *table = map_stored_table(&code, LARGE, &file);
+
+	require(!register_text(&code, 0, TEXT_SIZE) && !register_stored(&code, table, LARGE, 0, TEXT_SIZE));
+	return table;
+}
+
+static int try_register_stored(void)
+{
+	int file;
+	void *table = map_stored_table(&code, PAGE, &file);
+	long result;
+
+	inject();
+	result = register_stored(&code, table, PAGE, 0, TEXT_SIZE);
+	stop_injecting();
+	return outcome(is_mapped(table) && walks_through(&code) == !result, result == -ENOMEM);
+}
+
+/* If the table cannot be unmapped now, it is still there to give way the next time. */
+static int try_giving_way(void)
+{
+	void *table = add_stored_table(), *memory;
+
+	require(!setrlimit(RLIMIT_AS, &(struct rlimit){ LARGE + LARGE / 2, LARGE + LARGE / 2 }));
+	inject();
+	memory = mmap(NULL, LARGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	stop_injecting();
+	map(NULL, memory == MAP_FAILED ? LARGE : (size_t)PAGE, PROT_NONE);
+	return outcome(!is_mapped(table) && walks_through(&code), memory == MAP_FAILED);
+}
+
+static int try_munmap_stored(void)
+{
+	void *table = add_stored_table();
+	bool done;
+
+	inject();
+	done = !munmap(code.text, TEXT_SIZE);
+	stop_injecting();
+	return outcome(done ? registry_matches_maps() : is_mapped(table) && walks_through(&code),
+		       done && is_mapped(table));
+}
+
 static int try_proc(void)
 {
 	char lines[PAGE];
@@ -226,6 +281,9 @@ int main(int argc, char **argv)
 	test(try_munmap, "munmap");
 	test(try_mmap, "MAP_FIXED");
 	test(try_mremap, "mremap");
+	test(try_register_stored, "registering a stored table");
+	test(try_giving_way, "giving way");
+	test(try_munmap_stored, "munmap of text with a stored table");
 	test(try_proc, "/proc/PID/sframe");
 
 	shared_code = generate();
@@ -236,7 +294,7 @@ int main(int argc, char **argv)
 
 	/* A new program makes thousands of allocations, so keep to the caches that the registry uses. */
 	write_number("/sys/kernel/slab/sframe_entry/failslab", 1);
-	write_number("/sys/kernel/slab/kmalloc-cg-96/failslab", 1);
+	write_number("/sys/kernel/slab/sframe_registry/failslab", 1);
 	write_number("/sys/kernel/debug/failslab/cache-filter", 1);
 	test(try_exec, "exec and start-up");
 	return checks_done();

@@ -2,7 +2,8 @@
 /*
  * usage: chaos SEED SECONDS.  Walk through a table while other threads rewrite,
  * protect and unmap it, walk random stacks and a file that is being truncated,
- * and make the call with random arguments.  Each walk is made at once and deferred.
+ * lay a stored table over it, and make the call with random arguments.  Each walk
+ * is made at once and deferred.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 #include "generated.h"
+#include "handover.h"
 #include "random.h"
 #include "registry.h"
 #include "stack.h"
@@ -122,6 +124,22 @@ static void spoil_table(void)
 	}
 }
 
+/* A place of its own, since nothing may be mapped at will.  The kernel unmaps it, or this does. */
+static void cover_table(void)
+{
+	void *const place = (void *)0x200000000000;
+	struct stacktrace_sframe entry = {
+		.text_start = (uintptr_t)code.text + FUNCTION_OFFSET, .flags = STACKTRACE_SFRAME_STORED
+	};
+
+	require(mmap(place, PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == place);
+	register_stored(&code, place, PAGE, FUNCTION_OFFSET, 10);
+	sched_yield();
+	if (below(2))
+		submit_one(STACKTRACE_UNREGISTER_SFRAME_BATCH, &entry);
+	require(!munmap(place, PAGE));
+}
+
 /* The kernel writes results only to batches, and those lie in the scratch page or nowhere. */
 static void call_at_random(void)
 {
@@ -138,7 +156,7 @@ static void call_at_random(void)
 
 static void (*const jobs[])(void) = {
 	walk_through_table, walk_through_table, walk_random_stack, spoil_table, call_at_random,
-	walk_file, rewrite_file,
+	walk_file, rewrite_file, cover_table,
 };
 
 static pthread_barrier_t ready;

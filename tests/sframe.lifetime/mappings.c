@@ -103,6 +103,19 @@ static void test_protection(void)
 	      "sealed memory can be unregistered and registered");
 }
 
+/* Text from a file, in more ranges than can be suspended. */
+static bool holes_are_limited(void)
+{
+	const size_t before = count_registered(""), nr_ranges = 300, limit = 256;
+	uint8_t *text = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, memfd_create("text", 0), 0);
+
+	code = generate();
+	for (size_t i = 0; i < nr_ranges; i++)
+		require(!register_unread(code.table, code.table_size, text + i, 1));
+	return !munmap(text, PAGE) && count_registered("") == before &&
+	       map(text, PAGE, PROT_EXEC) && count_registered("") == before + limit;
+}
+
 static bool lacks_only_code(void)
 {
 	return !find_registered(code.text, NULL) && find_registered(lacks_only_code, NULL);
@@ -142,6 +155,7 @@ int main(int argc, char **argv)
 	check(survives_failed_exec(), "a failed exec changes nothing");
 	test_mappings();
 	test_moves();
+	check(in_child(holes_are_limited), "at most 256 ranges are suspended");
 	test_protection();
 	test_dont_fork();
 	return checks_done();

@@ -3,7 +3,8 @@
  * usage: probe STEP...
  * Each step prints a word.  +LIBRARY opens it, - closes it, "walk" goes through
  * it and "self" through this program alone.  "tables" and "files" count stored
- * tables and descriptors.  "sandbox" installs a filter, and !COMMAND runs that.
+ * tables and descriptors.  "sandbox" installs a filter, "unlimit" allows more
+ * descriptors, and !COMMAND runs that.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,10 +15,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "check.h"
+#include "registry.h"
 #include "stack.h"
 
 static const char *judge(void)
@@ -31,19 +34,6 @@ static const char *judge(void)
 			return "wrong";
 	}
 	return kernel_stack.depth == true_stack.depth && !kernel_walk.guesses ? "complete" : "cut";
-}
-
-static int count_tables(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[1024];
-	int count = 0;
-
-	require(maps);
-	while (fgets(line, sizeof(line), maps))
-		count += !!strstr(line, "/var/cache/sframe/");
-	fclose(maps);
-	return count;
 }
 
 static int count_files(void)
@@ -90,8 +80,10 @@ int main(int argc, char **argv)
 			require(!system(step + 1));
 		} else if (!strcmp(step, "sandbox")) {
 			enter_sandbox();
+		} else if (!strcmp(step, "unlimit")) {
+			require(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, 64 }));
 		} else if (!strcmp(step, "tables") || !strcmp(step, "files")) {
-			printf("%d ", step[0] == 't' ? count_tables() : count_files());
+			printf("%d ", step[0] == 't' ? (int)count_stored_tables(NULL) : count_files());
 		} else {
 			if (!strcmp(step, "walk"))
 				((void (*)(void (*)(void)))dlsym(library, "relay"))(capture_stacks);
