@@ -29,7 +29,7 @@ enum fate {
 	KEEP,
 	SUSPEND,
 	RESUME,
-	END,
+	DROP,
 };
 
 /* If all of the range is mapped, return its first VMA; @flags are those that all of it has. */
@@ -129,22 +129,22 @@ static enum fate judge_hole(struct mm_struct *mm, const struct sframe_entry *ent
 {
 	/* In a child of fork(), the hole is from MADV_DONTFORK. */
 	if (!entry->inode || mm != current->mm || !object_remains(mm, entry))
-		return END;
+		return DROP;
 	if (entry->phase == SFRAME_SUSPENDED)
 		return KEEP;
-	return mm->sframe->nr_entries[SFRAME_SUSPENDED] < MAX_SUSPENDED ? SUSPEND : END;
+	return mm->sframe->nr_entries[SFRAME_SUSPENDED] < MAX_SUSPENDED ? SUSPEND : DROP;
 }
 
 static enum fate judge_filling(struct mm_struct *mm, const struct sframe_entry *entry,
 			       enum change change)
 {
 	if (change == FILLED_BY_CHANCE || holds_other_object(mm, entry))
-		return END;
+		return DROP;
 	if (!is_mapped(mm, entry->range.text_start, entry->range.text_end))
 		return KEEP;
 	if (mm->sframe->nr_entries[SFRAME_LIVE] >= SFRAME_MAX_RANGES)
-		return END;
-	return object_remains(mm, entry) ? RESUME : END;
+		return DROP;
+	return object_remains(mm, entry) ? RESUME : DROP;
 }
 
 /* What becomes of @entry, whose text overlaps the @change from @start to @end? */
@@ -159,7 +159,7 @@ static enum fate judge(struct mm_struct *mm, const struct sframe_entry *entry,
 		return judge_filling(mm, entry, change);
 	if (change == UNMAPPED_OR_REPLACED && table_goes_with_text(entry) &&
 	    start < range->table_end && end > range->table_start)
-		return holds_other_object(mm, entry) ? END : RESUME;
+		return holds_other_object(mm, entry) ? DROP : RESUME;
 	return KEEP;
 }
 
@@ -175,7 +175,7 @@ static void apply_fate(struct mm_struct *mm, struct sframe_entry *entry, enum fa
 		entry->presumed = true;
 		sframe_set_phase(mm->sframe, entry, SFRAME_LIVE);
 		break;
-	case END:
+	case DROP:
 		sframe_end_entry(mm, entry);
 		break;
 	}

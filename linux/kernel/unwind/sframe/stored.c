@@ -55,11 +55,12 @@ static bool has_orphans(struct mm_struct *mm)
 static void remove_orphan(struct mm_struct *mm)
 {
 	struct sframe_registry *registry = mm->sframe;
-	struct sframe_entry *entry = list_last_entry(&registry->stored, typeof(*entry), stored_node);
-	const struct sframe_range range = {
-		.table_start	= entry->range.table_start,
-		.table_end	= entry->range.table_end,
-	};
+	struct sframe_entry *entry;
+	struct sframe_range range;
+
+	entry = list_last_entry(&registry->stored, struct sframe_entry, stored_node);
+	range.table_start = entry->range.table_start;
+	range.table_end = entry->range.table_end;
 
 	sframe_remove_entry(registry, entry);
 	if (!sframe_first_table(registry, range.table_start, range.table_end))
