@@ -78,10 +78,10 @@ static bool try_dlopen(int nr)
 	return dlopen(name, RTLD_NOW);
 }
 
-/* No two of these can be merged. */
+/* Each is a file of its own, so that no two are merged, wherever they land. */
 static bool try_mmap(int nr)
 {
-	return mmap(NULL, PAGE, PROT_READ, MAP_SHARED, zero, nr * PAGE) != MAP_FAILED;
+	return nr < ARENA_PAGES && mmap(NULL, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
 }
 
 static bool try_brk(int nr)
@@ -203,7 +203,7 @@ int main(void)
 	for (int nr = -PRELOADED; nr < 0; nr++)
 		require(try_dlopen(nr));
 	tables = count_stored_tables(NULL);
-	printf("the process has pages besides its stack and its tables:%ld:%zu\n",
+	printf("the process has pages besides its stack and its tables:%lu:%zu\n",
 	       own_pages("VmSize: %ld") - read_number("/proc/self/status", "VmStk: %ld") * 1024 / PAGE, tables);
 
 	for (test = tests; test < tests + ARRAY_SIZE(tests); test++) {
