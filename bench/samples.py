@@ -39,26 +39,26 @@ def samples_and_bytes() -> tuple[int, int]:
         return int(counts["SAMPLE"]), int.from_bytes(data.read(8), sys.byteorder)
 
 
-def complete_share() -> float:
+def complete_share(build: str) -> float:
     complete = re.compile((SCRIPTS / "complete-stack.regex").read_text().strip())
-    stacks = output_of(SCRIPTS / "fold-stacks", "perf.data").splitlines()
-    counts = [(int(stack.split()[-1]), complete.search(stack)) for stack in stacks]
+    stacks = output_of(SCRIPTS / "fold-stacks", "perf.data", f"{build}/out/guest/check-calls")
+    counts = [(int(stack.split()[-1]), complete.search(stack)) for stack in stacks.splitlines()]
     return sum(count for count, whole in counts if whole) / sum(count for count, _ in counts)
 
 
-def profile(command: list[str], mode: str, period: int) -> list[float]:
+def profile(build: str, command: list[str], mode: str, period: int) -> list[float]:
     """The samples; instructions to record them, and also to print them; bytes."""
     recording = instructions(*RECORD, "-e", "cpu-clock", "-c", str(period), "--call-graph", mode, *command)
     printing = instructions("perf", "script", "--no-inline", "-i", "perf.data")
-    if mode != "dwarf" and complete_share() < 0.99:
+    if mode != "dwarf" and complete_share(build) < 0.99:
         sys.exit(f"{command[0]}: under 99% of the stacks are complete with {mode}")
     samples, size = samples_and_bytes()
     return [samples, recording, recording + printing, size]
 
 
-def report_mode(name: str, command: list[str], mode: str) -> None:
+def report_mode(build: str, name: str, command: list[str], mode: str) -> None:
     """The difference between two rates leaves out the program's own work, and perf's start."""
-    few, many = profile(command, mode, 2000000), profile(command, mode, 250000)
+    few, many = profile(build, command, mode, 2000000), profile(build, command, mode, 250000)
     samples, *costs = (more - less for more, less in zip(many, few))
     for figure, cost in zip(["recording", "cost", "bytes"], costs):
         print(f"{name}-{mode}-{figure} {cost / samples}")
@@ -90,7 +90,7 @@ def main(build: str, *modes: str) -> None:
                            stderr=subprocess.DEVNULL)
             report_cache(name, command)
         for mode in modes:
-            report_mode(name, command, mode)
+            report_mode(build, name, command, mode)
 
 
 main(*sys.argv[1:])

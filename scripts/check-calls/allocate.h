@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Memory that lasts until the program ends. */
+#ifndef ALLOCATE_H
+#define ALLOCATE_H
+
+#include <err.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static inline void *allocate(size_t count, size_t size)
+{
+	void *memory = calloc(count, size);
+
+	if (!memory)
+		err(1, "calloc");
+	return memory;
+}
+
+/* The element of a tree that equals @key; a copy of @key if there was none. */
+static inline void *intern(void **tree, const void *key, size_t size,
+			   int (*compare)(const void *, const void *))
+{
+	void **node = tfind(key, tree, compare);
+
+	if (!node)
+		node = tsearch(memcpy(allocate(1, size), key, size), tree, compare);
+	if (!node)
+		err(1, "tsearch");
+	return *node;
+}
+
+#endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * usage: check-calls FILE
+ *
+ * FILE is the output of perf script --fields event,ip,sym,dsoff.  Copy it without the
+ * offsets, and judge each user stack by the program's instructions: every return address
+ * must follow a call that can lead to the frame below it.  A stack that fails gets one more
+ * outermost frame, whose name begins with "!" and says where.  This reads no SFrame table.
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "calls.h"
+
+#define KERNEL_ADDRESSES 0xffff000000000000
+
+struct frame {
+	struct place place;
+	char name[128];
+};
+
+struct stack {
+	/* The frame before the next one; it has no object if there was none. */
+	struct frame callee;
+	bool next_was_interrupted;
+	char fault[512];
+};
+
+/* Both a name and a path can have parentheses, but only a path begins with "/" or "[". */
+static char *find_path(char *text)
+{
+	char *path = strstr(text, " (/") ?: strstr(text, " ([");
+
+	return path && strchr(path, ')') ? path + 2 : NULL;
+}
+
+/* Split "\tADDRESS NAME (PATH+0xOFFSET)\n", and leave the address and the name in @line. */
+static const char *split_line(char *line, uint64_t *offset)
+{
+	char *path = *line == '\t' ? find_path(line) : NULL, *plus;
+
+	if (!path)
+		return NULL;
+	path[-2] = *strrchr(path, ')') = '\0';
+	plus = strrchr(path, '+');
+	*offset = 0;
+	if (plus && !strncmp(plus, "+0x", 3)) {
+		*offset = strtoull(plus + 1, NULL, 16);
+		*plus = '\0';
+	}
+	/* With offsets, perf names the vDSO after a copy that it has since removed. */
+	return strstr(path, "/perf-vdso") ? "[vdso]" : path;
+}
+
+/* Return false for a frame of the kernel's. */
+static bool read_frame(const char *line, const char *path, uint64_t offset, struct frame *frame)
+{
+	char *name;
+
+	if (strtoull(line, &name, 16) >= KERNEL_ADDRESSES || !strcmp(path, "[kernel.kallsyms]"))
+		return false;
+	frame->place.object = open_object(path);
+	frame->place.address = address_of_offset(frame->place.object, offset);
+
+	name += strspn(name, " ");
+	if (strcmp(name, "[unknown]"))
+		snprintf(frame->name, sizeof(frame->name), "%s", name);
+	else
+		snprintf(frame->name, sizeof(frame->name), "%s:%#" PRIx64, basename(path),
+			 frame->place.address);
+	return true;
+}
+
+static bool is_trampoline(const struct frame *frame)
+{
+	if (frame->place.object->elf)
+		return is_signal_trampoline(frame->place);
+	return strstr(frame->name, "sigreturn");
+}
+
+static enum link link_to(const struct frame *caller, const struct frame *callee)
+{
+	const struct object *object = caller->place.object;
+
+	if (object->elf)
+		return link_between(caller->place, callee->place);
+	if (!strcmp(object->path, "[unknown]"))
+		return NO_CALL;
+	/* The vDSO and generated code cannot be read afterwards. */
+	return is_trampoline(caller) ? SIGNAL : CALL;
+}
+
+static void add_frame(struct stack *stack, const struct frame *frame)
+{
+	bool interrupted = !stack->callee.place.object || stack->next_was_interrupted;
+	enum link link = interrupted ? CALL : link_to(frame, &stack->callee);
+
+	if (link == NO_CALL && !*stack->fault)
+		snprintf(stack->fault, sizeof(stack->fault), "no call in %s", frame->name);
+	if (link == CALL_TO_ANOTHER && !*stack->fault)
+		snprintf(stack->fault, sizeof(stack->fault), "no way from %s to %s", frame->name,
+			 stack->callee.name);
+
+	stack->next_was_interrupted = link == SIGNAL || (interrupted && is_trampoline(frame));
+	stack->callee = *frame;
+	stack->callee.place.address -= !interrupted;
+}
+
+static void end_stack(struct stack *stack)
+{
+	if (*stack->fault)
+		printf("\t0 !%s ([check-calls])\n", stack->fault);
+	*stack = (struct stack){ 0 };
+}
+
+/* Any object of the profile may define what another imports, so they are all opened first. */
+static void open_objects(FILE *file)
+{
+	char *line = NULL;
+	size_t room = 0;
+	uint64_t offset;
+
+	while (getline(&line, &room, file) > 0) {
+		const char *path = split_line(line, &offset);
+
+		if (path)
+			open_object(path);
+	}
+	free(line);
+}
+
+static void check_stacks(FILE *file)
+{
+	struct stack stack = { 0 };
+	struct frame frame;
+	char *line = NULL;
+	size_t room = 0;
+	uint64_t offset;
+
+	while (getline(&line, &room, file) > 0) {
+		const char *path = split_line(line, &offset);
+
+		if (!path) {
+			end_stack(&stack);
+			fputs(line, stdout);
+			continue;
+		}
+		printf("%s (%s)\n", line, path);
+		if (read_frame(line, path, offset, &frame))
+			add_frame(&stack, &frame);
+	}
+	end_stack(&stack);
+	free(line);
+}
+
+int main(int argc, char **argv)
+{
+	FILE *file;
+
+	if (argc != 2)
+		errx(2, "usage: check-calls FILE");
+	file = fopen(argv[1], "r");
+	if (!file)
+		err(1, "%s", argv[1]);
+	elf_version(EV_CURRENT);
+
+	open_objects(file);
+	if (fseek(file, 0, SEEK_SET))
+		err(1, "%s", argv[1]);
+	check_stacks(file);
+	if (ferror(file) || fclose(file))
+		err(1, "%s", argv[1]);
+	if (fflush(stdout) || ferror(stdout))
+		err(1, "standard output");
+	return 0;
+}
