@@ -22,12 +22,15 @@ static inline void *intern(void **tree, const void *key, size_t size,
 			   int (*compare)(const void *, const void *))
 {
 	void **node = tfind(key, tree, compare);
+	void *copy;
 
-	if (!node)
-		node = tsearch(memcpy(allocate(1, size), key, size), tree, compare);
-	if (!node)
+	if (node)
+		return *node;
+	copy = allocate(1, size);
+	memcpy(copy, key, size);
+	if (!tsearch(copy, tree, compare))
 		err(1, "tsearch");
-	return *node;
+	return copy;
 }
 
 #endif

@@ -163,8 +163,10 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		errx(2, "usage: check-calls FILE");
 	file = fopen(argv[1], "r");
-	if (!file)
-		err(1, "%s", argv[1]);
+	if (!file) {
+		warn("%s", argv[1]);
+		return 1;
+	}
 	elf_version(EV_CURRENT);
 
 	open_objects(file);
