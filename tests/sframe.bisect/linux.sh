@@ -81,7 +81,7 @@ compile_added() {
 		"$target-linux-gnu-gcc" -Wall -Werror -D_GNU_SOURCE -I"$src/tools/testing/selftests" \
 			-idirafter "$src/include/uapi" -c -o "$obj/added.o" "$src/$1"
 		;;
-	*.h) compile_in_kernel -include linux/types.h -include "$src/$1" -xc /dev/null ;;
+	*.h) compile_in_kernel -include linux/ptrace.h -include "$src/$1" -xc /dev/null ;;
 	*) compile_in_kernel "$src/$1" ;;
 	esac
 }
