@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * usage: skipper [in-handler]
- * Spend a second in a leaf that keeps no frame pointer, below callers that do.
+ * Spin in a leaf that keeps no frame pointer, below callers that do.
  * A walk by frame pointers reaches _start, and skips middle().
  */
 #include <signal.h>
-#include <time.h>
 
 static volatile unsigned int sink;
 
@@ -17,7 +16,7 @@ __attribute__((noipa)) static void leaf(void)
 
 __attribute__((noipa)) static void middle(void)
 {
-	while (clock() < CLOCKS_PER_SEC)
+	for (int i = 0; i < 300; i++)
 		leaf();
 }
 
