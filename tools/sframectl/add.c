@@ -98,12 +98,11 @@ static u64 links_left_behind(const struct object *object)
 static void report_change(struct report *report, const struct object *object,
 			  const struct audit *old, const struct new_table *table)
 {
-	u64 described = table->covered_bytes + table->inexpressible_bytes;
 	u64 links = links_left_behind(object);
 
-	fprintf(report->text, "%s: %s a table of %" PRIu64 " bytes, for %.2f%% of the described code",
+	fprintf(report->text, "%s: %s a table of %" PRIu64 " bytes, for %.2f%% of the text",
 		report->name, old->has_table ? "replaced with" : "added", table_size(table),
-		shown_percentage(100.0 * table->covered_bytes / described));
+		shown_percentage(table_coverage(table)));
 	if (table->inexpressible_bytes)
 		fprintf(report->text, " (%" PRIu64 " bytes have rules that SFrame cannot express)",
 			table->inexpressible_bytes);
@@ -116,6 +115,7 @@ static void report_change(struct report *report, const struct object *object,
 	json_set_number(report->json, "table_bytes", table_size(table));
 	json_set_number(report->json, "covered_bytes", table->covered_bytes);
 	json_set_number(report->json, "inexpressible_bytes", table->inexpressible_bytes);
+	json_set_number(report->json, "undescribed_bytes", table->undescribed_bytes);
 	json_set_number(report->json, "links_left_behind", links);
 }
 
@@ -158,7 +158,8 @@ static bool add_table(const struct file *file, const struct object *object,
 	if (audit_is_clean(&old) && !has_fragile_layout(object)) {
 		if (output && !write_file(file, object, NULL, NULL))
 			return false;
-		fprintf(report->text, "%s: unchanged; its table is right\n", report->name);
+		fprintf(report->text, "%s: unchanged; its table is right, for %.2f%% of the text\n",
+			report->name, shown_percentage(audit_coverage(&old)));
 		json_set_string(report->json, "result", "unchanged");
 		return true;
 	}

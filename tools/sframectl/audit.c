@@ -51,8 +51,10 @@ static bool find_own_table(struct audit *audit, const struct object *object)
 			      "a .sframe section, but no PT_GNU_SFRAME segment" : "no table");
 
 	audit->memory = (struct sframe_memory){
-		loaded_bytes(object, segment->p_vaddr, segment->p_memsz),
-		segment->p_vaddr, segment->p_memsz };
+		.bytes = loaded_bytes(object, segment->p_vaddr, segment->p_memsz),
+		.addr = segment->p_vaddr,
+		.size = segment->p_memsz,
+	};
 	return audit->memory.bytes || DEFECT(audit, "the PT_GNU_SFRAME segment is not loaded");
 }
 

@@ -53,6 +53,11 @@ static bool open_and_work(struct batch *batch, const struct file *file, struct r
 		ok = batch->work(file, &object, &frames, report);
 	else if (batch->not_read)
 		batch->not_read(file, &object, is_open, report);
+	if (ok && frames.nr_unread) {
+		fprintf(report->text, "%s: left out %zu of the functions in .eh_frame, for a CIE of an unknown kind\n",
+			report->name, frames.nr_unread);
+		json_set_number(report->json, "unread_functions", frames.nr_unread);
+	}
 	eh_frame_free(&frames);
 	object_close(&object);
 	return ok;

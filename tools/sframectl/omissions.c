@@ -52,6 +52,11 @@ static bool is_for_musl(const struct object *object)
 	       memmem(object->bytes + interpreter->p_offset, interpreter->p_filesz, MUSL_LOADER, strlen(MUSL_LOADER));
 }
 
+bool is_for_our_loader(const struct object *object)
+{
+	return !is_static(object) && !is_for_musl(object);
+}
+
 enum omission find_key_or_omission(struct sframe_key *key, const struct object *object)
 {
 	if (is_static(object)) {

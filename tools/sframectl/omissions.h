@@ -21,6 +21,9 @@ enum omission {
 	NR_OMISSIONS
 };
 
+/* Is it glibc's ld.so that loads the object? */
+bool is_for_our_loader(const struct object *object);
+
 /* Fill in KEY, or else decline the object and say why ld.so would never look for its table. */
 struct sframe_key;
 enum omission find_key_or_omission(struct sframe_key *key, const struct object *object);

@@ -189,23 +189,3 @@ u64 hash_bytes(u64 hash, const void *bytes, size_t size)
 		hash = sframe_hash(hash, ((const u8 *)bytes)[i]);
 	return hash;
 }
-
-bool stored_table_fits(const char *path, const struct object *object)
-{
-	struct sframe_memory memory = { 0 };
-	char *bytes = read_file(path, 0, &memory.size);
-	struct sframe_table table;
-	struct sframe_key key;
-	bool fits = false;
-	u64 start;
-	u32 size;
-
-	if (bytes && store_key(&key, object)) {
-		memory.bytes = bytes;
-		memory.addr = sframe_key_address(&key);
-		fits = sframe_open(&table, &memory, memory.addr, memory.size) == SFRAME_OK &&
-		       sframe_entry_bounds(&table, 0, &start, &size) && is_code(object, start, size);
-	}
-	free(bytes);
-	return fits;
-}

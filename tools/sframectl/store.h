@@ -37,7 +37,4 @@ bool store_read_list(const char *directory, const char *name, char **bytes, size
 
 u64 hash_bytes(u64 hash, const void *bytes, size_t size);
 
-/* Does the stored table at PATH describe OBJECT's code, as ld.so would place it? */
-bool stored_table_fits(const char *path, const struct object *object);
-
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "omissions.h"
 #include "root.h"
 #include "store.h"
 #include "stored.h"
@@ -45,22 +46,6 @@ bool stored_table_read(struct stored_table *table, const char *path, const struc
 	return true;
 }
 
-/* A static program never meets ld.so, even if it relocates itself. */
-static bool is_seen_by_loader(const struct object *object)
-{
-	const GElf_Phdr *dynamic = find_segment(object, PT_DYNAMIC);
-	Elf_Data *entries;
-	GElf_Dyn entry;
-
-	if (!dynamic || find_segment(object, PT_INTERP))
-		return dynamic;
-	entries = elf_getdata_rawchunk(object->elf, dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
-	for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
-		if (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE)
-			return false;
-	return true;
-}
-
 static bool filter_has(const struct sframe_store_index *index, u64 address, bool second)
 {
 	unsigned int bit = sframe_filter_bit(address, second);
@@ -90,7 +75,7 @@ bool stored_table_find(struct stored_table *table, const char *root, const struc
 	bool found = false;
 
 	*table = (struct stored_table){ 0 };
-	if (directory && is_seen_by_loader(object) && store_key(&key, object) &&
+	if (directory && is_for_our_loader(object) && store_key(&key, object) &&
 	    index_admits(directory, object, sframe_key_address(&key))) {
 		struct stat status;
 		char *path;
