@@ -38,7 +38,7 @@ out/lint/linux-%.stamp: out/linux/tree.stamp $(scripts)/lint-linux $(wildcard $(
 
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \
-	  $(srcdir)/examples/*.c
+	  $(srcdir)/examples/*.c $(check_calls_sources)
 	$(compile) -Werror -fsyntax-only $(call walker_flags,$(linux_arch)) $(walker_sources) \
 	  $(abi_flags) -I$(tests)/lib -I$(tests)/sframe.decoder -DFILLERS=0 $(bench)/*.c
 

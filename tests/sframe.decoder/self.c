@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -49,12 +50,18 @@ bool sframe_find_range(unsigned long addr, struct sframe_range *range)
 	return false;
 }
 
+bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
+{
+	require(addr && range);
+	return false;
+}
+
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)
 {
 	require(range && state == SFRAME_TABLE_OK);
 }
 
-bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end)
+bool sframe_find_code(unsigned long addr, struct sframe_code *code)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
 	unsigned long from, to;
@@ -65,10 +72,8 @@ bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *e
 	while (!found && fscanf(maps, "%lx-%lx %*2c%c%*[^\n]", &from, &to, &executable) == 3)
 		found = addr >= from && addr < to && executable == 'x';
 	fclose(maps);
-	if (found) {
-		*start = from;
-		*end = to;
-	}
+	if (found)
+		*code = (struct sframe_code){ from, to };
 	return found;
 }
 
@@ -90,9 +95,15 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 	return pc;
 }
 
-u64 sframe_generation(void)
+u64 sframe_generation(bool *is_private)
 {
+	*is_private = false;
 	return 1;
+}
+
+void sframe_keep_rules_private(void)
+{
+	require(!"a table is a process's own copy");
 }
 
 unsigned int sframe_mappings_count(void)
@@ -100,9 +111,9 @@ unsigned int sframe_mappings_count(void)
 	return 0;
 }
 
-bool sframe_table_is_constant(const struct sframe_range *range, unsigned int mappings)
+enum sframe_constancy sframe_table_constancy(const struct sframe_range *range, unsigned int mappings)
 {
-	return !mappings;
+	return mappings ? SFRAME_CHANGEABLE : SFRAME_FILE_BYTES;
 }
 
 struct sframe_cache *sframe_get_cache(void)
@@ -135,6 +146,7 @@ size_t walk_self(const struct sframe_arch_regs *regs, uint64_t *frames, size_t r
 {
 	static struct sframe_memory everything = { .size = SIZE_MAX };
 
+	everything.budget = INT_MAX;
 	*walk = (struct sframe_walk){
 		.memory = &everything, .regs = *regs, .has_tables = true,
 		.start_stack = (uintptr_t)__libc_stack_end,

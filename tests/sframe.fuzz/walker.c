@@ -5,6 +5,7 @@
  * short cuts must make no difference to the result.
  */
 #include <assert.h>
+#include <limits.h>
 
 #include "walk.h"
 
@@ -20,7 +21,7 @@ static struct task {
 
 static size_t memory_size;
 static struct sframe_cache cache;
-static bool takes_short_cuts;
+static bool takes_short_cuts, rules_are_private;
 static u64 generation;
 
 bool sframe_find_range(unsigned long addr, struct sframe_range *range)
@@ -29,6 +30,11 @@ bool sframe_find_range(unsigned long addr, struct sframe_range *range)
 		return false;
 	*range = (struct sframe_range){ 0, task.text_end, BASE, BASE + memory_size, (long)(int16_t)task.bias };
 	return true;
+}
+
+bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
+{
+	return sframe_find_range(addr, range);
 }
 
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)
@@ -41,12 +47,16 @@ static bool is_code(unsigned long addr)
 	return addr <= UINT16_MAX;
 }
 
-bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end)
+static bool is_generated(void)
+{
+	return task.entry & 2;
+}
+
+bool sframe_find_code(unsigned long addr, struct sframe_code *code)
 {
 	if (!is_code(addr))
 		return false;
-	*start = addr < task.text_end ? 0 : task.text_end;
-	*end = UINT16_MAX + 1;
+	*code = (struct sframe_code){ addr < task.text_end ? 0 : task.text_end, UINT16_MAX + 1, is_generated() };
 	return true;
 }
 
@@ -62,13 +72,21 @@ unsigned long sframe_entry_point(void)
 
 unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 {
-	/* The kernel's trampoline has no table, and as it begins a page, it is aligned like a function. */
-	return pc == task.other && pc > task.text_end && !(pc % SFRAME_ARCH_FUNCTION_ALIGN) ? sp : pc;
+	/* The kernel's trampoline has no table, is not generated, and is aligned like a function. */
+	if (is_generated() || pc <= task.text_end || pc % SFRAME_ARCH_FUNCTION_ALIGN)
+		return pc;
+	return pc == task.other ? sp : pc;
 }
 
-u64 sframe_generation(void)
+u64 sframe_generation(bool *is_private)
 {
-	return generation;
+	*is_private = rules_are_private;
+	return generation << 1 | rules_are_private;
+}
+
+void sframe_keep_rules_private(void)
+{
+	rules_are_private = true;
 }
 
 unsigned int sframe_mappings_count(void)
@@ -76,9 +94,10 @@ unsigned int sframe_mappings_count(void)
 	return 0;
 }
 
-bool sframe_table_is_constant(const struct sframe_range *range, unsigned int mappings)
+enum sframe_constancy sframe_table_constancy(const struct sframe_range *range, unsigned int mappings)
 {
-	return range->table_end && !mappings;
+	assert(range->table_end && !mappings);
+	return task.entry & 4 ? SFRAME_OWN_COPY : SFRAME_FILE_BYTES;
 }
 
 struct sframe_cache *sframe_get_cache(void)
@@ -95,10 +114,10 @@ struct outcome {
 	unsigned long depth, end, guesses, entries[MOST_FRAMES];
 };
 
-static struct outcome walk_input(const u8 *data)
+static struct outcome walk_input(const u8 *data, int budget)
 {
 	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
-	struct sframe_memory memory = { data, BASE, memory_size };
+	struct sframe_memory memory = { data, BASE, memory_size, budget };
 	struct sframe_walk walk = { .memory = &memory };
 	struct outcome outcome = { 0 };
 
@@ -119,25 +138,29 @@ static struct outcome walk_input(const u8 *data)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	struct outcome plain;
+	struct outcome plain, hasty;
 
 	if (size < sizeof(task))
 		return 0;
 	memcpy(&task, data + size - sizeof(task), sizeof(task));
 	memory_size = size;
 	generation++;
+	rules_are_private = false;
 
 	takes_short_cuts = false;
-	plain = walk_input(data);
+	plain = walk_input(data, INT_MAX);
 	assert(plain.depth && plain.depth <= MOST_FRAMES && plain.guesses < plain.depth);
 	assert(plain.end <= STACKTRACE_END_DEPTH_LIMIT);
 	assert(plain.end != STACKTRACE_END_DEPTH_LIMIT || plain.depth == MOST_FRAMES);
 	for (unsigned int i = 1; i < plain.depth; i++)
 		assert(is_code(plain.entries[i]) || is_code(plain.entries[i] - 1));
 
+	hasty = walk_input(data, task.other);
+	assert(hasty.depth && hasty.depth <= MOST_FRAMES && hasty.guesses < hasty.depth);
+
 	takes_short_cuts = true;
 	for (int pass = 0; pass < 2; pass++) {
-		struct outcome cached = walk_input(data);
+		struct outcome cached = walk_input(data, INT_MAX);
 
 		assert(!memcmp(&cached, &plain, sizeof(plain)));
 	}

@@ -13,8 +13,10 @@ enum sframe_table_state {
 };
 
 /*
- * The ends are exclusive; only the last two members ever change.  @has_beneath
- * says that the table is a stored one, and that the text has one of its own too.
+ * The ends are exclusive; only the last three members ever change.  A table in a
+ * private mapping of a file is at @table_pos in @table_file, which that mapping
+ * keeps alive.  @has_beneath says that the table is a stored one, and that the
+ * text has one of its own too.
  */
 struct sframe_range {
 	unsigned long		text_start;
@@ -22,6 +24,8 @@ struct sframe_range {
 	unsigned long		table_start;
 	unsigned long		table_end;
 	unsigned long		bias;
+	long long		table_pos;
+	struct address_space	*table_file;
 	enum sframe_table_state	state;
 	_Bool			has_beneath;
 };

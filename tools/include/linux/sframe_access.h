@@ -44,12 +44,19 @@ DEFINE_GET_UNALIGNED(le, 16)
 DEFINE_GET_UNALIGNED(le, 32)
 DEFINE_GET_UNALIGNED(le, 64)
 
-/* The @size bytes at @bytes, which the target program sees at @addr. */
+/* The @size bytes at @bytes, which the target program sees at @addr.  Reads cost nothing. */
 struct sframe_memory {
 	const void	*bytes;
 	u64		addr;
 	size_t		size;
+	int		budget;
+	bool		may_wait;
 };
+
+static inline void sframe_spend(struct sframe_memory *memory, int cost)
+{
+	memory->budget -= cost;
+}
 
 static inline bool sframe_read(const struct sframe_memory *memory, u64 addr,
 			       void *buf, size_t len)

@@ -39,6 +39,11 @@
 #define sframe_arch_uaccess_okay()	nmi_uaccess_okay()
 #endif
 
+/* Put @regs right, if an NMI has come before the task's struct pt_regs was written. */
+#ifndef sframe_arch_regs_in_nmi
+#define sframe_arch_regs_in_nmi(regs)	do { } while (0)
+#endif
+
 /* Remove whatever a saved return address holds besides the address. */
 #ifndef sframe_arch_strip
 #define sframe_arch_strip(ra)		(ra)

@@ -5,6 +5,7 @@
 #ifndef _SFRAME_INTERNAL_H
 #define _SFRAME_INTERNAL_H
 
+#include <linux/mm.h>
 #include <linux/sframe.h>
 
 #include "walk.h"
@@ -26,5 +27,17 @@ int sframe_register_stored(const struct sframe_range *range, bool again);
 int sframe_unregister(unsigned long table_start);
 int sframe_unregister_stored(unsigned long text_start, struct sframe_range *range);
 unsigned int sframe_nr_ranges(void);
+
+void sframe_note_table_file(struct sframe_range *range, struct vm_area_struct *vma);
+void sframe_prefetch(const struct sframe_unmapped *unmapped);
+
+/*
+ * Does a private mapping of a file differ from the file by no more than what was
+ * forced into it, such as breakpoints?  One that was ever writable is accounted.
+ */
+static inline bool sframe_was_never_writable(const struct vm_area_struct *vma)
+{
+	return vma->vm_file && !(vma->vm_flags & (VM_WRITE | VM_ACCOUNT | VM_NORESERVE));
+}
 
 #endif /* _SFRAME_INTERNAL_H */

@@ -211,7 +211,9 @@ static void review_tables(struct mm_struct *mm, unsigned long start, unsigned lo
 		return;
 	for (entry = sframe_first_table(mm->sframe, start, end); entry; entry = next) {
 		next = sframe_next_table(entry, start, end);
-		if (!table_goes_with_text(entry))
+		if (table_goes_with_text(entry))
+			WRITE_ONCE(entry->range.table_file, NULL);
+		else
 			sframe_remove_entry(mm->sframe, entry);
 		cond_resched();
 	}

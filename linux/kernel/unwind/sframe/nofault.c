@@ -12,14 +12,20 @@
 #include <linux/pagemap.h>
 #include <linux/percpu.h>
 #include <linux/sframe_access.h>
+#include <linux/sizes.h>
 #include <linux/userfaultfd_k.h>
 #include <asm/mmu_context.h>
 
-#include "arch.h"
+#include "internal.h"
 
-/* In plain reads, so that a walk's budget bounds its time. */
-#define FAULT_COST	32
-#define CACHE_COST	4
+/* What these take of a walk's budget. */
+#define COST_FAULT	1200
+#define COST_VIEW	500
+#define COST_LINE	300
+#define COST_COPY	130
+
+/* Twice the table of LLVM. */
+#define MAX_PREFETCH	SZ_16M
 
 /* Task, softirq, hardirq and NMI: a read in one can interrupt a read in another. */
 #define NR_CONTEXTS	4
@@ -28,15 +34,6 @@
 struct held_folio {
 	struct folio	*folio;
 	struct irq_work	free_work;
-};
-
-/* What was true of a VMA for as long as its address space stays at @seq. */
-struct file_view {
-	unsigned long		start;
-	unsigned long		end;
-	pgoff_t			pgoff;
-	struct address_space	*mapping;
-	unsigned int		seq;
 };
 
 static void free_held_folio(struct irq_work *work)
@@ -83,67 +80,136 @@ static bool read_page(struct address_space *mapping, loff_t pos, void *buf, size
 		return false;
 
 	valid = folio == xas_reload(&xas) && folio_test_uptodate(folio) &&
-		!folio_contain_hwpoisoned_page(folio) && pos + len <= i_size_read(mapping->host);
-	if (valid)
-		memcpy(buf, folio_address(folio) + offset_in_folio(folio, pos), len);
+		!folio_contain_hwpoisoned_page(folio) && pos + len <= i_size_read(mapping->host) &&
+		!copy_mc_to_kernel(buf, folio_address(folio) + offset_in_folio(folio, pos), len);
 	release_folio(context, folio);
 	return valid;
 }
 
-/* Would a load from any page of @vma get the task the bytes of the file? */
+/* Would a load from a page of @vma that is not mapped get the task the bytes of the file? */
 static bool mirrors_file(struct vm_area_struct *vma)
 {
 	const vm_flags_t special = VM_MAYSHARE | VM_SPECIAL | VM_HUGETLB | VM_MAYBE_GUARD;
 
-	return (vma->vm_flags & (VM_READ | special)) == VM_READ && !vma->anon_vma &&
-	       !userfaultfd_armed(vma) && arch_vma_access_permitted(vma, false, false, false);
+	return (vma->vm_flags & (VM_READ | special)) == VM_READ &&
+	       (!vma->anon_vma || sframe_was_never_writable(vma)) && !userfaultfd_armed(vma) &&
+	       arch_vma_access_permitted(vma, false, false, false);
+}
+
+static loff_t pos_in_file(const struct vm_area_struct *vma, unsigned long addr)
+{
+	return ((loff_t)READ_ONCE(vma->vm_pgoff) << PAGE_SHIFT) + (addr - READ_ONCE(vma->vm_start));
+}
+
+/* When @range is registered, under the mmap lock.  @vma holds the start of its table. */
+void sframe_note_table_file(struct sframe_range *range, struct vm_area_struct *vma)
+{
+	range->table_file = NULL;
+	if (vma->vm_file && mirrors_file(vma) && range->table_end <= vma->vm_end) {
+		range->table_file = vma->vm_file->f_mapping;
+		range->table_pos = pos_in_file(vma, range->table_start);
+	}
+}
+
+static bool is_in_table(const struct sframe_range *range, unsigned long addr)
+{
+	return range && addr >= range->table_start && addr < range->table_end;
+}
+
+/*
+ * While the mappings change, no VMA can be trusted to say which file it maps.  But
+ * a range forgets its table's file before the mapping lets go of it, so that can.
+ */
+static bool view_table(struct sframe_memory *memory, unsigned long addr)
+{
+	struct sframe_unmapped *view = &memory->unmapped;
+	struct sframe_range range;
+
+	sframe_spend(memory, COST_VIEW);
+	if (!is_in_table(memory->range, addr) ||
+	    !sframe_find_range(memory->range->text_start, &range) || !is_in_table(&range, addr))
+		return false;
+
+	view->span = (struct sframe_span){ range.table_start, range.table_end };
+	view->mapping = range.table_file;
+	view->pos = range.table_pos;
+	return view->mapping;
 }
 
 /*
  * Under RCU a VMA and a file can be reused, but stay what they are, so their
  * fields are safe to read and the sequence count says if they meant anything.
  */
-static bool view_file(struct mm_struct *mm, unsigned long addr, struct file_view *view)
+static bool view_file(struct sframe_memory *memory, unsigned long addr)
 {
+	struct sframe_unmapped *view = &memory->unmapped;
+	struct mm_struct *mm = current->mm;
 	struct vm_area_struct *vma;
 	struct file *file;
+	unsigned int seq;
+	bool is_quiet;
 
-	if (!mmap_lock_speculate_try_begin(mm, &view->seq))
-		return false;
+	sframe_spend(memory, COST_VIEW);
+	is_quiet = mmap_lock_speculate_try_begin(mm, &seq);
 	vma = vma_lookup(mm, addr);
 	file = vma ? READ_ONCE(vma->vm_file) : NULL;
 	/* A change that races with this fails the retry below. */
 	if (!file || !data_race(mirrors_file(vma)))
 		return false;
 
-	view->start = READ_ONCE(vma->vm_start);
-	view->end = READ_ONCE(vma->vm_end);
-	view->pgoff = READ_ONCE(vma->vm_pgoff);
+	view->span = (struct sframe_span){ READ_ONCE(vma->vm_start), READ_ONCE(vma->vm_end) };
+	view->pos = pos_in_file(vma, view->span.start);
 	view->mapping = READ_ONCE(file->f_mapping);
-	return !mmap_lock_speculate_retry(mm, view->seq);
+	if (!is_quiet || mmap_lock_speculate_retry(mm, seq))
+		return view_table(memory, addr);
+	return true;
+}
+
+/* A search ends in many reads that are close together, so take in those around @addr. */
+static bool read_line(struct sframe_memory *memory, unsigned long addr)
+{
+	struct sframe_unmapped *view = &memory->unmapped;
+	unsigned long start = max(ALIGN_DOWN(addr, SFRAME_LINE_SIZE), view->span.start);
+	unsigned long end = min(ALIGN(addr + 1, SFRAME_LINE_SIZE), view->span.end);
+	loff_t pos = view->pos + (start - view->span.start);
+	loff_t in_file = i_size_read(view->mapping->host) - pos;
+
+	sframe_spend(memory, COST_LINE);
+	end = start + clamp_t(loff_t, in_file, 0, end - start);
+	if (addr >= end || !read_page(view->mapping, pos, view->line, end - start)) {
+		view->line_span.end = 0;
+		return false;
+	}
+	view->line_span = (struct sframe_span){ start, end };
+	return true;
 }
 
 /* The file can be unmapped at any time, but its inode outlives an RCU reader. */
 static bool read_page_cache(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
 {
-	struct mm_struct *mm = current->mm;
-	struct file_view view;
-	size_t first;
-	loff_t pos;
+	struct sframe_unmapped *view = &memory->unmapped;
 
 	guard(rcu)();
-	if (!view_file(mm, addr, &view) || len > view.end - addr)
+	if (!(memory->in_rcu && view->mapping && sframe_in_span(&view->span, addr)) &&
+	    !view_file(memory, addr)) {
+		view->mapping = NULL;
+		view->span.end = 0;
 		return false;
+	}
 
-	pos = ((loff_t)view.pgoff << PAGE_SHIFT) + (addr - view.start);
-	first = min(len, PAGE_SIZE - offset_in_page(addr));
-	if (!read_page(view.mapping, pos, buf, first) ||
-	    (first < len && !read_page(view.mapping, pos + first, buf + first, len - first)) ||
-	    mmap_lock_speculate_retry(mm, view.seq))
-		return false;
+	while (len) {
+		size_t part;
 
-	memory->cached_start = view.start;
-	memory->cached_end = view.end;
+		if (!sframe_in_span(&view->line_span, addr) &&
+		    !(sframe_in_span(&view->span, addr) && read_line(memory, addr)))
+			return false;
+		part = min(len, view->line_span.end - addr);
+		memcpy(buf, view->line + array_index_nospec(addr - view->line_span.start,
+							    SFRAME_LINE_SIZE), part);
+		addr += part;
+		buf += part;
+		len -= part;
+	}
 	return true;
 }
 
@@ -170,35 +236,58 @@ static bool read_vdso(struct sframe_memory *memory, unsigned long addr, void *bu
 		return false;
 
 	memcpy(buf, image + array_index_nospec(addr - base, size - len + 1), len);
-	memory->cached_start = base;
-	memory->cached_end = base + size;
+	memory->unmapped.span = (struct sframe_span){ base, base + size };
+	memory->unmapped.mapping = NULL;
 	return true;
 }
 
-static bool read_backing(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+static void wish_for_table(struct sframe_memory *memory, unsigned long addr)
 {
+	struct sframe_unmapped *unmapped = &memory->unmapped;
+	const struct sframe_range *range = memory->range;
+	unsigned long start;
+
+	if (!is_in_table(range, addr) || unmapped->nr_tables == SFRAME_MAX_SPANS)
+		return;
+	for (unsigned int i = 0; i < unmapped->nr_tables; i++)
+		if (sframe_in_span(&unmapped->tables[i], addr))
+			return;
+
+	start = addr - (addr - range->table_start) % MAX_PREFETCH;
+	unmapped->tables[unmapped->nr_tables++] =
+		(struct sframe_span){ start, min(start + MAX_PREFETCH, range->table_end) };
+}
+
+static bool wait_for_page(void *buf, unsigned long addr, size_t len)
+{
+	bool copied;
+
+	pagefault_enable();
+	copied = sframe_copy(buf, addr, len);
+	pagefault_disable();
+	return copied;
+}
+
+/* Read at most a page, after a user access has failed. */
+bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+{
+	sframe_spend(memory, COST_FAULT);
+	if (memory->may_wait)
+		return wait_for_page(buf, addr, len);
+	wish_for_table(memory, addr);
 	return read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len);
 }
 
-static void charge(struct sframe_memory *memory, unsigned int cost)
-{
-	memory->reads_left -= min(cost, memory->reads_left);
-}
-
-/* Read at most a page, after a user access has failed with page faults disabled. */
-bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
-{
-	charge(memory, FAULT_COST);
-	return read_backing(memory, addr, buf, len);
-}
-
-/* The same, before any access: where one page was not mapped, the next is unlikely to be. */
+/*
+ * The same, before any access: where one page was not mapped, the next is unlikely
+ * to be.  But code can have a breakpoint that its file has not.
+ */
 bool sframe_read_near_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf,
 			       size_t len)
 {
-	charge(memory, CACHE_COST);
-	if (read_backing(memory, addr, buf, len) || sframe_copy(buf, addr, len))
+	sframe_spend(memory, COST_COPY);
+	if (!memory->may_wait && is_in_table(memory->range, addr) &&
+	    (read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len)))
 		return true;
-	charge(memory, FAULT_COST);
-	return false;
+	return sframe_copy(buf, addr, len) || sframe_read_unmapped(memory, addr, buf, len);
 }

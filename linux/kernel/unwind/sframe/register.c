@@ -39,6 +39,7 @@ static int check_mappings(struct mm_struct *mm, struct sframe_entry *new)
 		return -ENOMEM;
 
 	sframe_note_origin(new, text);
+	sframe_note_table_file(&new->range, table);
 	return 0;
 }
 

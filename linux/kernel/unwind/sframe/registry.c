@@ -15,7 +15,9 @@
  * that is then freed by RCU too.
  */
 #include <linux/interval_tree_generic.h>
+#include <linux/random.h>
 #include <linux/sched.h>
+#include <linux/siphash.h>
 #include <linux/slab.h>
 
 #include "registry.h"
@@ -23,6 +25,7 @@
 static struct kmem_cache *registry_cache __ro_after_init;
 static struct kmem_cache *entry_cache __ro_after_init;
 static atomic64_t last_generation;
+static siphash_key_t private_key __ro_after_init;
 
 #define TABLE_START(entry)	((entry)->range.table_start)
 #define TABLE_LAST(entry)	((entry)->range.table_end - 1)
@@ -105,7 +108,8 @@ static void next_generation(struct sframe_registry *registry)
 /* A walk can change the state of a registered range at any time. */
 static void copy_range(struct sframe_range *to, const struct sframe_range *from)
 {
-	memcpy(to, from, offsetof(struct sframe_range, state));
+	memcpy(to, from, offsetof(struct sframe_range, table_file));
+	to->table_file = READ_ONCE(from->table_file);
 	to->state = READ_ONCE(from->state);
 	to->has_beneath = READ_ONCE(from->has_beneath);
 }
@@ -339,15 +343,35 @@ unsigned int sframe_nr_ranges(void)
 	return registry ? READ_ONCE(registry->nr_entries[SFRAME_LIVE]) : 0;
 }
 
-/* Return 0 if there is no registry.  Safe in any context. */
-u64 sframe_generation(void)
+/* From now on, this process neither gives rules to its relatives nor takes any. */
+void sframe_keep_rules_private(void)
 {
 	struct sframe_registry *registry;
 
 	guard(rcu)();
 	registry = current_registry();
+	if (registry)
+		WRITE_ONCE(registry->is_private, true);
+}
+
+/* The name that the process's rules are cached under, or 0.  Safe in any context. */
+u64 sframe_generation(bool *is_private)
+{
+	struct sframe_registry *registry;
+	u64 generation;
+
+	guard(rcu)();
+	registry = current_registry();
+	*is_private = registry && READ_ONCE(registry->is_private);
+	if (!registry)
+		return 0;
+
 	/* Pairs with the release in next_generation(). */
-	return registry ? smp_load_acquire(&registry->generation) : 0;
+	generation = smp_load_acquire(&registry->generation);
+	if (likely(!*is_private))
+		return generation;
+	return siphash_3u64(generation, current->tgid, current->group_leader->start_time,
+			    &private_key) | BIT_ULL(63);
 }
 
 static struct sframe_entry *find_entry_rcu(unsigned long first, unsigned long last, bool beneath)
@@ -434,6 +458,7 @@ static int __init sframe_registry_init(void)
 {
 	registry_cache = KMEM_CACHE(sframe_registry, SLAB_PANIC | SLAB_ACCOUNT);
 	entry_cache = KMEM_CACHE(sframe_entry, SLAB_PANIC | SLAB_ACCOUNT);
+	get_random_bytes(&private_key, sizeof(private_key));
 	return 0;
 }
 

@@ -37,6 +37,7 @@ enum sframe_phase {
  * @nr_entries:   how many are in each phase
  * @users:        how many address spaces have it
  * @was_left:     one has given it up, whose threads may still be searching it
+ * @is_private:   each process caches its rules under a name of its own
  * @target_start: where an mremap() that is under way will put text
  * @target_end:   the end of that, or 0
  * @rcu:          for freeing it
@@ -49,6 +50,7 @@ struct sframe_registry {
 	unsigned int		nr_entries[SFRAME_NR_PHASES];
 	refcount_t		users;
 	bool			was_left;
+	bool			is_private;
 	unsigned long		target_start;
 	unsigned long		target_end;
 	struct rcu_head		rcu;

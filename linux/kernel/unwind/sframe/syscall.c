@@ -20,7 +20,7 @@ unsigned int sframe_syscall_nr(void)
 
 static int register_checked(const struct stacktrace_sframe *desc)
 {
-	struct sframe_memory memory = { .reads_left = 1 };
+	struct sframe_memory memory = { .budget = SFRAME_COST_READ };
 	enum sframe_status status;
 	struct sframe_range range;
 	struct sframe_table table;

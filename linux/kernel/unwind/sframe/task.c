@@ -4,13 +4,13 @@
  */
 #include <linux/auxvec.h>
 #include <linux/mm.h>
-#include <linux/pagemap.h>
 #include <linux/ptrace.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 #include <linux/stacktrace.h>
-#include <linux/unwind_deferred.h>
+#include <linux/unwind_user.h>
 #include <linux/uprobes.h>
 #include <asm/tlb.h>
 
@@ -19,18 +19,35 @@
 #define CREATE_TRACE_POINTS
 #include <trace/events/sframe.h>
 
-/* Some 500 for each frame of the deepest stack, where a real one takes 30. */
-#define MAX_READS		262144
+/*
+ * Budgets, in instructions.  A frame whose rule is not cached takes some 2,500.
+ * A deferred walk can be preempted, and has ten times that for each of its frames.
+ */
+#define DEFERRED_BUDGET		(13 * SZ_1M)
 
 /* At the time of an event interrupts may be off, so go by the tracer's room. */
-#define READS_PER_ENTRY		256
-#define MIN_READS		32768
+#define BUDGET_PER_ENTRY	2560
+#define MIN_ENTRIES		128
 
-/* Twice the table of LLVM. */
-#define MAX_MAPPED_AT_ONCE	SZ_16M
+/*
+ * Samples come by the clock, and not at the pace of the program, so dear ones
+ * could leave it no time to run.  A CPU's walks in interrupts therefore spend
+ * what they have earned: each walk a part of the time since the one before.
+ */
+#define NS_PER_EARNED		4
+#define MIN_EARNED		SZ_16K
+#define MAX_EARNED		SZ_128K
+
+struct allowance {
+	int	spent;
+	u64	time;
+};
+
+/* An NMI can spoil an interrupt's update, which costs no more than one walk. */
+static DEFINE_PER_CPU(struct allowance, allowance);
 
 /* Takes no lock, so a racing mmap() can make the answer wrong; it is only a filter. */
-bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *end)
+bool sframe_find_code(unsigned long addr, struct sframe_code *code)
 {
 	struct vm_area_struct *vma;
 
@@ -40,8 +57,10 @@ bool sframe_find_code(unsigned long addr, unsigned long *start, unsigned long *e
 	if (!vma || !(data_race(vma->vm_flags) & VM_EXEC))
 		return false;
 
-	*start = READ_ONCE(vma->vm_start);
-	*end = READ_ONCE(vma->vm_end);
+	code->start = READ_ONCE(vma->vm_start);
+	code->end = READ_ONCE(vma->vm_end);
+	/* The same holds for these. */
+	code->is_generated = data_race(vma_is_anonymous(vma) || (vma->vm_flags & VM_MAYSHARE));
 	return true;
 }
 
@@ -54,23 +73,31 @@ unsigned int sframe_mappings_count(void)
 }
 
 /*
- * Has the table held only the bytes of a file, or of the vDSO, since the count
- * was @mappings?  Any write to a private mapping, even through ptrace, gives it
- * an anon_vma, which only a change to the mappings takes away.
+ * What has the table held since the count was @mappings?  Any write to a private
+ * mapping, even through ptrace, gives it an anon_vma, which only a change to the
+ * mappings takes away.  A breakpoint does so too, where text and table share one.
  */
-bool sframe_table_is_constant(const struct sframe_range *range, unsigned int mappings)
+enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
+					     unsigned int mappings)
 {
 	const vm_flags_t changeable = VM_WRITE | VM_MAYSHARE | VM_IO | VM_PFNMAP;
+	enum sframe_constancy constancy;
 	struct vm_area_struct *vma;
 
 	/* The table was read first, and its mapping is judged afterwards. */
 	smp_rmb();
 	guard(rcu)();
 	vma = mappings % 2 ? NULL : vma_lookup(current->mm, range->table_start);
-	/* A change that races with this fails the retry. */
-	return vma && data_race(range->table_end <= vma->vm_end && !vma->anon_vma &&
-				!(vma->vm_flags & changeable)) &&
-	       !mmap_lock_speculate_retry(current->mm, mappings);
+	/* A change that races with these reads fails the retry. */
+	if (!vma || data_race(range->table_end > vma->vm_end || (vma->vm_flags & changeable)))
+		return SFRAME_CHANGEABLE;
+	if (!READ_ONCE(vma->anon_vma))
+		constancy = SFRAME_FILE_BYTES;
+	else if (data_race(sframe_was_never_writable(vma))) /* Likewise. */
+		constancy = SFRAME_OWN_COPY;
+	else
+		return SFRAME_CHANGEABLE;
+	return mmap_lock_speculate_retry(current->mm, mappings) ? SFRAME_CHANGEABLE : constancy;
 }
 
 /* prctl() can rewrite the vector meanwhile, so do not count on its end mark. */
@@ -130,18 +157,18 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 
 /*
  * No signal can end an exiting task's wait for a page.  One in exec has killed
- * whichever thread might supply the page, and holds locks that others want.
+ * whichever thread might supply the page, and holds a mutex that others want.
  */
 static bool may_wait_for_pages(void)
 {
-	return !(current->flags & (PF_SIGNALED | PF_POSTCOREDUMP)) && !current->in_execve &&
-	       !pagefault_disabled();
+	return !(current->flags & (PF_SIGNALED | PF_POSTCOREDUMP)) && !pagefault_disabled() &&
+	       !mutex_is_locked(&current->signal->cred_guard_mutex);
 }
 
 static bool can_walk(struct pt_regs *regs)
 {
-	return sframe_enabled() && current->mm && !(current->flags & PF_KTHREAD) &&
-	       user_mode(regs) && unwind_user_word_size(regs) == sizeof(u64);
+	return sframe_enabled() && is_user_task(current) && user_mode(regs) &&
+	       unwind_user_word_size(regs) == sizeof(u64);
 }
 
 static unsigned int walk_task(struct sframe_walk *walk, struct pt_regs *regs,
@@ -149,20 +176,20 @@ static unsigned int walk_task(struct sframe_walk *walk, struct pt_regs *regs,
 {
 	unsigned int nr;
 
+	walk->memory->range = &walk->range;
 	walk->regs = SFRAME_ARCH_TASK_REGS(regs);
+	if (in_nmi())
+		sframe_arch_regs_in_nmi(&walk->regs);
 	walk->start_stack = READ_ONCE(current->mm->start_stack);
 	walk->has_tables = sframe_nr_ranges() > IS_ENABLED(CONFIG_SFRAME_VDSO);
 	walk->probed = has_hit_uprobe();
 	walk->at_function_start = walk->probed && unwind_user_at_function_start(regs);
 
-	if (walk->memory->nofault)
-		pagefault_disable();
+	pagefault_disable();
 	nr = sframe_walk(walk, entries, max_entries);
-	if (walk->memory->nofault)
-		pagefault_enable();
+	pagefault_enable();
 
-	trace_sframe_walk(walk->memory->reads_left ? walk->end : STACKTRACE_END_DEPTH_LIMIT,
-			  entries[nr - 1], nr, walk->nr_guesses, walk->nr_cached);
+	trace_sframe_walk(walk->end, entries[nr - 1], nr, walk->nr_guesses, walk->nr_cached);
 	return nr;
 }
 
@@ -180,8 +207,8 @@ static unsigned int walk_task(struct sframe_walk *walk, struct pt_regs *regs,
  */
 bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
-	struct sframe_memory memory = { .reads_left = MAX_READS, .nofault = !may_wait_for_pages() };
-	struct sframe_walk walk = { .memory = &memory };
+	struct sframe_memory memory = { .budget = DEFERRED_BUDGET };
+	struct sframe_walk walk = { .memory = &memory, .may_wait = may_wait_for_pages() };
 	struct pt_regs *regs = current_pt_regs();
 
 	if (can_walk(regs))
@@ -193,46 +220,17 @@ bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entrie
 	return true;
 }
 
-/*
- * The deferred walk has brought in the pages for this one stack.  The next
- * sample will be elsewhere in the same objects, so map their whole tables.
- */
-static void map_tables(struct callback_head *head)
+/* Return how much of @budget is left to a walk in an interrupt. */
+static int earn(int budget)
 {
-	struct sframe_range range = { 0 };
-	size_t room = MAX_MAPPED_AT_ONCE;
-	struct unwind_stacktrace trace;
+	struct allowance *cpu = this_cpu_ptr(&allowance);
+	u64 now = local_clock();
+	int earned = clamp((now - cpu->time) / NS_PER_EARNED, MIN_EARNED, MAX_EARNED);
 
-	kfree(head);
-	if (!may_wait_for_pages() || !unwind_user_cached(&trace))
-		return;
-
-	for (unsigned int i = 0; i < trace.nr && room; i++) {
-		unsigned long pc = trace.entries[i];
-		size_t size;
-
-		if ((pc >= range.text_start && pc < range.text_end) ||
-		    !sframe_find_range(pc, &range))
-			continue;
-		size = min(range.table_end - range.table_start, room);
-		fault_in_readable((const char __user *)range.table_start, size);
-		room -= size;
-	}
+	cpu->time = now;
+	cpu->spent = max(min(cpu->spent, budget) - earned, 0);
+	return budget - cpu->spent;
 }
-
-/* The unwinder calls this under SRCU, where a wait for a page would hold up others. */
-static void queue_map_tables(struct unwind_work *work, struct unwind_stacktrace *trace, u64 cookie)
-{
-	struct callback_head *head = kmalloc_obj(*head, GFP_KERNEL);
-
-	if (!head)
-		return;
-	init_task_work(head, map_tables);
-	if (task_work_add(current, head, TWA_RESUME))
-		kfree(head);
-}
-
-static struct unwind_work map_work;
 
 /**
  * sframe_unwind_user_nofault - record the current task's user stack, right now
@@ -240,7 +238,7 @@ static struct unwind_work map_work;
  * @entries:     gets the addresses, innermost first
  * @max_entries: the room in @entries
  *
- * Pages that were not mapped will be by the time the task is back in user space.
+ * The task waits for no page, neither now nor later.
  *
  * Context: any in which RCU is watching, NMI included.
  *
@@ -250,13 +248,12 @@ static struct unwind_work map_work;
 unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
 					unsigned int max_entries)
 {
-	struct sframe_memory memory = {
-		.reads_left	= clamp((u64)max_entries * READS_PER_ENTRY, MIN_READS, MAX_READS),
-		.nofault	= true,
-	};
+	int budget = clamp(max_entries, MIN_ENTRIES, DEFERRED_BUDGET / BUDGET_PER_ENTRY) *
+		     BUDGET_PER_ENTRY;
+	bool is_sample = in_nmi() || in_hardirq();
+	struct sframe_memory memory = { .in_rcu = true };
 	struct sframe_walk walk = { .memory = &memory };
 	unsigned int nr;
-	u64 cookie;
 
 	if (!max_entries || !can_walk(regs))
 		return 0;
@@ -265,16 +262,15 @@ unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *ent
 		return 1;
 	}
 
-	nr = walk_task(&walk, regs, entries, max_entries);
-	if (walk.missed_table || memory.cached_end)
-		unwind_deferred_request(&map_work, &cookie);
+	if (is_sample)
+		budget = earn(budget);
+	memory.budget = budget;
+	scoped_guard(rcu)
+		nr = walk_task(&walk, regs, entries, max_entries);
+	if (is_sample)
+		__this_cpu_add(allowance.spent, walk.ran_out ? budget : budget - memory.budget);
+
+	if (memory.unmapped.nr_tables)
+		sframe_prefetch(&memory.unmapped);
 	return nr;
 }
-
-static int __init sframe_task_init(void)
-{
-	return unwind_deferred_init(&map_work, queue_map_tables);
-}
-
-/* Before there is a user task to walk. */
-pure_initcall(sframe_task_init);

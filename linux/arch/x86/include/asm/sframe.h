@@ -40,6 +40,10 @@ static inline const void *sframe_arch_vdso(unsigned long *base, size_t *size)
 	*size = READ_ONCE(context->vdso_image) == &vdso64_image ? vdso64_image.size : 0;
 	return vdso64_image.data;
 }
+
+void sframe_x86_regs_in_entry_code(struct sframe_arch_regs *regs);
+
+#define sframe_arch_regs_in_nmi		sframe_x86_regs_in_entry_code
 #endif
 
 /* Does @bytes begin with the string constant @code? */
@@ -47,8 +51,9 @@ static inline const void *sframe_arch_vdso(unsigned long *base, size_t *size)
 
 #define SFRAME_X86_SYSCALL		"\x0f\x05"
 #define SFRAME_X86_SIGRETURN		"\x48\xc7\xc0\x0f\0\0\0" SFRAME_X86_SYSCALL
+#define SFRAME_X86_SHORT_SIGRETURN	"\xb8\x0f\0\0\0" SFRAME_X86_SYSCALL
 
-/* Is @pc at "mov $__NR_rt_sigreturn, %rax; syscall", or stopped between the two? */
+/* Is @pc at "mov $__NR_rt_sigreturn, %rax; syscall" or the same with %eax, or between the two? */
 static inline bool sframe_arch_is_sigreturn(struct sframe_memory *memory, u64 pc,
 					    bool interrupted)
 {
@@ -56,9 +61,12 @@ static inline bool sframe_arch_is_sigreturn(struct sframe_memory *memory, u64 pc
 
 	if (interrupted && sframe_read(memory, pc, code, 2) &&
 	    SFRAME_X86_IS(code, SFRAME_X86_SYSCALL))
-		pc -= sizeof(code) - 2;
+		return sframe_read(memory, pc + 2 - sizeof(code), code, sizeof(code)) &&
+		       (SFRAME_X86_IS(code, SFRAME_X86_SIGRETURN) ||
+			SFRAME_X86_IS(code + 2, SFRAME_X86_SHORT_SIGRETURN));
 	return sframe_read(memory, pc, code, sizeof(code)) &&
-	       SFRAME_X86_IS(code, SFRAME_X86_SIGRETURN);
+	       (SFRAME_X86_IS(code, SFRAME_X86_SIGRETURN) ||
+		SFRAME_X86_IS(code, SFRAME_X86_SHORT_SIGRETURN));
 }
 
 /* The handler's return pops the first word of the signal frame, and leaves the ucontext on top. */

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Find an address's mapping, range and rule, and keep them for the next frame.
+ *
+ * This file also builds in user space; see <linux/sframe_access.h>.
+ */
+#include "lookup.h"
+
+/* Make @walk->range the one that holds @pc, if any does. */
+bool sframe_enter_range(struct sframe_walk *walk, unsigned long pc)
+{
+	unsigned int mappings;
+
+	if (sframe_in_last_range(walk, pc))
+		return true;
+	if (walk->code_is_bare && sframe_in_last_code(walk, pc))
+		return false;
+
+	sframe_spend(walk->memory, SFRAME_COST_SEARCH);
+	mappings = sframe_mappings_count();
+	if (!sframe_find_range(pc, &walk->range))
+		return false;
+	walk->mappings = mappings;
+	walk->header_read = false;
+	walk->is_changeable = false;
+	return true;
+}
+
+/* Make @walk->code the executable mapping that holds @pc, if any does. */
+bool sframe_enter_code(struct sframe_walk *walk, unsigned long pc)
+{
+	if (sframe_in_last_code(walk, pc))
+		return true;
+
+	sframe_spend(walk->memory, 2 * SFRAME_COST_SEARCH);
+	if (!sframe_find_code(pc, &walk->code))
+		return false;
+	walk->code_is_bare = !sframe_has_range(walk->code.start, walk->code.end);
+	return true;
+}
+
+/* A table can change, so no verdict on its header outlasts the walk. */
+static enum sframe_status read_header(struct sframe_walk *walk)
+{
+	enum sframe_table_state state;
+
+	if (walk->header_read)
+		return walk->header;
+	sframe_spend(walk->memory, SFRAME_COST_LOOKUP);
+	walk->header = sframe_open_range(&walk->table, walk->memory, &walk->range);
+	walk->header_read = true;
+
+	state = walk->header == SFRAME_OK ? SFRAME_TABLE_OK : SFRAME_TABLE_BAD;
+	if (walk->header != SFRAME_TABLE_FAULT && state != walk->range.state) {
+		sframe_spend(walk->memory, SFRAME_COST_SEARCH);
+		sframe_record_state(&walk->range, state);
+	}
+	return walk->header;
+}
+
+/*
+ * Processes share a generation after fork(), so only what all of them would read
+ * can be cached under it.  Check that last, when the reading is over.
+ */
+static void remember(struct sframe_walk *walk, unsigned long pc, enum sframe_status status,
+		     const struct sframe_rule *rule)
+{
+	struct sframe_cached_rule condensed;
+	enum sframe_constancy constancy;
+	struct sframe_cache *cache;
+	bool is_private;
+
+	if (walk->is_changeable || !sframe_condense_rule(&condensed, status, rule))
+		return;
+	sframe_spend(walk->memory, SFRAME_COST_SEARCH);
+	condensed.pc = pc;
+	condensed.generation = sframe_generation(&is_private);
+	constancy = sframe_table_constancy(&walk->range, walk->mappings);
+	if (constancy == SFRAME_CHANGEABLE) {
+		walk->is_changeable = true;
+		return;
+	}
+	if (constancy == SFRAME_OWN_COPY && !is_private) {
+		sframe_keep_rules_private();
+		return;
+	}
+
+	cache = sframe_get_cache();
+	if (!cache)
+		return;
+	sframe_cache_add(cache, &condensed);
+	sframe_put_cache();
+}
+
+static enum sframe_status read_rule(struct sframe_walk *walk, unsigned long pc,
+				    struct sframe_rule *rule)
+{
+	enum sframe_status status;
+
+	sframe_spend(walk->memory, SFRAME_COST_LOOKUP);
+	walk->memory->may_wait = walk->may_wait;
+	status = read_header(walk) ?: sframe_lookup(&walk->table, pc - walk->range.bias, rule);
+	sframe_restore_patience(walk);
+	return status;
+}
+
+/*
+ * The stored table was of no use, for the reason @why, so ask the object's own.
+ * That is not cached, since the stored one may be readable next time.
+ */
+static enum sframe_status read_rule_beneath(struct sframe_walk *walk, unsigned long pc,
+					    struct sframe_rule *rule, enum sframe_status why)
+{
+	const struct sframe_range upper = walk->range;
+	enum sframe_status status;
+
+	sframe_spend(walk->memory, SFRAME_COST_SEARCH);
+	if (!sframe_find_range_beneath(pc, &walk->range))
+		return why;
+	walk->header_read = false;
+	status = read_rule(walk, pc, rule);
+	walk->range = upper;
+	walk->header_read = false;
+	return status;
+}
+
+static bool is_an_answer(enum sframe_status status)
+{
+	return status == SFRAME_OK || status == SFRAME_OUTERMOST ||
+	       status == SFRAME_SIGNAL_TRAMPOLINE;
+}
+
+/* As sframe_lookup(), for an address that the walk has entered if it could. */
+enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
+				  struct sframe_rule *rule)
+{
+	enum sframe_status status;
+
+	if (!sframe_in_last_range(walk, pc))
+		return SFRAME_NO_ENTRY;
+	if (pc && pc == walk->rule_pc) {
+		*rule = walk->rule;
+		return SFRAME_OK;
+	}
+
+	status = read_rule(walk, pc, rule);
+	if (walk->range.has_beneath && !is_an_answer(status))
+		status = read_rule_beneath(walk, pc, rule, status);
+	else
+		remember(walk, pc, status, rule);
+
+	if (status == SFRAME_OK) {
+		walk->rule_pc = pc;
+		walk->rule = *rule;
+	}
+	return status;
+}
