@@ -66,7 +66,7 @@ static void report(const char *name, chain_function *run_chain, bool deferred)
 	const char *kind = deferred ? "deferred" : "at-once";
 	long shallow;
 
-	source = open_bare_walks(GETPPID, deferred);
+	source = open_bare_walks(0, GETPPID, deferred);
 	run_chain(SHALLOW, measure);
 	shallow = cost;
 	run_chain(DEEP, measure);

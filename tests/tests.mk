@@ -15,7 +15,7 @@ usual_builds := $(if $(filter-out bisect packages,$(or $(SUITES),all)), \
   linux-$(KERNEL) glibc guest-tools test-programs)
 
 check-programs: no-check-problems sframectl series $(usual_builds) \
-  $(if $(filter glibc,$(SUITES)),glibc-variants) $(if $(filter packages,$(SUITES)),debs)
+  $(if $(filter glibc,$(SUITES)),glibc-variants) $(if $(filter packages,$(SUITES)),debs out/guest/check-calls)
 	@mkdir -p $(t)
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
@@ -26,6 +26,7 @@ table := -Wa,--gsframe
 pointers_on = $(if $(filter s390x,$(1)),-mbackchain,-fno-omit-frame-pointer)
 pointers := $(call pointers_on,$(arch))
 separate_code := -Wl,-z,separate-code
+one_segment := -Wl,-z,noseparate-code
 test_inputs := $(wildcard $(tests)/*/*.h) $(sframectl_headers) $(wildcard $(tests)/*.mk)
 support := $(patsubst $(tests)/%.c,$(t)/%.o,$(wildcard $(tests)/lib/*.c))
 
@@ -50,8 +51,8 @@ needs = -Wl,--no-as-needed,-rpath,$(builddir)/$(t)/$(1) $(2:%=-l%)
 library = $(eval $(call program,$(dir $(1))lib$(notdir $(1)).so,$(2),\
   -shared -fPIC $(3) $(call needs,$(dir $(1)),$(4)),$(4:%=$(t)/$(dir $(1))lib%.so)))
 
-$(call programs,$(addprefix syscall/,errors overlap batch sysctl accounting),$(table))
-$(call programs,walk/walk walk/cache walk/uprobes perf/program stock/wrapper loader/script,$(table))
+$(call programs,$(addprefix syscall/,errors overlap batch stored sysctl accounting),$(table))
+$(call programs,walk/walk walk/cache walk/uprobes walk/patience perf/program stock/wrapper loader/script,$(table))
 
 $(call library,walk/table,relay,$(table) $(separate_code))
 $(call library,walk/small,sized,$(table) -DFRAME_SIZE=24)
@@ -67,9 +68,16 @@ $(t)/syscall/selftest: out/linux/tree.stamp
 	$(CC) -O2 -Wall -Werror -D_GNU_SOURCE $(abi_flags) -Iout/linux/src/tools/testing/selftests -o $@ \
 	  out/linux/src/tools/testing/selftests/stacktrace_setup/stacktrace_setup_test.c
 
-$(call programs,store/probe)
+$(call programs,store/probe store/limits)
 $(eval $(call program,store/libsmall.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=24))
 $(eval $(call program,store/liblarge.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=88))
+
+# Its own table covers relay(), but not the other function.
+$(t)/store/untabled.o: $(tests)/sframe.walk/sized.c
+	@mkdir -p $(@D)
+	$(test_cc) -fPIC -DFRAME_SIZE=88 -Drelay=untabled -c -o $@ $<
+$(eval $(call program,store/libpartial.so,../sframe.walk/sized,\
+  -shared -fPIC -DFRAME_SIZE=24 $(table) $(t)/store/untabled.o,$(t)/store/untabled.o))
 
 # Another build, and without the partial table that libsupport.a brings.
 test-programs: $(t)/store/probe-bare
@@ -80,6 +88,14 @@ $(t)/store/probe-bare: $(tests)/sframe.store/probe.c $(t)/libsupport.a
 huge_pages := $(separate_code) -Wl,-z,max-page-size=0x200000
 $(call programs,lifetime/objects,$(table) $(huge_pages))
 $(call programs,$(addprefix lifetime/,mappings replay sharing stall),$(table))
+
+bind_now := -Wl,-z,now
+remapping := $(table) $(call needs,lifetime,remapper)
+$(call library,lifetime/remapper,remapper,$(table) $(bind_now))
+$(call library,lifetime/onesegment,../sframe.walk/relay,$(table) $(one_segment))
+$(call programs,lifetime/remap,$(remapping) $(separate_code),$(t)/lifetime/libremapper.so)
+$(eval $(call program,lifetime/remap-onesegment,remap,$(remapping) $(one_segment),\
+  $(t)/lifetime/libremapper.so))
 
 oracle_sources := $(addprefix $(tests)/sframe.oracle/,shadow.c tally.c tracee.c $(arch).c)
 $(call programs,oracle/oracle,$(CPPFLAGS) $(oracle_sources) -ldw,$(oracle_sources))
@@ -101,7 +117,6 @@ $(call library,perf/sorter,sorter,$(table),compare)
 
 far_text := -DFAR_TEXT -Wl,--section-start=far_text=0x100000
 far_table := -Wl,--section-start=.sframe=0x100000
-one_segment := -Wl,-z,noseparate-code
 nodelete := -Wl,-z,nodelete
 absent_name := -Wl,-soname,libdoes-not-exist.so
 filter := -Wl,--filter=libleaf.so

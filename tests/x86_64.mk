@@ -35,7 +35,7 @@ $(t)/programs/rust: $(tests)/sframe.programs/work.rs
 	rustc -O -o $@ $<
 
 $(call programs,syscall/compat,-m32 -static -nostdlib -fno-pie -ffreestanding)
-$(call programs,walk/ends sframectl/spin sandbox/seccomp debug/faults \
+$(call programs,walk/ends walk/planted sframectl/spin sandbox/seccomp debug/faults debug/bpf-exec \
   $(addprefix hostile/,chaos churn limits model),$(table))
 
 $(call programs,tracers/work tracers/pages,$(table))

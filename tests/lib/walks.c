@@ -70,7 +70,7 @@ static int open_tracepoint(pid_t thread, const char *name, struct perf_event_att
 	return fd;
 }
 
-static struct walk_source open_trigger(pid_t thread, const char *trigger, bool deferred)
+struct walk_source open_bare_walks(pid_t thread, const char *trigger, bool deferred)
 {
 	struct walk_source source = { .tracepoint = -1, .at_once = -1, .deferred = deferred };
 
@@ -83,14 +83,9 @@ static struct walk_source open_trigger(pid_t thread, const char *trigger, bool d
 	return source;
 }
 
-struct walk_source open_bare_walks(const char *trigger, bool deferred)
-{
-	return open_trigger(0, trigger, deferred);
-}
-
 struct walk_source open_walks(pid_t thread, const char *trigger)
 {
-	struct walk_source source = open_trigger(thread, trigger, true);
+	struct walk_source source = open_bare_walks(thread, trigger, true);
 
 	source.tracepoint = open_tracepoint(thread, "sframe/sframe_walk", (struct perf_event_attr){
 		.sample_type = PERF_SAMPLE_RAW,

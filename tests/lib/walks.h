@@ -34,8 +34,8 @@ extern bool walks_at_once;
 /* Walk whenever THREAD, 0 for this one, hits the tracepoint TRIGGER, as in "sched/sched_switch". */
 struct walk_source open_walks(pid_t thread, const char *trigger);
 
-/* The same for this thread with one event alone, as a profiler would have. */
-struct walk_source open_bare_walks(const char *trigger, bool deferred);
+/* The same with one event alone, as a profiler would have. */
+struct walk_source open_bare_walks(pid_t thread, const char *trigger, bool deferred);
 void close_walks(const struct walk_source *source);
 
 /* Take the latest walk, and drop those before it.  Return false if there was none. */

@@ -11,22 +11,23 @@
 #include "table.h"
 
 #define MOST_ROWS 65535
-#define MOST_READS (1 << 18)
+#define MOST_READS ((13 << 20) / 50)
 
-static struct generated code;
+/* Two take turns, since a walk keeps the last rule that it has read. */
+static struct generated slow[2];
 static int calls_left;
 
 static void call_again(void)
 {
 	if (calls_left--)
-		call_generated(&code, call_again);
+		call_generated(&slow[calls_left % 2], call_again);
 	else
 		capture_walk();
 	__asm__ volatile("");
 }
 
 /* Every row of the function is the one for its call, so a look-up reads them all. */
-static void register_slowest_table(void)
+static void register_slowest_table(struct generated code)
 {
 	enum { ROW = 4, ATTRIBUTES = HEADER_SIZE + 16, ROWS = ATTRIBUTES + 5, SIZE = ROWS + MOST_ROWS * ROW };
 	uint8_t *table = map(NULL, SIZE, PROT_READ | PROT_WRITE);
@@ -45,8 +46,8 @@ static void register_slowest_table(void)
 
 static void test_work(void)
 {
-	code = generate();
-	register_slowest_table();
+	for (int i = 0; i < 2; i++)
+		register_slowest_table(slow[i] = generate());
 
 	calls_left = 2;
 	call_again();
@@ -54,13 +55,13 @@ static void test_work(void)
 	calls_left = 200;
 	call_again();
 	check(walk_ended("depth-limit") && kernel_walk.depth <= 2 * (MOST_READS / MOST_ROWS) + 3,
-	      "a walk ends when it has used up its reads");
+	      "a walk ends when it has used up its budget");
 
 	walks_at_once = true;
 	calls_left = 2;
 	call_again();
 	walks_at_once = false;
-	check(kernel_walk.depth == 3, "one at the time of the event has fewer");
+	check(kernel_walk.depth == 3, "one at the time of the event has less");
 }
 
 static void *signal_trampoline(void)
@@ -90,21 +91,25 @@ static void test_loops(void *untabled_return)
 	check(kernel_walk.depth == 510 && walk_ended("depth-limit"), "a signal frame that does");
 }
 
-/* Go's frame pointers lead from the thread's stack to that of a goroutine. */
-static void test_lower_stack(void *untabled_return)
+/* Go's frame pointers lead from the thread's stack to that of a goroutine, and OCaml's from fiber to fiber. */
+static void test_lower_stacks(void *untabled_return)
 {
-	static void *lower[2];
-	void *upper[2] = { lower, untabled_return };
+	static void *lower[20][64];
+	void *upper[2] = { lower[19], untabled_return };
 
-	lower[1] = untabled_return;
+	for (int i = 0; i < 20; i++) {
+		lower[i][0] = i ? lower[i - 1] : NULL;
+		lower[i][1] = untabled_return;
+	}
 	capture_from(upper, upper);
-	check(kernel_walk.depth == 3, "frame pointers can lead to a lower stack");
-	lower[0] = upper;
+	check(kernel_walk.depth == 22, "frame pointers can lead through many small, lower stacks");
+	lower[19][0] = upper;
 	capture_from(upper, upper);
-	check(kernel_walk.depth == 10, "but only four times");
-	lower[1] = (char *)untabled_return + 1;
+	check(kernel_walk.depth == 4, "but not round a loop");
+	lower[19][0] = NULL;
+	lower[19][1] = call_again;
 	capture_from(upper, upper);
-	check(kernel_walk.depth == 2, "and only to an address that follows a call");
+	check(kernel_walk.depth == 2, "nor to a pointer to a function");
 }
 
 static bool gives_away(void *const *record)
@@ -137,7 +142,7 @@ int main(void)
 {
 	test_work();
 	test_loops(generate().text + FUNCTION_OFFSET + 9);
-	test_lower_stack(generate().text + FUNCTION_OFFSET + 9);
+	test_lower_stacks(generate().text + FUNCTION_OFFSET + 9);
 	test_secrets();
 	return checks_done();
 }

@@ -31,13 +31,18 @@ static bool is_readable(int fd)
 	return poll(&wanted, 1, PATIENCE_MS) == 1 && wanted.revents & POLLIN;
 }
 
+static void withhold(void *page)
+{
+	struct uffdio_register range = { { (uintptr_t)page, PAGE }, UFFDIO_REGISTER_MODE_MISSING };
+
+	require(!madvise(page, PAGE, MADV_DONTNEED) && !ioctl(faults, UFFDIO_REGISTER, &range));
+}
+
 static void withhold_table(void)
 {
-	struct uffdio_register range = { { (uintptr_t)code.table, PAGE }, UFFDIO_REGISTER_MODE_MISSING };
-
 	faults = syscall(SYS_userfaultfd, O_NONBLOCK);
 	require(!ioctl(faults, UFFDIO_API, &(struct uffdio_api){ UFFD_API }));
-	require(!madvise(code.table, PAGE, MADV_DONTNEED) && !ioctl(faults, UFFDIO_REGISTER, &range));
+	withhold(code.table);
 }
 
 static void tell_parent(void)
@@ -64,9 +69,24 @@ static void walk_with_table(void)
 	walk_from(&code);
 }
 
+/* Only rules lead a walk to wait, so take a page out of the middle of real frames. */
+static __attribute__((noipa)) void descend(uint8_t *top)
+{
+	uint8_t here[2048];
+
+	top = top ?: here;
+	if ((size_t)(top - here) < 3 * PAGE) {
+		descend(top);
+	} else {
+		withhold(top - (uintptr_t)top % PAGE - PAGE);
+		capture_walk();
+	}
+	__asm__ volatile("" : : "r"(here));
+}
+
 static void walk_on_stack(void)
 {
-	capture_from(code.table, code.table);
+	descend(NULL);
 }
 
 static void register_table(void)

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -69,22 +71,83 @@ static bool first_walk_of_child(void)
 	return !is_present(code.table) && walks_through(&code);
 }
 
+static void unmap_table(void)
+{
+	drop_cached_rules();
+	require(!madvise(code.table - (uintptr_t)code.table % PAGE, TABLE_SIZE, MADV_DONTNEED));
+}
+
+static void ask(void)
+{
+	raw_syscall(SYS_getppid, 0, 0, 0);
+}
+
+/* The search for room is made while the mappings are locked for writing. */
+static void ask_while_mapping(void)
+{
+	require(!munmap(map(NULL, PAGE, PROT_NONE), PAGE));
+}
+
+/* With no deferred walk beside it, which would bring in the pages. */
+static __attribute__((noipa)) size_t depth_of_walk(const struct walk_source *source, void (*event)(void))
+{
+	call_generated(&code, event);
+	require(take_walk(source, &kernel_walk));
+	return kernel_walk.depth;
+}
+
+static long times_asleep(void)
+{
+	struct rusage usage;
+
+	require(!getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw + usage.ru_majflt;
+}
+
 static void test_tables(void)
 {
+	struct walk_source source = open_bare_walks(0, GETPPID, false);
 	uint8_t *first, *last;
+	size_t whole, depth;
+	long asleep;
 
 	move_table_to_file();
 	first = code.table - (uintptr_t)code.table % PAGE;
 	last = first + TABLE_SIZE - PAGE;
 
 	check(!is_present(first) && walks_through(&code), "a table that is not mapped is read from the page cache");
-	check(is_present(first) && is_present(last), "and then mapped, all of it");
 	check(in_child(first_walk_of_child), "the same in a child of fork");
 
-	drop_cached_rules();
-	require(!madvise(first, TABLE_SIZE, MADV_DONTNEED) && !posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
-	check(!is_cached(first) && walk_from(&code)->depth == 2, "one that is only on disk cuts the stack");
-	check(is_present(last) && walks_through(&code), "but only once");
+	whole = depth_of_walk(&source, ask);
+	unmap_table();
+	check(whole > 2 && depth_of_walk(&source, ask) == whole && is_present(first) && is_present(last),
+	      "and it is then mapped, all of it");
+
+	unmap_table();
+	require(!posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) && !is_cached(first) && !is_cached(last));
+	asleep = times_asleep();
+	depth = depth_of_walk(&source, ask);
+	asleep = times_asleep() - asleep;
+	check(depth == 2, "one that is only on disk cuts the stack");
+	check_equal(asleep, 0, "the task does not wait for it");
+
+	for (int ms = 0; ms < 30000 && !is_cached(last); ms++)
+		usleep(1000);
+	check(is_cached(last) && depth_of_walk(&source, ask) == whole, "but it is read, for the next walk");
+	close_walks(&source);
+}
+
+static void test_changing_mappings(void)
+{
+	struct walk_source source = open_bare_walks(0, "mmap/vm_unmapped_area", false);
+	size_t whole;
+
+	require(!madvise(code.table - (uintptr_t)code.table % PAGE, TABLE_SIZE, MADV_POPULATE_READ));
+	whole = depth_of_walk(&source, ask_while_mapping);
+	unmap_table();
+	check(whole > 5 && depth_of_walk(&source, ask_while_mapping) == whole,
+	      "the page cache is read while the mappings are being changed, too");
+	close_walks(&source);
 }
 
 static __attribute__((noipa)) void *a_return_address(void)
@@ -135,6 +198,7 @@ int main(void)
 	code = generate();
 	capture_stacks();
 	test_tables();
+	test_changing_mappings();
 	test_secrets();
 	unlink(name);
 	return checks_done();

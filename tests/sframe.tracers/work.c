@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -148,6 +149,34 @@ static FRAME void update(void)
 	}
 }
 
+/* Registers that are left over from one of these calls make no sense in the other. */
+static FRAME void enter_with_small_frame(void)
+{
+	raw_syscall(SYS_getppid, 0, 0, 0);
+}
+
+static FRAME void enter_with_large_frame(void)
+{
+	volatile long zeroes[8] = { 0 };
+
+	raw_syscall(SYS_getppid, zeroes[0], 0, 0);
+}
+
+static FRAME void one_call_deeper(void)
+{
+	enter_with_small_frame();
+	NO_TAIL_CALL;
+}
+
+/* Until killed. */
+static FRAME void enter_kernel(void)
+{
+	for (;;) {
+		one_call_deeper();
+		enter_with_large_frame();
+	}
+}
+
 static int unmap_table_pages(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	for (const ElfW(Phdr) *phdr = object->dlpi_phdr; phdr < object->dlpi_phdr + object->dlpi_phnum; phdr++) {
@@ -184,7 +213,7 @@ int main(int argc, char **argv)
 		void (*action)(void);
 	} actions[] = {
 		{ "spin", spin }, { "fork", spin }, { "ask", ask }, { "block", block }, { "exec", exec },
-		{ "threads", threads }, { "update", update }, { "cold", ask_cold },
+		{ "threads", threads }, { "update", update }, { "cold", ask_cold }, { "enter", enter_kernel },
 	};
 	char pair[2] = "";
 	int status = 0;

@@ -5,6 +5,9 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -76,6 +79,12 @@ static bool child_uses_parents_rules(void)
 	return kernel_stack_is_true() && kernel_walk.cached >= 2;
 }
 
+static bool stacks_differ(void)
+{
+	return kernel_stack.depth != true_stack.depth ||
+	       memcmp(kernel_stack.frames, true_stack.frames, true_stack.depth * sizeof(void *));
+}
+
 static bool child_spoils_table(void)
 {
 	ssize_t size = range.table_end - range.table_start;
@@ -85,8 +94,46 @@ static bool child_spoils_table(void)
 	require(pread(open(LARGE, O_RDONLY), table, size, table - base) == size);
 	require(!mprotect(page, PAGE, PROT_READ | PROT_EXEC));
 	relay(capture_stacks);
-	return kernel_stack.depth != true_stack.depth ||
-	       memcmp(kernel_stack.frames, true_stack.frames, true_stack.depth * sizeof(void *));
+	return stacks_differ();
+}
+
+/* Have a debugger write, as uprobes do too.  It writes whole words. */
+static void force(void *to, const void *from, size_t size)
+{
+	pid_t self = getpid();
+	int status;
+
+	if (!fork()) {
+		require(!ptrace(PTRACE_ATTACH, self, 0, 0) && waitpid(self, NULL, 0) == self);
+		for (size_t at = 0; at < size; at += sizeof(long)) {
+			long word;
+
+			memcpy(&word, (const char *)from + at, sizeof(word));
+			require(!ptrace(PTRACE_POKETEXT, self, (char *)to + at, word));
+		}
+		_exit(!!ptrace(PTRACE_DETACH, self, 0, 0));
+	}
+	require(wait(&status) > 0 && !status);
+}
+
+static bool child_has_breakpoint(void)
+{
+	force(relay, relay, sizeof(long));
+	require(!unregister((void *)range.table_start));
+	register_range();
+	return is_right_and_gets_cached();
+}
+
+static bool child_forces_other_table(void)
+{
+	ssize_t size = roundup(range.table_end - range.table_start, sizeof(long));
+	char table[size];
+
+	require(pread(open(LARGE, O_RDONLY), table, size, (char *)range.table_start - base) == size);
+	force((void *)range.table_start, table, size);
+	for (int i = 0; i < 3; i++)
+		relay(capture_stacks);
+	return stacks_differ();
 }
 
 static bool writable_table_is_read_anew(void)
@@ -129,6 +176,12 @@ int main(void)
 	register_range();
 	check(in_child(child_spoils_table) && is_right_and_gets_cached(),
 	      "nor those of a table that the child has rewritten");
+
+	/* From here on, text and table share a mapping. */
+	map_over(SMALL);
+	check(in_child(child_has_breakpoint), "a breakpoint beside a table does not keep its rules from the cache");
+	check(in_child(child_forces_other_table) && is_right_and_gets_cached(),
+	      "what a child forces into a table stays its own");
 	check(writable_table_is_read_anew(), "a writable table is read in every walk");
 	return checks_done();
 }
