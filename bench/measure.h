@@ -5,7 +5,11 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
+
+#include "check.h"
 
 #define RUNS 101
 
@@ -36,6 +40,24 @@ static inline long median_of(int64_t (*run)(void))
 	for (int i = 0; i < RUNS; i++)
 		costs[i] = run();
 	return median(costs);
+}
+
+static inline void wait_for(pid_t child)
+{
+	int status;
+
+	require(child > 0 && waitpid(child, &status, 0) == child && !status);
+}
+
+static inline int64_t fork_and_wait(void)
+{
+	int64_t began = now();
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	wait_for(child);
+	return now() - began;
 }
 
 #endif

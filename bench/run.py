@@ -172,9 +172,11 @@ def make_store(root: Path) -> None:
 
 
 def store() -> None:
+    measure = "{ ./untraced exec; setarch -R ./started-30 30 fork; }"
+
     def script(patched: bool) -> str:
         return f"""{put_on_tmpfs(patched)}; tar -xf {PROGRAMS}/store.tar -C /var/cache
-            ./untraced exec | sed s/^/own-/; tar -xf {PROGRAMS}/bare.tar; ./untraced exec"""
+            {measure} | sed s/^/own-/; tar -xf {PROGRAMS}/bare.tar; {measure}"""
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
         make_store(Path(root))
@@ -185,6 +187,9 @@ def store() -> None:
             "+", 25000 + 12000 * (count - 1))
     for count in 2, 30, 300:
         row(f"{count} libraries with tables of their own", stock[f"own-exec-{count}"], ours[f"own-exec-{count}"], "+")
+    heading("fork, exit and wait, with 30 libraries", "stock")
+    row("all but libc's table stored", stock["fork-30"], ours["fork-30"], "%")
+    row("tables of their own", stock["own-fork-30"], ours["own-fork-30"], "%")
 
 
 def sizes() -> None:

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * usage: started LIBRARIES
- * Write when main began.  Where the kernel takes tables, fail unless every object
- * has one that is registered and untouched.
+ * usage: started LIBRARIES [fork]
+ * Write when main began, or print what a fork costs.  Where the kernel takes tables,
+ * fail unless every object has one that is registered and untouched.
  */
+#include <stdio.h>
 #include <string.h>
 #include <sys/stacktrace.h>
 #include <unistd.h>
@@ -31,7 +32,10 @@ int main(int argc, char **argv)
 	int64_t began = now();
 	size_t count;
 
-	require(argc == 2 && write(STDOUT_FILENO, &began, sizeof(began)) == sizeof(began));
+	if (argc == 3)
+		printf("fork-%s %ld\n", argv[1], median_of(fork_and_wait));
+	else
+		require(argc == 2 && write(STDOUT_FILENO, &began, sizeof(began)) == sizeof(began));
 	if (!getauxval(AT_STACKTRACE_SETUP))
 		return 0;
 

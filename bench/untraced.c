@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stacktrace.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -29,13 +28,6 @@ static size_t nr_ranges;
 
 /* For a child to tell its parent. */
 static int64_t *shared;
-
-static void wait_for(pid_t child)
-{
-	int status;
-
-	require(child > 0 && waitpid(child, &status, 0) == child && !status);
-}
 
 static void report_exec(const char *libraries)
 {
@@ -75,17 +67,6 @@ static void check_library(void)
 
 	require(library && count_registered("libtiny") == 1 && registry_matches_maps());
 	require(!dlclose(library) && !count_registered("libtiny"));
-}
-
-static int64_t fork_and_wait(void)
-{
-	int64_t began = now();
-	pid_t child = fork();
-
-	if (!child)
-		_exit(0);
-	wait_for(child);
-	return now() - began;
 }
 
 static int64_t first_dlopen_of_child(void)
