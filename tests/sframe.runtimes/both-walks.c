@@ -6,6 +6,7 @@
  * stops there were, how many frames the stock walks had, and how many of those ours lack.
  */
 #include <dirent.h>
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -93,12 +94,17 @@ static void print_walk(const char *name, const struct walk *walk)
 	printf("\n");
 }
 
-/* The stock walk is taken to be right up to its first word that is no address of code. */
+/*
+ * The stock walk is taken to be right up to its first word that is no address of code.  No
+ * stack here is deep, so one that fills perf's room has met a record that points to itself.
+ */
 static void compare(const struct walk *stock, const struct walk *ours)
 {
-	size_t right = 0, found = 0;
+	size_t depth = stock->depth, right = 0, found = 0;
 
-	while (right < stock->depth && is_text(stock->frames[right]))
+	while (stock->depth == PERF_MAX_STACK_DEPTH && depth > 1 && stock->frames[depth - 1] == stock->frames[depth - 2])
+		depth--;
+	while (right < depth && is_text(stock->frames[right]))
 		right++;
 	for (size_t i = 0; i < ours->depth && found < right; i++)
 		found += ours->frames[i] == stock->frames[found];
