@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 #include "check.h"
@@ -101,9 +102,10 @@ u64 sframe_generation(bool *is_private)
 	return 1;
 }
 
+/* No table here is a process's own copy. */
 void sframe_keep_rules_private(void)
 {
-	require(!"a table is a process's own copy");
+	abort();
 }
 
 unsigned int sframe_mappings_count(void)
