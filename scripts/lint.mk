@@ -39,8 +39,8 @@ out/lint/linux-%.stamp: out/linux/tree.stamp $(scripts)/lint-linux $(wildcard $(
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \
 	  $(srcdir)/examples/*.c $(check_calls_sources)
-	$(compile) -Werror -fsyntax-only $(call walker_flags,$(linux_arch)) $(walker_sources) \
-	  $(abi_flags) -I$(tests)/lib -I$(tests)/sframe.decoder -DFILLERS=0 $(bench)/*.c
+	$(compile) -Werror -fsyntax-only -I$(tests)/lib $(call walker_flags,$(linux_arch)) $(walker_sources) \
+	  $(abi_flags) -I$(tests)/sframe.decoder -DFILLERS=0 $(bench)/*.c
 
 lint-manual:
 	mandoc -Tlint -Werror $(srcdir)/doc/*.[12]

@@ -41,7 +41,9 @@
 
 /* Put @regs right, if an NMI has come before the task's struct pt_regs was written. */
 #ifndef sframe_arch_regs_in_nmi
-#define sframe_arch_regs_in_nmi(regs)	do { } while (0)
+static inline void sframe_arch_regs_in_nmi(struct sframe_arch_regs *regs)
+{
+}
 #endif
 
 /* Remove whatever a saved return address holds besides the address. */
