@@ -21,6 +21,9 @@
 #define SWITCH "sched/sched_switch"
 #define MOST_MAPPINGS 4096
 
+/* In the C library, which keeps no frame pointers, a stray one can give an address of code or two. */
+#define SHORTEST_CHAIN 5
+
 static struct { uint64_t start, end; } text[MOST_MAPPINGS];
 static size_t nr_text;
 static long stops, frames, lost;
@@ -106,6 +109,8 @@ static void compare(const struct walk *stock, const struct walk *ours)
 		depth--;
 	while (right < depth && is_text(stock->frames[right]))
 		right++;
+	if (right < SHORTEST_CHAIN)
+		right = 1;
 	for (size_t i = 0; i < ours->depth && found < right; i++)
 		found += ours->frames[i] == stock->frames[found];
 
