@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The linters.  They read our files only, never upstream's.
 
-linters := $(addprefix lint-,checkpatch cppcheck glibc kernel manual mypy native shellcheck)
+linters := $(addprefix lint-,checkpatch cppcheck glibc kernel layers manual mypy native shellcheck)
 .PHONY: lint $(linters)
 lint: $(linters)
 
@@ -35,6 +35,12 @@ out/lint/linux-%.stamp: out/linux/tree.stamp $(scripts)/lint-linux $(wildcard $(
 	+MAKE=$(MAKE) $(scripts)/run-step 'checking the kernel files for $*' $(@:.stamp=.log) \
 	  $(scripts)/lint-linux out/linux/src $* $(@:.stamp=)
 	touch $@
+
+lint-layers:
+	cd $(sframectl_dir) && set -- $(sframectl_layers) && while [ $$# -gt 1 ]; do \
+	  layer=$$1; shift; \
+	  for later; do ! grep -rn "#include \"\(../\)*$$later/" $$layer || exit; done; \
+	done
 
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \

@@ -5,16 +5,23 @@ include $(tests)/sframe.glibc/variants.mk
 
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 decoder_sources := $(decoder)/decode.c $(decoder)/step.c $(tests)/sframe.decoder/describe.c \
-  $(addprefix $(sframectl_dir)/,rules.c util.c)
+  $(sframectl_dir)/arch/rules.c
 $(call programs,decoder/decode decoder/step decoder/against-readelf,\
   $(sanitize) $(sframectl_flags) $(decoder_sources) -lelf,$(decoder_sources))
 
-stub_sources := $(decoder)/decode.c $(addprefix $(sframectl_dir)/,object.c rules.c stubs.c util.c)
-$(call programs,sframectl/stubs,$(sframectl_flags) $(stub_sources) -lelf,$(stub_sources))
+with_table_library := $(sframectl_flags) $(table_sources) -ldw -lelf
+failing_allocations := -Wl,--wrap=calloc,--wrap=reallocarray
+$(call programs,sframectl/stubs,$(with_table_library),$(table_sources))
+$(call programs,sframectl/library,$(sanitize) $(failing_allocations) $(with_table_library),$(table_sources))
 $(call programs,sframectl/oracle,$(decoder_flags) $(decoder)/decode.c -ldw -lelf,$(decoder)/decode.c)
 $(call programs,sframectl/corrupt)
 
-test-programs: $(addprefix $(t)/,sframectl/sanitized sframectl/libpartial.so programs/c++ programs/rust)
+test-programs: $(addprefix $(t)/,sframectl/sanitized sframectl/libtable.so sframectl/libpartial.so \
+  programs/c++ programs/rust)
+
+$(t)/sframectl/libtable.so: $(table_sources) $(test_inputs)
+	@mkdir -p $(@D)
+	$(test_cc) -O0 -shared -fPIC -Wl,-z,defs -o $@ $(with_table_library)
 
 $(t)/sframectl/sanitized: $(sframectl_sources) $(test_inputs)
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "arch/rules.h"
 #include "describe.h"
-#include "rules.h"
 
 const char *status_name(enum sframe_status status)
 {

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "commands/commands.h"
+#include "util/allocate.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

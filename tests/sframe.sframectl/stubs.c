@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "check.h"
-#include "stubs.h"
+#include "table/stubs.h"
 
 static bool is_padding(const struct object *object, u64 pc)
 {

@@ -5,10 +5,18 @@
 sframectl: out/sframectl
 
 sframectl_dir := $(srcdir)/tools/sframectl
-sframectl_sources := $(wildcard $(sframectl_dir)/*.c) $(decoder)/decode.c
-sframectl_headers := $(wildcard $(sframectl_dir)/*.h) $(decoder_headers) $(abi_headers) \
+
+# A file includes from its own directory and from those before it; "make lint" sees to that.
+sframectl_layers := util arch elf table store process commands
+
+# The table library, whose header is table/table.h.  It needs libdw and libelf.
+table_sources := $(decoder)/decode.c $(addprefix $(sframectl_dir)/,util/problem.c elf/object.c) \
+  $(wildcard $(sframectl_dir)/arch/*.c $(sframectl_dir)/table/*.c)
+
+sframectl_sources := $(sort $(table_sources) $(wildcard $(sframectl_dir)/*/*.c))
+sframectl_headers := $(wildcard $(sframectl_dir)/*/*.h) $(decoder_headers) $(abi_headers) \
   $(srcdir)/elf/dl-sframe-format.h
-sframectl_flags := $(DEFS) $(decoder_flags) -I$(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
+sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
 # "sframectl cache" goes by its own build id to renew the tables that another build made.
 sframectl_libraries := -Wl,--build-id=sha1 -pthread -ldw -lelf -ljson-c
 

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* sframectl cache: the command line, and what is done and said for each file. */
+#include <errno.h>
+#include <error.h>
+#include <stdlib.h>
+
+#include "commands/commands.h"
+#include "commands/left-out.h"
+#include "store/claims.h"
+#include "store/stamps.h"
+#include "store/update.h"
+#include "util/allocate.h"
+#include "util/hash.h"
+#include "util/printable.h"
+#include "util/root.h"
+
+/* Above any number of bytes that a table covers. */
+#define MERIT_OF_ROOT (1ULL << 63)
+
+static char *root;
+static bool verbose;
+static struct update update;
+
+static void report_result(struct report *report, const struct source *source, const char *result,
+			  const char *text)
+{
+	if (text)
+		fprintf(report->text, "%s: %s\n", report->name, text);
+	json_set_string(report->json, "result", result);
+	if (wants_table(source)) {
+		char *path = format_string(SFRAME_STORE_DIRECTORY "/%s", source->name);
+
+		json_set_string(report->json, "table", path);
+		free(path);
+	}
+}
+
+/* A whole system has too many files to name those that need nothing. */
+static void report_no_change(struct report *report, const struct source *source, const struct file *file)
+{
+	const char *text = source->kind == NEEDS_NONE ? "its own table is right" : "its stored table is current";
+
+	report_result(report, source, source->kind == NEEDS_NONE ? "not-needed" : "unchanged",
+		      file->is_argument ? text : NULL);
+}
+
+/* An argument that cannot have a table is read again, for the error to say why. */
+static bool is_up_to_date(const struct file *file, struct report *report)
+{
+	const struct source *source = find_known(&update, file);
+	struct stat status;
+
+	if (stat(file->names->path, &status))
+		return false;
+	if (!file->is_argument && was_noted(fact_of_other_file(&status))) {
+		if (update.scope.is_system)
+			note_fact(fact_of_other_file(&status));
+		report->passed_over = true;
+		return true;
+	}
+	if (!source || source->kind == UNREADABLE || source->stamp != stamp_of(&status) ||
+	    (source->kind == LEFT_OUT && file->is_argument) || (wants_table(source) && claim_is_disputed(source)))
+		return false;
+
+	add_source(&update, source, file);
+	if (source->kind == LEFT_OUT) {
+		note_omission(source->cause, file->names->path);
+		report->passed_over = true;
+	} else {
+		report_no_change(report, source, file);
+	}
+	return true;
+}
+
+static void leave_out(const struct file *file, const struct object *object, enum omission cause)
+{
+	const struct source source = { .kind = LEFT_OUT, .cause = cause, .stamp = stamp_of(&object->status) };
+
+	add_source(&update, &source, file);
+	if (!file->is_argument)
+		note_omission(cause, file->names->path);
+}
+
+/* A fault may pass, so the file stays on the list.  A run that did not ask for it says nothing new. */
+static void keep_trying(const struct file *file, const struct object *object, struct report *report)
+{
+	const struct source source = { .kind = UNREADABLE, .stamp = stamp_of(&object->status) };
+	const struct source *before = find_known(&update, file);
+
+	if (!means_gone(file->names->error))
+		add_source(&update, &source, file);
+	report->passed_over = before && before->kind == UNREADABLE && before->stamp == source.stamp &&
+			      !is_under_argument(&update.scope, file->names->path);
+}
+
+static void not_read(const struct file *file, const struct object *object, bool is_open, struct report *report)
+{
+	if (!object->problem->not_for_us)
+		keep_trying(file, object, report);
+	else if (is_open && !find_segment(object, PT_GNU_SFRAME))
+		leave_out(file, object, OMIT_NO_EH_FRAME);
+	else if (is_foreign_program(object))
+		leave_out(file, object, OMIT_ARCHITECTURE);
+	else if (update.scope.is_system)
+		note_fact(fact_of_other_file(&object->status));
+}
+
+static bool store_table(struct source *source, const struct file *file, const struct object *object,
+			const struct new_table *table)
+{
+	size_t size = table_size(table);
+	u8 *bytes = allocated(malloc(size));
+	bool ok;
+
+	place_table(table, source->address, bytes);
+	source->path = (char *)path_in_root(root, file->names->path);
+	source->table_hash = hash_bytes(SFRAME_HASH_START, bytes, size);
+	/* A user's copy has no say in what root's copy runs with. */
+	source->merit = table->covered_bytes | (object->status.st_uid ? 0 : MERIT_OF_ROOT);
+
+	/* Listed even so: the next run finds the table missing, or the other build gone. */
+	ok = offer_table(source, bytes, size, object->problem);
+	add_source(&update, source, file);
+	free(bytes);
+	return ok;
+}
+
+static bool cache_file(const struct file *file, const struct unwind_info *info, struct report *report)
+{
+	const struct object *object = info->object;
+	struct source source = { .stamp = stamp_of(&object->status), .kind = NEEDS_NONE };
+	struct new_table table;
+	struct sframe_key key;
+	enum omission cause;
+	struct audit own;
+	bool is_audited = audit_table(&own, info, NULL), ok = false;
+
+	audit_free(&own);
+	if (!is_audited) {
+		keep_trying(file, object, report);
+		return false;
+	}
+	if (audit_is_clean(&own)) {
+		add_source(&update, &source, file);
+		report_no_change(report, &source, file);
+		return true;
+	}
+
+	cause = find_key_or_omission(&key, object);
+	if (cause) {
+		leave_out(file, object, cause);
+		return false;
+	}
+	sframe_key_name(&key, source.name);
+	source.kind = find_segment(object, PT_GNU_SFRAME) ? HAS_POOR_TABLE : LACKS_TABLE;
+	source.address = sframe_key_address(&key);
+	source.frames_hash = unwind_info_hash(info);
+
+	if (encode_table(&table, info, own.defect[0] ? NULL : &own.table))
+		ok = store_table(&source, file, object, &table);
+	else
+		keep_trying(file, object, report);
+	free_table(&table);
+	if (ok)
+		report_result(report, &source, "stored", source.kind == LACKS_TABLE ? "stored a table" :
+			      "stored a table to replace its own");
+	report->flagged = ok;
+	return ok;
+}
+
+static void complain_of_store(const struct problem *problem)
+{
+	char *shown = printable(update.directory);
+
+	error(0, 0, "%s: %s", shown, problem->text);
+	free(shown);
+}
+
+static bool finish(struct batch *batch, json_object *document)
+{
+	struct problem problem = { 0 };
+	size_t nr_pruned = 0;
+	bool ok = finish_update(&update, &nr_pruned, &problem);
+
+	if (!ok)
+		complain_of_store(&problem);
+	json_set_number(document, "pruned", nr_pruned);
+	if (batch->json) {
+		add_omissions(document);
+	} else {
+		if (nr_pruned)
+			printf("%zu tables pruned\n", nr_pruned);
+		print_omissions(verbose || !update.files.has_directory);
+	}
+	return ok;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	struct stat status;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = state->input;
+	if (key == 'v') {
+		verbose = true;
+		return 0;
+	}
+	if (key != OPTION_ROOT)
+		return ARGP_ERR_UNKNOWN;
+
+	free(root);
+	root = realpath(value, NULL);
+	if (!root || stat(root, &status) || !S_ISDIR(status.st_mode))
+		argp_error(state, "--root takes a directory that exists");
+	else if (!strcmp(root, "/"))
+		*root = '\0';
+	return 0;
+}
+
+int command_cache(int argc, char **argv)
+{
+	static const struct argp_option options[] = {
+		{ "root", OPTION_ROOT, "DIR", 0, "Work on the system whose root is DIR", 0 },
+		{ "verbose", 'v', NULL, 0, "Name the programs and libraries that are left out", 0 },
+		{ 0 },
+	};
+	static const struct argp argp = {
+		.options = options, .parser = parse_option, .children = batch_options,
+		.args_doc = "[FILE|DIR...]",
+		.doc = "Store SFrame tables for programs and libraries, where ld.so finds them, and leave "
+		       "the files as they are.  With no argument, cover the whole system.\v"
+		       "Tables whose files have gone are removed.  The exit status is 0, or 2 if a file "
+		       "could not be given one.",
+	};
+	struct batch batch = {
+		.work = cache_file, .is_done = is_up_to_date, .not_read = not_read, .finish = finish,
+		.needs_no_argument = true, .total_has_errors = true,
+	};
+	struct problem problem = { 0 };
+	char *directory;
+	int first;
+
+	root = allocated(strdup(""));
+	argp_parse(&argp, argc, argv, 0, &first, &batch);
+	directory = resolve_in_root(root, SFRAME_STORE_DIRECTORY);
+	if (!directory)
+		error(EXIT_TROUBLE, ELOOP, "cannot find %s", SFRAME_STORE_DIRECTORY);
+
+	update.directory = directory;
+	batch.nr_failed = find_scope(&update.scope, root, argv + first);
+	if (begin_update(&update, &problem)) {
+		run_batch(&batch, &update.files, "stored");
+	} else {
+		complain_of_store(&problem);
+		batch.nr_failed++;
+	}
+	free_update(&update);
+	free_omissions();
+	free(directory);
+	free(root);
+	return batch.nr_failed ? EXIT_TROUBLE : EXIT_FINE;
+}

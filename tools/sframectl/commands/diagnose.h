@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Find why a process, or a part of its code, is walked without a good table. */
+#ifndef COMMANDS_DIAGNOSE_H
+#define COMMANDS_DIAGNOSE_H
+
+#include "process/process.h"
+
+struct diagnosis {
+	const char *cause;	/* A word for programs. */
+	char why[1024];
+	const char *advice;	/* NULL if there is nothing to do. */
+};
+
+/* These return true if they have found a cause. */
+bool diagnose_process(const struct process *process, struct diagnosis *found);
+bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct diagnosis *found);
+
+#endif

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* sframectl: choose the command. */
+#include <errno.h>
+#include <error.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "commands/commands.h"
+#include "util/allocate.h"
+
+#define MAX_THREADS 1024
+
+const char *argp_program_version = "sframectl " PACKAGE_VERSION;
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "add", command_add },
+	{ "cache", command_cache },
+	{ "check", command_check },
+	{ "status", command_status },
+};
+
+static error_t parse_batch_option(int key, char *value, struct argp_state *state)
+{
+	struct batch *batch = state->input;
+	char *end;
+	long count;
+
+	switch (key) {
+	case 'j':
+		count = strtol(value, &end, 10);
+		if (*end || count < 1 || count > MAX_THREADS)
+			argp_error(state, "--jobs takes a number from 1 to %d", MAX_THREADS);
+		batch->nr_threads = count;
+		return 0;
+	case OPTION_JSON:
+		batch->json = true;
+		return 0;
+	case ARGP_KEY_NO_ARGS:
+		if (!batch->needs_no_argument)
+			argp_error(state, "name a file or a directory");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp_child batch_options[] = {
+	{ .argp = &(const struct argp){
+		.options = (const struct argp_option[]){
+			{ "jobs", 'j', "N", 0, "Work on N files at a time (default: one for each processor)", 0 },
+			{ "json", OPTION_JSON, NULL, 0, "Report in JSON", 0 },
+			{ 0 },
+		},
+		.parser = parse_batch_option,
+	} },
+	{ 0 },
+};
+
+static error_t parse_command(int key, char *value, struct argp_state *state)
+{
+	if (key == ARGP_KEY_NO_ARGS)
+		argp_error(state, "name a command: add, cache, check or status");
+	if (key != ARGP_KEY_ARG)
+		return ARGP_ERR_UNKNOWN;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		char **argv = state->argv + state->next - 1, title[32];
+
+		if (strcmp(value, commands[i].name))
+			continue;
+		snprintf(title, sizeof(title), "sframectl %s", value);
+		argv[0] = title;
+		*(int *)state->input = commands[i].run(state->argc - state->next + 1, argv);
+		argv[0] = value;
+		state->next = state->argc;
+		return 0;
+	}
+	argp_error(state, "no command '%s'", value);
+	return EINVAL;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct argp argp = {
+		.parser = parse_command,
+		.args_doc = "COMMAND [ARG...]",
+		.doc = "Make, check and explain the SFrame tables that the kernel walks stacks with.\v"
+		       "Commands:\n"
+		       "  add FILE|DIR...     give programs and libraries tables, from .eh_frame\n"
+		       "  cache [FILE|DIR...] store such tables for ld.so, and leave the files alone\n"
+		       "  check FILE|DIR...   validate tables, and hold them against .eh_frame\n"
+		       "  status PID          say why a process's stacks are cut\n\n"
+		       "Each has its own --help.  See also sframectl(1).",
+	};
+	int status = EXIT_TROUBLE;
+
+	program_invocation_name = "sframectl";
+	argp_err_exit_status = EXIT_TROUBLE;
+	elf_version(EV_CURRENT);
+
+	/* Past a limit on file size, get an error that can name the file. */
+	signal(SIGXFSZ, SIG_IGN);
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &status);
+	if (fflush(stdout) || ferror(stdout))
+		error(EXIT_TROUBLE, errno, "cannot write the report");
+	return status;
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <dirent.h>
+#include <elf.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stacktrace.h>
+#include <unistd.h>
+
+#include "dl-sframe-format.h"
+#include "process/process.h"
+#include "util/allocate.h"
+
+typedef void record_reader(struct process *process, char *record);
+
+static FILE *open_proc(const struct process *process, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", process->thread, name);
+	return fopen(path, "re");
+}
+
+static bool read_records(struct process *process, const char *name, char separator,
+			 record_reader *read_record)
+{
+	FILE *file = open_proc(process, name);
+	char *record = NULL;
+	size_t capacity = 0;
+	ssize_t length;
+
+	if (!file)
+		return false;
+	while ((length = getdelim(&record, &capacity, separator, file)) > 0) {
+		if (record[length - 1] == separator)
+			record[length - 1] = '\0';
+		read_record(process, record);
+	}
+	free(record);
+	fclose(file);
+	return true;
+}
+
+bool is_of_file(const struct mapping *mapping)
+{
+	static const char *const nameless[] = { "/memfd:", "/anon_hugepage ", "/dev/zero", "/SYSV" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(nameless); i++)
+		if (!strncmp(mapping->path, nameless[i], strlen(nameless[i])))
+			return false;
+	return mapping->path[0] == '/';
+}
+
+static void copy_mapping(struct mapping *to, const struct mapping *from)
+{
+	*to = *from;
+	to->path = allocated(strdup(from->path));
+}
+
+static void read_mapping(struct process *process, char *line)
+{
+	struct mapping mapping = { 0 };
+	char permissions[5];
+	int path = 0;
+
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &mapping.start,
+		   &mapping.end, permissions, &mapping.offset, &path) != 4)
+		return;
+	mapping.path = line + path;
+	mapping.is_executable = permissions[2] == 'x';
+	if (is_of_file(&mapping))
+		copy_mapping(vector_add(&process->files), &mapping);
+
+	/* Calls to this page are emulated, so no sample ever lands in it. */
+	if (mapping.is_executable && strcmp(mapping.path, "[vsyscall]"))
+		copy_mapping(vector_add(&process->mappings), &mapping);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+	const struct mapping *mapping = item;
+	uint64_t addr = *(const uint64_t *)key;
+
+	return addr < mapping->start ? -1 : addr >= mapping->end;
+}
+
+struct mapping *find_mapping(const struct process *process, uint64_t addr)
+{
+	return bsearch(&addr, process->mappings.items, process->mappings.count,
+		       sizeof(*process->mappings.items), compare_address);
+}
+
+const struct mapping *find_file_mapping(const struct process *process, uint64_t addr)
+{
+	if (!process->files.count)
+		return NULL;
+	return bsearch(&addr, process->files.items, process->files.count, sizeof(*process->files.items),
+		       compare_address);
+}
+
+static void read_registration(struct process *process, char *line)
+{
+	struct mapping *mapping, *last = process->mappings.items + process->mappings.count;
+	const struct mapping *stored;
+	uint64_t start, end, table;
+	char state[8];
+
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %" SCNx64 "-%*s %*s %7s", &start, &end, &table, state) != 4)
+		return;
+	stored = find_file_mapping(process, table);
+	if (stored && !strstr(stored->path, SFRAME_STORE_DIRECTORY "/"))
+		stored = NULL;
+
+	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++) {
+		if (mapping->registration != REGISTERED_BAD)
+			mapping->registration = strcmp(state, "bad") ? REGISTERED : REGISTERED_BAD;
+		mapping->stored_table = stored;
+	}
+}
+
+/* The last setting wins. */
+static void read_variable(struct process *process, char *variable)
+{
+	static const char prefix[] = "GLIBC_TUNABLES=", name[] = "glibc.rtld.sframe=";
+	char *settings = variable + strlen(prefix), *setting, *end;
+
+	if (strncmp(variable, prefix, strlen(prefix)))
+		return;
+	while ((setting = strsep(&settings, ":")))
+		if (!strncmp(setting, name, strlen(name)))
+			process->tunable_off = !strtoul(setting + strlen(name), &end, 0) && !*end;
+}
+
+static void read_status(struct process *process, char *line)
+{
+	int mode;
+
+	sscanf(line, "Tgid: %d", &process->group);
+	if (sscanf(line, "Seccomp: %d", &mode) == 1)
+		process->has_seccomp_filter = mode;
+}
+
+static void read_auxiliary_vector(struct process *process)
+{
+	FILE *file = open_proc(process, "auxv");
+	bool has_page_size = false;
+	uint64_t entry[2];
+
+	if (!file)
+		return;
+	while (fread(entry, sizeof(entry), 1, file)) {
+		has_page_size |= entry[0] == AT_PAGESZ;
+		process->was_offered_call |= entry[0] == AT_STACKTRACE_SETUP;
+	}
+	fclose(file);
+
+	/* Every vector has that entry, but a 32-bit one's is not found this way. */
+	process->is_32_bit = !has_page_size;
+}
+
+static bool read_sysctl(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/stacktrace_setup", "re");
+	bool on = !file || fgetc(file) != '0';
+
+	if (file)
+		fclose(file);
+	return on;
+}
+
+/* A main thread that has left by pthread_exit() has no mappings. */
+static void try_other_threads(struct process *process)
+{
+	char *path = format_string("/proc/%d/task", process->pid);
+	DIR *threads = opendir(path);
+	const struct dirent *entry;
+
+	while (threads && !process->mappings.count && (entry = readdir(threads))) {
+		process->thread = atoi(entry->d_name);
+		read_records(process, "maps", '\n', read_mapping);
+	}
+	if (threads)
+		closedir(threads);
+	free(path);
+}
+
+bool process_read(struct process *process, pid_t pid, struct problem *problem)
+{
+	*process = (struct process){ .pid = pid, .thread = pid, .sysctl_on = read_sysctl() };
+
+	if (!read_records(process, "maps", '\n', read_mapping))
+		return errno == ENOENT ? fail(problem, "no such process") :
+					 fail_errno(problem, "cannot read its mappings");
+	if (!process->mappings.count)
+		try_other_threads(process);
+	if (!process->mappings.count)
+		return fail(problem, "has no code: it is a kernel thread, or has exited");
+
+	process->kernel_has_call = read_records(process, "sframe", '\n', read_registration);
+	read_records(process, "environ", '\0', read_variable);
+	read_records(process, "status", '\n', read_status);
+	read_auxiliary_vector(process);
+	return true;
+}
+
+void process_free(struct process *process)
+{
+	vector_for_each(mapping, &process->mappings)
+		free(mapping->path);
+	free(process->mappings.items);
+	vector_for_each(mapping, &process->files)
+		free(mapping->path);
+	free(process->files.items);
+}
+
+char *mapped_file(const struct process *process, const struct mapping *mapping)
+{
+	static const char deleted[] = " (deleted)";
+	size_t length = strlen(mapping->path);
+	char *path;
+
+	if (length >= strlen(deleted) && !strcmp(mapping->path + length - strlen(deleted), deleted))
+		return NULL;
+
+	/* The surest way, but only for the privileged. */
+	path = format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->thread, mapping->start,
+			     mapping->end);
+	if (!access(path, R_OK))
+		return path;
+	free(path);
+
+	path = format_string("/proc/%d/root%s", process->thread, mapping->path);
+	if (!access(path, F_OK))
+		return path;
+	free(path);
+	return allocated(strdup(mapping->path));
+}

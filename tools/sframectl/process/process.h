@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What /proc says about a process's code and its registrations. */
+#ifndef PROCESS_PROCESS_H
+#define PROCESS_PROCESS_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/problem.h"
+#include "util/vector.h"
+
+enum registration { NOT_REGISTERED, REGISTERED, REGISTERED_BAD };
+
+struct mapping {
+	uint64_t start, end, offset;
+	char *path;		/* As in /proc/PID/maps; empty if there is none. */
+	bool is_executable;
+	enum registration registration;
+	const struct mapping *stored_table;	/* The mapping of its table, if that is from the store. */
+	const struct mapping *text_of;		/* One of the file whose text this has replaced. */
+};
+
+struct process {
+	pid_t pid;
+	pid_t group;		/* The same, unless PID names a thread. */
+	pid_t thread;		/* One that is alive. */
+	VECTOR(struct mapping) mappings;	/* The executable ones. */
+	VECTOR(struct mapping) files;		/* Those of files, executable or not. */
+	bool kernel_has_call, sysctl_on;
+	bool is_32_bit, was_offered_call, tunable_off, has_seccomp_filter;
+};
+
+/* Free it whether or not this succeeds. */
+bool process_read(struct process *process, pid_t pid, struct problem *problem);
+void process_free(struct process *process);
+
+/* Return NULL if no executable mapping holds ADDR. */
+struct mapping *find_mapping(const struct process *process, uint64_t addr);
+
+/* The same for the mappings of files. */
+const struct mapping *find_file_mapping(const struct process *process, uint64_t addr);
+
+/* Some memory has a path in /proc/PID/maps, and yet is no file. */
+bool is_of_file(const struct mapping *mapping);
+
+/* A path that leads us to MAPPING's file, or NULL if it has been deleted or replaced. */
+char *mapped_file(const struct process *process, const struct mapping *mapping);
+
+#endif

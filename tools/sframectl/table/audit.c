@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "table/derive.h"
+#include "table/stubs.h"
+#include "table/text.h"
+
+/* Nearly every file has a little code without CFI, or data among its code. */
+#define FEW_BYTES 512
+#define SMALL_PERCENTAGE 10
+
+struct auditor {
+	struct audit *audit;
+	const struct object *object;
+	const GElf_Shdr *plt_got;
+	struct text text;
+	bool usable;
+	u64 reached;		/* The end of the last function. */
+	u32 next_entry;		/* No entry before this one reaches the code still to come. */
+};
+
+#define DEFECT(audit, ...) (snprintf((audit)->defect, sizeof((audit)->defect), __VA_ARGS__), false)
+
+static const char *header_defect(enum sframe_status status)
+{
+	switch (status) {
+	case SFRAME_BAD_MAGIC:
+		return "bad magic number";
+	case SFRAME_BAD_FLAGS:
+		return "unknown flags";
+	case SFRAME_UNSORTED:
+		return "not sorted; lld concatenates tables instead of merging them";
+	case SFRAME_TRUNCATED:
+		return "cut short";
+	default:
+		return "for another architecture";
+	}
+}
+
+static void find_own_table(struct audit *audit, const struct object *object)
+{
+	const GElf_Phdr *segment = find_segment(object, PT_GNU_SFRAME);
+
+	audit->has_table = (segment && segment->p_memsz) || find_section(object, ".sframe");
+	if (!segment || !segment->p_memsz) {
+		strcpy(audit->defect, audit->has_table ? "a .sframe section, but no PT_GNU_SFRAME segment" : "no table");
+		return;
+	}
+
+	audit->memory = (struct sframe_memory){
+		.bytes = loaded_bytes(object, segment->p_vaddr, segment->p_memsz),
+		.addr = segment->p_vaddr,
+		.size = segment->p_memsz,
+	};
+	if (!audit->memory.bytes)
+		strcpy(audit->defect, "the PT_GNU_SFRAME segment is not loaded");
+}
+
+static bool open_table(struct audit *audit, const struct object *object)
+{
+	enum sframe_status status =
+		sframe_open(&audit->table, &audit->memory, audit->memory.addr, audit->memory.size);
+
+	if (status == SFRAME_BAD_VERSION)
+		return DEFECT(audit, "unsupported version %u", audit->table.version);
+	if (status != SFRAME_OK || audit->table.abi != object->abi)
+		return DEFECT(audit, "%s", header_defect(status));
+
+	audit->table_size = audit->table.rows + audit->table.rows_size;
+	return true;
+}
+
+/* Also covers the entries that .eh_frame has nothing to say about. */
+static bool validate_entries(struct auditor *auditor)
+{
+	u64 start, reached = 0, last_start = 0;
+	struct sframe_rule rule;
+	u32 size;
+
+	for (u32 nr = 0; sframe_entry_bounds(&auditor->audit->table, nr, &start, &size); nr++) {
+		if (start < last_start || (size && start < reached))
+			return DEFECT(auditor->audit, "the entry for %#" PRIx64
+				      " is out of order or overlaps another", start);
+		if (size && !is_code(auditor->object, start, size))
+			return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is not in code", start);
+		last_start = start;
+		reached = MAX(reached, start + size);
+
+		for (u64 pc = start; pc < start + size; pc += rule.extent)
+			if (sframe_lookup(&auditor->audit->table, pc, &rule) == SFRAME_BAD_ENTRY)
+				return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is corrupt", pc);
+	}
+	return true;
+}
+
+/* Look PC up, and set *END to where the answer may change. */
+static enum sframe_status look_up(struct auditor *auditor, u64 pc, struct sframe_rule *rule, u64 *end)
+{
+	enum sframe_status status;
+	u64 start;
+	u32 size;
+
+	for (; auditor->usable && sframe_entry_bounds(&auditor->audit->table, auditor->next_entry, &start, &size);
+	     auditor->next_entry++) {
+		if (start + size <= pc)
+			continue;
+		if (start > pc) {
+			*end = start;
+			return SFRAME_NO_ENTRY;
+		}
+		status = sframe_lookup(&auditor->audit->table, pc, rule);
+		*end = pc + rule->extent;
+		return status;
+	}
+	*end = UINT64_MAX;
+	return SFRAME_NO_ENTRY;
+}
+
+static void format_kind(char text[RULE_TEXT_SIZE], enum span_kind kind, const struct sframe_rule *rule)
+{
+	if (kind == SPAN_RULE)
+		format_rule(text, rule);
+	else
+		strcpy(text, kind == SPAN_OUTERMOST ? "outermost frame" :
+		       kind == SPAN_SIGNAL_TRAMPOLINE ? "signal trampoline" :
+		       "a rule that SFrame cannot express");
+}
+
+/* A run of missing rules is one finding; its truth is that of its first address. */
+static void record(struct audit *audit, const struct disagreement *found)
+{
+	struct disagreement *last = NULL;
+
+	if (audit->disagreements.count)
+		last = &audit->disagreements.items[audit->disagreements.count - 1];
+
+	if (last && last->function == found->function && last->end == found->start &&
+	    !strcmp(last->in_table, found->in_table) &&
+	    (!found->in_table[0] || !strcmp(last->in_truth, found->in_truth)))
+		last->end = found->end;
+	else
+		vector_push(&audit->disagreements, *found);
+}
+
+/* GNU ld describes .plt.got as it does the head of .plt, where one more word is pushed. */
+static bool is_linkers_mistake(const struct auditor *auditor, u64 pc, const struct sframe_rule *rule)
+{
+	struct sframe_rule mistake = entry_rule(auditor->object->abi);
+
+	mistake.cfa.offset += 8;
+	return auditor->plt_got && pc - auditor->plt_got->sh_addr < auditor->plt_got->sh_size &&
+	       same_rule(auditor->object->abi, rule, &mistake);
+}
+
+static void audit_span(struct auditor *auditor, const struct function *function, const struct span *truth)
+{
+	struct audit *audit = auditor->audit;
+
+	for (u64 pc = truth->start, end; pc < truth->end; pc = end) {
+		struct sframe_rule rule;
+		enum span_kind kind = span_kind_of(look_up(auditor, pc, &rule, &end));
+		struct disagreement found;
+
+		end = MIN(end, truth->end);
+		if (kind == truth->kind &&
+		    (kind != SPAN_RULE || same_rule(auditor->object->abi, &rule, &truth->rule))) {
+			*(kind == SPAN_INEXPRESSIBLE ? &audit->inexpressible : &audit->right) += end - pc;
+			continue;
+		}
+
+		*(kind == SPAN_INEXPRESSIBLE ? &audit->missing : &audit->wrong) += end - pc;
+		if (kind == SPAN_INEXPRESSIBLE && function->is_stub)
+			audit->usual_missing += end - pc;
+		if (kind == SPAN_RULE && is_linkers_mistake(auditor, pc, &rule))
+			audit->usual_wrong += end - pc;
+		if (!auditor->usable)
+			continue;
+		found = (struct disagreement){ function->spans.items[0].start, pc, end, "", "" };
+		if (kind != SPAN_INEXPRESSIBLE)
+			format_kind(found.in_table, kind, &rule);
+		format_kind(found.in_truth, truth->kind, &truth->rule);
+		record(audit, &found);
+	}
+}
+
+/* Up to LIMIT there is no CFI, so only a claim to be a signal trampoline can be checked. */
+static void audit_undescribed(struct auditor *auditor, u64 limit)
+{
+	struct audit *audit = auditor->audit;
+
+	for (u64 pc = auditor->reached, end; pc < limit; pc = end) {
+		struct sframe_rule rule;
+		enum span_kind kind = span_kind_of(look_up(auditor, pc, &rule, &end));
+
+		end = MIN(end, limit);
+		if (kind == SPAN_INEXPRESSIBLE) {
+			audit->undescribed += text_between(&auditor->text, pc, end);
+		} else if (kind != SPAN_SIGNAL_TRAMPOLINE || is_sigreturn_stub(auditor->object, pc, end)) {
+			audit->unchecked += end - pc;
+		} else {
+			audit->wrong += end - pc;
+			record(audit, &(struct disagreement){ pc, pc, end, "signal trampoline", "no entry" });
+		}
+	}
+}
+
+static void audit_function(const struct function *function, void *context)
+{
+	struct auditor *auditor = context;
+
+	audit_undescribed(auditor, function->spans.items[0].start);
+	vector_for_each(span, &function->spans) {
+		audit_span(auditor, function, span);
+		auditor->reached = span->end;
+	}
+}
+
+/* AUDIT has the table's bytes, or a defect. */
+static bool audit_bytes(struct audit *audit, const struct unwind_info *info)
+{
+	const struct object *object = info->object;
+	struct auditor auditor = {
+		.audit = audit, .object = object, .plt_got = find_section(object, ".plt.got"),
+	};
+	bool ok;
+
+	auditor.usable = !audit->defect[0] && open_table(audit, object) && validate_entries(&auditor);
+	ok = text_read(&auditor.text, object) && derive_rules(info, audit_function, &auditor);
+	if (ok)
+		audit_undescribed(&auditor, UINT64_MAX);
+	text_free(&auditor.text);
+	return ok && (!audit->disagreements.failed || fail_for_memory(object->problem));
+}
+
+bool audit_table(struct audit *audit, const struct unwind_info *info, const struct sframe_memory *table)
+{
+	*audit = (struct audit){ .has_table = table };
+	if (table)
+		audit->memory = *table;
+	else
+		find_own_table(audit, info->object);
+	return !audit->has_table || audit_bytes(audit, info);
+}
+
+void audit_free(struct audit *audit)
+{
+	free(audit->disagreements.items);
+}
+
+u64 audit_text_size(const struct audit *audit)
+{
+	return audit->right + audit->wrong + audit->missing + audit->inexpressible + audit->unchecked +
+	       audit->undescribed;
+}
+
+double audit_coverage(const struct audit *audit)
+{
+	return audit->defect[0] ? 0 : percentage_of(audit->right + audit->unchecked, audit_text_size(audit));
+}
+
+bool audit_is_limited(const struct audit *audit)
+{
+	u64 beyond_reach = audit->inexpressible + audit->undescribed;
+
+	return beyond_reach > FEW_BYTES && percentage_of(beyond_reach, audit_text_size(audit)) > SMALL_PERCENTAGE;
+}
+
+bool audit_is_clean(const struct audit *audit)
+{
+	return !audit->defect[0] && !audit->wrong && !audit->missing;
+}

@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <dwarf.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "table/cfi.h"
+
+/* The most that a two-byte control word of a flexible row can name. */
+#define MAX_REGISTER 0x1fff
+
+/* Newer than some <dwarf.h>. */
+#define CFA_AARCH64_NEGATE_RA_STATE_WITH_PC 0x2c
+
+struct machine {
+	const struct cfi_common *common;
+	struct cursor code;
+	struct cfi_state state;
+	VECTOR(struct cfi_state) remembered;
+	u64 start, pc, wanted_from, end;
+	bool caller_is_interrupted;
+	struct function *function;
+};
+
+static const struct cfi_register unchanged = { .how = CFI_LOCATION };
+static const struct cfi_register too_complex = { .how = CFI_TOO_COMPLEX };
+
+static struct cfi_register located(enum sframe_base base, u64 reg, u64 offset, bool deref)
+{
+	if (reg > MAX_REGISTER || (s64)offset != (s32)offset)
+		return too_complex;
+	return (struct cfi_register){ CFI_LOCATION, { base, reg, (s32)offset, deref } };
+}
+
+/* Understands a register plus an offset, dereferenced at most once in all. */
+static struct cfi_register from_expression(struct cursor code, bool is_address)
+{
+	u8 op = take_byte(&code);
+	u64 reg = op == DW_OP_bregx ? take_uleb128(&code) : (u64)op - DW_OP_breg0;
+	u64 offset = take_sleb128(&code);
+	bool deref = is_address;
+
+	if (op != DW_OP_bregx && (op < DW_OP_breg0 || op > DW_OP_breg31))
+		return too_complex;
+	if (!deref && !cursor_at_end(&code) && *code.at == DW_OP_deref) {
+		take_byte(&code);
+		deref = true;
+	}
+	if (code.overrun || !cursor_at_end(&code))
+		return too_complex;
+	return located(SFRAME_FROM_REG, reg, offset, deref);
+}
+
+static struct cfi_register current_cfa(const struct cfi_state *state, const struct sframe_abi *abi)
+{
+	if (state->cfa_form == CFA_PLT)
+		return located(SFRAME_FROM_REG, abi->sp_reg, 8, false);
+	if (state->cfa_form == CFA_EXPRESSION)
+		return state->cfa_expression;
+	return located(SFRAME_FROM_REG, state->cfa_reg, state->cfa_offset, false);
+}
+
+/* SFrame takes the caller's stack pointer from the CFA.  s390x saves it too, to no effect. */
+static bool sp_follows_cfa(const struct cfi_register *sp, const struct sframe_location *cfa,
+			   const struct sframe_abi *abi)
+{
+	if (abi->sp_bias || sp->how == CFI_UNDEFINED)
+		return true;
+	if (sp->how != CFI_LOCATION)
+		return false;
+	if (sp->location.base == SFRAME_FROM_REG)
+		return same_location(&sp->location, cfa, SFRAME_NO_REG);
+	return !sp->location.deref && !sp->location.offset;
+}
+
+/* A flexible row keeps the control word for CFA + offset to mean "no rule". */
+static bool can_store(const struct cfi_register *reg)
+{
+	return reg->how == CFI_LOCATION &&
+	       (reg->location.base != SFRAME_FROM_CFA || reg->location.deref);
+}
+
+static enum span_kind current_rule(const struct machine *machine, struct sframe_rule *rule)
+{
+	const struct cfi_state *state = &machine->state;
+	const struct sframe_abi *abi = machine->code.abi;
+	struct cfi_register cfa = current_cfa(state, abi), ra = state->ra;
+	struct cfi_register fp = state->fp.how == CFI_UNDEFINED ? unchanged : state->fp;
+
+	if (state->lost)
+		return SPAN_INEXPRESSIBLE;
+	if (ra.how == CFI_UNDEFINED)
+		return SPAN_OUTERMOST;
+
+	if (ra.how == CFI_LOCATION && ra.location.base == SFRAME_UNCHANGED &&
+	    machine->common->ra_column != abi->ra_reg)
+		ra = abi->ra_reg == SFRAME_NO_REG ? too_complex :
+		     located(SFRAME_FROM_REG, machine->common->ra_column, 0, false);
+
+	if (cfa.how != CFI_LOCATION || !can_store(&ra) || !can_store(&fp) ||
+	    !sp_follows_cfa(&state->sp, &cfa.location, abi) ||
+	    ((s64)cfa.location.offset - abi->sp_bias) % abi->cfa_scale)
+		return SPAN_INEXPRESSIBLE;
+
+	*rule = (struct sframe_rule){
+		.cfa = cfa.location, .ra = ra.location, .fp = fp.location,
+		.ra_signed = state->ra_signed, .signal = machine->caller_is_interrupted,
+	};
+	return SPAN_RULE;
+}
+
+static void add_plt_spans(struct machine *machine, u64 end, struct sframe_rule *rule)
+{
+	for (u64 pc = MAX(machine->pc, machine->wanted_from), next; pc < end; pc = next) {
+		u64 entry = pc - pc % PLT_ENTRY_SIZE;
+		bool pushed = pc - entry >= machine->state.plt_pushed_from;
+
+		next = entry + (pushed ? PLT_ENTRY_SIZE : machine->state.plt_pushed_from);
+		rule->cfa.offset = pushed ? 16 : 8;
+		add_span(machine->function, pc, MIN(next, end), SPAN_RULE, rule);
+	}
+}
+
+/*
+ * After a signal frame, the caller's rule is looked up at the return address and
+ * not just before it.  If a call that never returns ends the caller, that is
+ * another function's.  So the mark is not for a function that begins as one that
+ * is called: an interruption must spare the red zone, or the link register.
+ */
+static bool begins_with_call(const struct machine *machine)
+{
+	struct sframe_rule rule, entry = entry_rule(machine->code.abi);
+
+	return current_rule(machine, &rule) == SPAN_RULE && same_rule(machine->code.abi, &rule, &entry);
+}
+
+/* The current state holds for DISTANCE more bytes. */
+static void advance(struct machine *machine, u64 distance)
+{
+	u64 end = distance < machine->end - machine->pc ? machine->pc + distance : machine->end;
+	struct sframe_rule rule;
+	enum span_kind kind;
+
+	if (end == machine->pc)
+		return;
+
+	if (machine->pc == machine->start)
+		machine->caller_is_interrupted = machine->common->signal && !begins_with_call(machine);
+
+	kind = current_rule(machine, &rule);
+	if (kind == SPAN_RULE && machine->state.cfa_form == CFA_PLT)
+		add_plt_spans(machine, end, &rule);
+	else
+		add_span(machine->function, machine->pc, end, kind, &rule);
+	machine->pc = end;
+}
+
+/* A location can only grow. */
+static bool set_location(struct machine *machine)
+{
+	u64 location = take_address(&machine->code, machine->common->address_encoding);
+
+	if (machine->code.overrun || location < machine->pc)
+		return false;
+	advance(machine, location - machine->pc);
+	return true;
+}
+
+/* Return NULL for the registers that do not matter. */
+static struct cfi_register *tracked(const struct machine *machine, struct cfi_state *state, u64 reg)
+{
+	if (reg == machine->common->ra_column)
+		return &state->ra;
+	if (reg == machine->code.abi->fp_reg)
+		return &state->fp;
+	return reg == machine->code.abi->sp_reg ? &state->sp : NULL;
+}
+
+static void set_register(struct machine *machine, u64 reg, struct cfi_register value)
+{
+	struct cfi_register *slot = tracked(machine, &machine->state, reg);
+
+	if (slot)
+		*slot = value;
+}
+
+static void restore_register(struct machine *machine, u64 reg)
+{
+	struct cfi_state initial;
+
+	if (!tracked(machine, &machine->state, reg))
+		return;
+	initial = machine->common->initial;
+	set_register(machine, reg, *tracked(machine, &initial, reg));
+}
+
+static struct cfi_register from_cfa(const struct machine *machine, u64 factored, bool deref)
+{
+	return located(SFRAME_FROM_CFA, 0, factored * machine->common->data_factor, deref);
+}
+
+static struct cursor take_expression(struct cursor *code)
+{
+	return take_block(code, take_uleb128(code));
+}
+
+/* The instructions that begin with a register and give it a rule. */
+static bool run_register_instruction(struct machine *machine, u8 op)
+{
+	struct cursor *code = &machine->code;
+	u64 reg = take_uleb128(code);
+	struct cfi_register value;
+
+	switch (op) {
+	case DW_CFA_offset_extended:
+	case DW_CFA_val_offset:
+		value = from_cfa(machine, take_uleb128(code), op != DW_CFA_val_offset);
+		break;
+	case DW_CFA_offset_extended_sf:
+	case DW_CFA_val_offset_sf:
+		value = from_cfa(machine, take_sleb128(code), op != DW_CFA_val_offset_sf);
+		break;
+	case DW_CFA_GNU_negative_offset_extended:
+		value = from_cfa(machine, -take_uleb128(code), true);
+		break;
+	case DW_CFA_register:
+		value = located(SFRAME_FROM_REG, take_uleb128(code), 0, false);
+		break;
+	case DW_CFA_expression:
+	case DW_CFA_val_expression:
+		value = from_expression(take_expression(code), op == DW_CFA_expression);
+		break;
+	case DW_CFA_undefined:
+		value = (struct cfi_register){ .how = CFI_UNDEFINED };
+		break;
+	case DW_CFA_same_value:
+		value = unchanged;
+		break;
+	case DW_CFA_restore_extended:
+		restore_register(machine, reg);
+		return true;
+	default:
+		return false;
+	}
+	set_register(machine, reg, value);
+	return true;
+}
+
+static void define_cfa_by_expression(struct machine *machine, struct cursor expression)
+{
+	const struct arch *arch = machine->common->arch;
+	struct cfi_state *state = &machine->state;
+	bool is_plt = arch->is_plt_expression &&
+		      arch->is_plt_expression(expression.at, expression.end - expression.at, &state->plt_pushed_from);
+
+	state->cfa_form = is_plt ? CFA_PLT : CFA_EXPRESSION;
+	state->cfa_expression = from_expression(expression, false);
+}
+
+static bool run_cfa_instruction(struct machine *machine, u8 op)
+{
+	struct cfi_state *state = &machine->state;
+	struct cursor *code = &machine->code;
+
+	if (op == DW_CFA_def_cfa || op == DW_CFA_def_cfa_sf || op == DW_CFA_def_cfa_register) {
+		state->cfa_form = CFA_REGISTER_OFFSET;
+		state->cfa_reg = take_uleb128(code);
+	}
+
+	switch (op) {
+	case DW_CFA_def_cfa:
+	case DW_CFA_def_cfa_offset:
+		state->cfa_offset = take_uleb128(code);
+		return true;
+	case DW_CFA_def_cfa_sf:
+	case DW_CFA_def_cfa_offset_sf:
+		state->cfa_offset = take_sleb128(code) * machine->common->data_factor;
+		return true;
+	case DW_CFA_def_cfa_expression:
+		define_cfa_by_expression(machine, take_expression(code));
+		return true;
+	default:
+		return op == DW_CFA_def_cfa_register;
+	}
+}
+
+static bool run_instruction(struct machine *machine, u8 op)
+{
+	u64 code_factor = machine->common->code_factor;
+	struct cursor *code = &machine->code;
+	u8 operand = op & 0x3f;
+
+	switch (op & 0xc0 ?: op) {
+	case DW_CFA_advance_loc:
+		advance(machine, operand * code_factor);
+		return true;
+	case DW_CFA_advance_loc1:
+	case DW_CFA_advance_loc2:
+	case DW_CFA_advance_loc4:
+		advance(machine, take_unsigned(code, 1 << (op - DW_CFA_advance_loc1)) * code_factor);
+		return true;
+	case DW_CFA_set_loc:
+		return set_location(machine);
+	case DW_CFA_offset:
+		set_register(machine, operand, from_cfa(machine, take_uleb128(code), true));
+		return true;
+	case DW_CFA_restore:
+		restore_register(machine, operand);
+		return true;
+	case DW_CFA_remember_state:
+		vector_push(&machine->remembered, machine->state);
+		return true;
+	case DW_CFA_restore_state:
+		if (!machine->remembered.count)
+			return false;
+		machine->state = machine->remembered.items[--machine->remembered.count];
+		return true;
+	case DW_CFA_AARCH64_negate_ra_state:
+	case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
+		machine->state.ra_signed ^= true;
+		return true;
+	case DW_CFA_GNU_args_size:
+		take_uleb128(code);
+		return true;
+	case DW_CFA_nop:
+		return true;
+	default:
+		return run_cfa_instruction(machine, op) || run_register_instruction(machine, op);
+	}
+}
+
+/* From an instruction that is not understood on, nothing is known. */
+static void run(struct machine *machine)
+{
+	while (!cursor_at_end(&machine->code) && !machine->state.lost)
+		if (!run_instruction(machine, take_byte(&machine->code)) || machine->code.overrun)
+			machine->state.lost = true;
+	free(machine->remembered.items);
+}
+
+bool cfi_run_initial(struct cfi_common *common, struct cursor instructions)
+{
+	struct machine machine = { .common = common, .code = instructions };
+
+	machine.state.cfa_reg = SFRAME_NO_REG;
+	run(&machine);
+	common->initial = machine.state;
+	return !machine.remembered.failed;
+}
+
+bool cfi_run(const struct cfi_common *common, struct cursor instructions, u64 start, u64 end,
+	     u64 wanted_from, struct function *function)
+{
+	struct machine machine = {
+		.common = common, .code = instructions, .state = common->initial,
+		.start = start, .pc = start, .wanted_from = wanted_from, .end = end,
+		.function = function,
+	};
+
+	function->uses_key_b = common->uses_key_b;
+	run(&machine);
+	advance(&machine, end - start);
+	return !machine.remembered.failed;
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "table/eh-frame.h"
+#include "util/hash.h"
+
+/* Bytes of the file, and where they are loaded. */
+struct region {
+	const u8 *bytes;
+	u64 addr, size;
+};
+
+/* The letters of an augmentation that have no data.  G, for memory tags, has no effect here. */
+#define BARE_LETTERS "SBG"
+
+static struct cursor cursor_in(const struct object *object, const struct region *region,
+			       const u8 *at, const u8 *end)
+{
+	return (struct cursor){ object->abi, at, end, region->addr + (at - region->bytes), false };
+}
+
+/* Without section headers there is no size, but a zero word ends the entries. */
+static bool find_by_segment(const struct object *object, struct region *found)
+{
+	const GElf_Phdr *index = find_segment(object, PT_GNU_EH_FRAME), *load;
+	struct region header;
+	struct cursor cursor;
+	u8 encoding;
+
+	if (!index || !index->p_filesz)
+		return false;
+	header = (struct region){ object->bytes + index->p_offset, index->p_vaddr, index->p_filesz };
+	cursor = cursor_in(object, &header, header.bytes, header.bytes + header.size);
+
+	take_byte(&cursor);
+	encoding = take_byte(&cursor);
+	take_block(&cursor, 2);
+	found->addr = take_address(&cursor, encoding);
+	load = find_load(object, found->addr, 1);
+	if (cursor.overrun || !load)
+		return false;
+	found->size = load->p_vaddr + load->p_filesz - found->addr;
+	found->bytes = loaded_bytes(object, found->addr, found->size);
+	return true;
+}
+
+static bool find_eh_frame(const struct object *object, struct region *found)
+{
+	const GElf_Shdr *section = find_section(object, ".eh_frame");
+
+	if (!section || section->sh_type == SHT_NOBITS || !section->sh_size)
+		return find_by_segment(object, found);
+	*found = (struct region){ object->bytes + section->sh_offset, section->sh_addr,
+				  section->sh_size };
+	return true;
+}
+
+static bool is_known_encoding(const struct sframe_abi *abi, u8 encoding)
+{
+	static const u8 zero[8];
+	struct cursor trial = { .abi = abi, .at = zero, .end = zero + sizeof(zero) };
+
+	take_address(&trial, encoding);
+	return !trial.overrun;
+}
+
+/* Step over the data of LETTER.  Return false if its size is not known. */
+static bool skip_data(struct cursor *data, char letter)
+{
+	u8 encoding;
+
+	if (letter == 'L') {
+		take_byte(data);
+	} else if (letter == 'P') {
+		encoding = take_byte(data);
+		take_value(data, encoding);
+		data->overrun |= (encoding & 0x70) == DW_EH_PE_aligned;
+	} else if (!strchr(BARE_LETTERS, letter)) {
+		return false;
+	}
+	return !data->overrun;
+}
+
+/*
+ * Of the data, only the byte of R matters.  Its place is known if the sizes are
+ * of all that comes before it, or of all that comes after.
+ */
+static bool read_address_encoding(struct cfi_common *common, const char *letters, const char *r,
+				  struct cursor data)
+{
+	struct cursor forward = data;
+	u64 from_end = 1;
+
+	while (letters < r && skip_data(&forward, *letters))
+		letters++;
+	if (letters == r) {
+		common->address_encoding = take_byte(&forward);
+		return !forward.overrun;
+	}
+
+	while (*++r && strchr("L" BARE_LETTERS, *r))
+		from_end += *r == 'L';
+	if (*r || from_end > (u64)(data.end - data.at))
+		return false;
+	common->address_encoding = *(data.end - from_end);
+	return true;
+}
+
+/* A z gives the size of all the data, just so that unknown letters can be passed over. */
+static bool read_augmentation(struct cfi_common *common, const char *letters, struct cursor data)
+{
+	const char *r = strchr(letters, 'R');
+
+	common->has_augmentation_data = *letters == 'z';
+	common->signal = strchr(letters, 'S');
+	common->uses_key_b = strchr(letters, 'B');
+	if (!common->has_augmentation_data)
+		return !letters[strspn(letters, BARE_LETTERS)];
+	return !r || (read_address_encoding(common, letters + 1, r, data) &&
+		      is_known_encoding(data.abi, common->address_encoding));
+}
+
+/* Return false if there is no memory. */
+static bool read_common(struct cfi_common *common, const struct object *object,
+			const struct region *region, const Dwarf_CIE *cie)
+{
+	const u8 *code = cie->initial_instructions, *data = cie->augmentation_data ?: code;
+
+	common->is_understood = code <= cie->initial_instructions_end &&
+				read_augmentation(common, cie->augmentation, cursor_in(object, region, data, code));
+	if (!common->is_understood)
+		return true;
+
+	common->code_factor = cie->code_alignment_factor;
+	common->data_factor = cie->data_alignment_factor;
+	common->ra_column = cie->return_address_register;
+	return cfi_run_initial(common, cursor_in(object, region, code, cie->initial_instructions_end));
+}
+
+static int compare_offset(const void *key, const void *item)
+{
+	return COMPARE(*(const u64 *)key, ((const struct cfi_common *)item)->offset);
+}
+
+static bool add_fde(struct unwind_info *info, const struct region *region, const Dwarf_FDE *entry)
+{
+	const struct object *object = info->object;
+	struct eh_frame *frames = info->frames;
+	struct cursor cursor = cursor_in(object, region, entry->start, entry->end);
+	const struct cfi_common *common = NULL;
+	u64 start, size;
+
+	if (frames->commons.count)
+		common = bsearch(&entry->CIE_pointer, frames->commons.items, frames->commons.count,
+				 sizeof(*common), compare_offset);
+	if (!common)
+		return false;
+	if (!common->is_understood) {
+		info->nr_unread++;
+		return true;
+	}
+
+	start = take_address(&cursor, common->address_encoding);
+	size = take_value(&cursor, common->address_encoding);
+	if (common->has_augmentation_data)
+		take_block(&cursor, take_uleb128(&cursor));
+
+	/* Linkers leave entries behind for functions that they drop. */
+	if (start && size && size <= UINT32_MAX && is_code(object, start, size))
+		vector_push(&frames->fdes, (struct fde){ start, start + size, common - frames->commons.items, cursor });
+	return !cursor.overrun;
+}
+
+/* The position in the file breaks ties, so that the order is always the same. */
+static int compare_fdes(const void *left, const void *right)
+{
+	const struct fde *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(a->instructions.at, b->instructions.at);
+}
+
+static bool corrupt(const struct object *object, Dwarf_Off offset)
+{
+	return fail(object->problem, "corrupt entry at offset %#" PRIx64 " of .eh_frame", offset);
+}
+
+/* An entry that is just of an unknown kind is no failure. */
+static bool read_entry(struct unwind_info *info, const struct region *region, Dwarf_Off offset, Dwarf_Off *next)
+{
+	Elf_Data data = { .d_buf = (void *)region->bytes, .d_size = region->size };
+	const struct object *object = info->object;
+	Dwarf_CFI_Entry entry = { 0 };
+	struct cfi_common *common;
+	bool is_read;
+
+	/* libdw says where the next one is even if it cannot read this one, as long as it can tell. */
+	*next = offset;
+	is_read = !dwarf_next_cfi(object->header.e_ident, &data, true, offset, next, &entry);
+	if (!dwarf_cfi_cie_p(&entry))
+		return (is_read && add_fde(info, region, &entry.fde)) || corrupt(object, offset);
+
+	common = vector_try_extend(&info->frames->commons, 1);
+	if (!common)
+		return fail_for_memory(object->problem);
+	*common = (struct cfi_common){ .arch = object->arch, .offset = offset };
+	if (is_read && !read_common(common, object, region, &entry.cie))
+		return fail_for_memory(object->problem);
+	return (*next > offset && *next <= region->size) || corrupt(object, offset);
+}
+
+static bool read_entries(struct unwind_info *info, const struct region *region)
+{
+	const struct object *object = info->object;
+	Dwarf_Off offset = 0, next;
+
+	for (; offset + 4 <= region->size; offset = next) {
+		/* A section can go on after a terminator; a segment goes on with other things. */
+		if (!sframe_load(object->abi, region->bytes + offset, 4)) {
+			if (!object->sections.count)
+				break;
+			next = offset + 4;
+		} else if (!read_entry(info, region, offset, &next)) {
+			return false;
+		}
+	}
+	return !info->frames->fdes.failed || fail_for_memory(object->problem);
+}
+
+bool unwind_info_read(struct unwind_info *info, const struct object *object)
+{
+	struct eh_frame *frames = calloc(1, sizeof(*frames));
+	struct region region;
+
+	*info = (struct unwind_info){ .object = object, .frames = frames };
+	if (!frames)
+		return fail_for_memory(object->problem);
+	if (!find_eh_frame(object, &region))
+		return decline(object->problem, "no .eh_frame");
+	if (!read_entries(info, &region))
+		return false;
+	if (!frames->fdes.count && info->nr_unread)
+		return fail(object->problem, "every function in .eh_frame has a CIE of an unknown kind");
+	if (!frames->fdes.count)
+		return decline(object->problem, "no function in .eh_frame");
+
+	vector_sort(&frames->fdes, compare_fdes);
+	return true;
+}
+
+void unwind_info_free(struct unwind_info *info)
+{
+	if (!info->frames)
+		return;
+	free(info->frames->commons.items);
+	free(info->frames->fdes.items);
+	free(info->frames);
+}
+
+u64 unwind_info_hash(const struct unwind_info *info)
+{
+	u64 hash = SFRAME_HASH_START;
+
+	vector_for_each(common, &info->frames->commons)
+		hash = sframe_hash(sframe_hash(hash, common->code_factor), common->data_factor);
+	vector_for_each(fde, &info->frames->fdes)
+		hash = hash_bytes(sframe_hash(sframe_hash(hash, fde->start), fde->end), fde->instructions.at,
+				  fde->instructions.end - fde->instructions.at);
+	return hash;
+}

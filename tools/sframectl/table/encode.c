@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <stdlib.h>
+
+#include "format.h"
+#include "table/derive.h"
+#include "table/stubs.h"
+#include "table/text.h"
+
+/* The kernel searches an entry's rows one by one, so a long function gets several. */
+#define MAX_ROWS_PER_ENTRY 128
+
+#define FUNC_KEY_B 0x20
+#define X86_RA_OFFSET (-8)
+
+struct index_entry {
+	u64 start;
+	u32 size;
+	u64 rows;
+};
+
+struct words {
+	unsigned int count, width_code;
+	u32 values[6];
+};
+
+static void append(struct new_table *table, u64 value, unsigned int size)
+{
+	u8 *out = vector_try_extend(&table->rows, size);
+
+	if (out)
+		put_number(table->object->abi, out, value, size);
+}
+
+static unsigned int width_code(u32 value)
+{
+	return value <= UINT8_MAX ? 0 : value <= UINT16_MAX ? 1 : 2;
+}
+
+static void add_word(struct words *words, u32 value, unsigned int code)
+{
+	words->values[words->count++] = value;
+	if (code > words->width_code)
+		words->width_code = code;
+}
+
+static void add_offset(struct words *words, s32 offset)
+{
+	add_word(words, offset, width_code(2 * (u32)(offset < 0 ? ~offset : offset)));
+}
+
+static bool is_saved(const struct sframe_location *location)
+{
+	return location->base == SFRAME_FROM_CFA && location->offset;
+}
+
+static bool has_fixed_ra(const struct sframe_abi *abi)
+{
+	return abi->ra_reg == SFRAME_NO_REG;
+}
+
+/* Does the return address need no words? */
+static bool ra_is_implied(const struct sframe_abi *abi, const struct sframe_location *ra)
+{
+	return has_fixed_ra(abi) ? is_saved(ra) && ra->offset == X86_RA_OFFSET :
+				   ra->base == SFRAME_UNCHANGED;
+}
+
+static bool fits_default_row(const struct sframe_abi *abi, const struct sframe_rule *rule)
+{
+	bool fp_saved = is_saved(&rule->fp);
+
+	if (rule->cfa.deref || (rule->cfa.reg != abi->sp_reg && rule->cfa.reg != abi->fp_reg) ||
+	    (!fp_saved && rule->fp.base != SFRAME_UNCHANGED))
+		return false;
+	if (has_fixed_ra(abi))
+		return ra_is_implied(abi, &rule->ra);
+
+	/* Only s390x has a padding word for a frame pointer that is saved first. */
+	return is_saved(&rule->ra) ||
+	       (ra_is_implied(abi, &rule->ra) && (!fp_saved || abi == sframe_abi(SFRAME_ABI_S390X)));
+}
+
+static s32 stored_cfa_offset(const struct sframe_abi *abi, const struct sframe_rule *rule)
+{
+	return ((s64)rule->cfa.offset - abi->sp_bias) / abi->cfa_scale;
+}
+
+static void default_words(const struct sframe_abi *abi, const struct sframe_rule *rule,
+			  struct words *words)
+{
+	add_offset(words, stored_cfa_offset(abi, rule));
+	if (!has_fixed_ra(abi) && (is_saved(&rule->ra) || is_saved(&rule->fp)))
+		add_offset(words, rule->ra.offset);
+	if (is_saved(&rule->fp))
+		add_offset(words, rule->fp.offset);
+}
+
+static void add_flexible(struct words *words, const struct sframe_location *location, s32 offset)
+{
+	u32 control = location->deref ? CONTROL_DEREF : 0;
+
+	if (location->base == SFRAME_FROM_REG)
+		control |= CONTROL_FROM_REG | location->reg << CONTROL_REG_SHIFT;
+	add_word(words, control, width_code(control));
+	add_offset(words, offset);
+}
+
+static void flexible_words(const struct sframe_abi *abi, const struct sframe_rule *rule,
+			   struct words *words)
+{
+	bool has_fp = rule->fp.base != SFRAME_UNCHANGED;
+
+	add_flexible(words, &rule->cfa, stored_cfa_offset(abi, rule));
+	if (!ra_is_implied(abi, &rule->ra))
+		add_flexible(words, &rule->ra, rule->ra.offset);
+	else if (has_fp)
+		add_word(words, 0, 0);
+	if (has_fp)
+		add_flexible(words, &rule->fp, rule->fp.offset);
+}
+
+static void add_row(struct new_table *table, const struct span *span, bool flexible)
+{
+	const struct sframe_abi *abi = table->object->abi;
+	struct words words = { 0 };
+	u8 info = 0;
+
+	if (span->kind == SPAN_RULE) {
+		(flexible ? flexible_words : default_words)(abi, &span->rule, &words);
+		info |= span->rule.ra_signed ? ROW_RA_SIGNED : 0;
+		info |= span->rule.cfa.reg != abi->fp_reg ? ROW_CFA_FROM_SP : 0;
+	}
+
+	append(table, info | words.count << ROW_NR_WORDS_SHIFT | words.width_code << ROW_WIDTH_SHIFT, 1);
+	for (unsigned int i = 0; i < words.count; i++)
+		append(table, words.values[i], 1 << words.width_code);
+	table->nr_rows++;
+}
+
+/* SPANS are either one signal trampoline, or rules and outermost frames. */
+static void add_entry(struct new_table *table, const struct span *spans, size_t count,
+		      bool uses_key_b)
+{
+	u64 start = spans[0].start, size = spans[count - 1].end - start;
+	unsigned int pc_code = width_code(spans[count - 1].start - start);
+	bool trampoline = spans[0].kind == SPAN_SIGNAL_TRAMPOLINE;
+	bool signal = trampoline, flexible = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (spans[i].kind == SPAN_RULE) {
+			flexible |= !fits_default_row(table->object->abi, &spans[i].rule);
+			signal |= spans[i].rule.signal;
+		}
+	}
+
+	vector_push(&table->index, (struct index_entry){ start, size, table->rows.count });
+	table->covered_bytes += size;
+	append(table, trampoline ? 0 : count, 2);
+	append(table, pc_code | (signal ? FUNC_SIGNAL : 0) | (uses_key_b ? FUNC_KEY_B : 0), 1);
+	append(table, flexible ? FUNC_TYPE_FLEXIBLE : FUNC_TYPE_DEFAULT, 1);
+	append(table, 0, 1);
+
+	for (size_t i = 0; i < count && !trampoline; i++) {
+		append(table, spans[i].start - start, 1 << pc_code);
+		add_row(table, &spans[i], flexible);
+	}
+}
+
+static bool is_row(const struct span *span)
+{
+	return span->kind == SPAN_RULE || span->kind == SPAN_OUTERMOST;
+}
+
+/* An address whose rule cannot be stored becomes a gap between two entries. */
+static void add_entries(struct new_table *table, const struct function *function)
+{
+	const struct span *span = function->spans.items, *end = span + function->spans.count;
+
+	for (size_t count; span < end; span += count) {
+		count = 1;
+		while (is_row(span) && span + count < end && is_row(span + count) &&
+		       count < MAX_ROWS_PER_ENTRY)
+			count++;
+
+		if (span->kind == SPAN_INEXPRESSIBLE)
+			table->inexpressible_bytes += span->end - span->start;
+		else
+			add_entry(table, span, count, function->uses_key_b);
+	}
+}
+
+struct encoder {
+	struct new_table *table;
+	const struct sframe_table *old;
+	u32 next_old;
+	struct text text;
+	u64 reached;
+	bool lacks_memory;
+};
+
+static void add_next(struct encoder *encoder, const struct function *function)
+{
+	encoder->table->undescribed_bytes +=
+		text_between(&encoder->text, encoder->reached, function->spans.items[0].start);
+	add_entries(encoder->table, function);
+	encoder->reached = function->spans.items[function->spans.count - 1].end;
+}
+
+/* Code that was built without .eh_frame has only its old entries, so keep those below LIMIT. */
+static void keep_old_entries(struct encoder *encoder, u64 limit)
+{
+	u64 start;
+	u32 size;
+
+	for (; encoder->old && sframe_entry_bounds(encoder->old, encoder->next_old, &start, &size) &&
+	       start < limit; encoder->next_old++) {
+		struct function function = { 0 };
+		struct sframe_rule rule;
+
+		if (start < encoder->reached || size > limit - start)
+			continue;
+		for (u64 pc = start; pc < start + size; pc += rule.extent) {
+			enum span_kind kind = span_kind_of(sframe_lookup(encoder->old, pc, &rule));
+
+			if (kind == SPAN_SIGNAL_TRAMPOLINE &&
+			    !is_sigreturn_stub(encoder->table->object, start, start + size))
+				kind = SPAN_INEXPRESSIBLE;
+			add_span(&function, pc, pc + rule.extent, kind, &rule);
+		}
+		if (function.spans.count)
+			add_next(encoder, &function);
+		encoder->lacks_memory |= function.spans.failed;
+		free(function.spans.items);
+	}
+}
+
+static void add_function(const struct function *function, void *context)
+{
+	struct encoder *encoder = context;
+
+	keep_old_entries(encoder, function->spans.items[0].start);
+	add_next(encoder, function);
+}
+
+static bool add_all(struct encoder *encoder, const struct unwind_info *info)
+{
+	struct new_table *table = encoder->table;
+
+	if (!derive_rules(info, add_function, encoder))
+		return false;
+	keep_old_entries(encoder, UINT64_MAX);
+	table->undescribed_bytes += text_between(&encoder->text, encoder->reached, UINT64_MAX);
+
+	if (encoder->lacks_memory || table->index.failed || table->rows.failed)
+		return fail_for_memory(info->object->problem);
+	return table_size(table) <= UINT32_MAX ||
+	       fail(info->object->problem, "the table would exceed the format's limit of 4 GB");
+}
+
+bool encode_table(struct new_table *table, const struct unwind_info *info, const struct sframe_table *old)
+{
+	struct encoder encoder = { .table = table, .old = old };
+	bool ok;
+
+	*table = (struct new_table){ .object = info->object };
+	ok = text_read(&encoder.text, info->object) && add_all(&encoder, info);
+	text_free(&encoder.text);
+	return ok;
+}
+
+void free_table(struct new_table *table)
+{
+	free(table->index.items);
+	free(table->rows.items);
+}
+
+u64 table_size(const struct new_table *table)
+{
+	return SFRAME_HEADER_SIZE + table->index.count * V3_INDEX_ENTRY_SIZE + table->rows.count;
+}
+
+double table_coverage(const struct new_table *table)
+{
+	return percentage_of(table->covered_bytes,
+			     table->covered_bytes + table->inexpressible_bytes + table->undescribed_bytes);
+}
+
+void place_table(const struct new_table *table, u64 addr, u8 *out)
+{
+	const struct sframe_abi *abi = table->object->abi;
+	u8 *at = put_number(abi, out, MAGIC, 2);
+
+	*at++ = 3;
+	*at++ = FLAG_SORTED | FLAG_PC_RELATIVE;
+	*at++ = table->object->abi_id;
+	*at++ = 0;
+	*at++ = has_fixed_ra(abi) ? X86_RA_OFFSET : 0;
+	*at++ = 0;
+	at = put_number(abi, at, table->index.count, 4);
+	at = put_number(abi, at, table->nr_rows, 4);
+	at = put_number(abi, at, table->rows.count, 4);
+	at = put_number(abi, at, 0, 4);
+	at = put_number(abi, at, table->index.count * V3_INDEX_ENTRY_SIZE, 4);
+
+	vector_for_each(entry, &table->index) {
+		at = put_number(abi, at, entry->start - (addr + (at - out)), 8);
+		at = put_number(abi, at, entry->size, 4);
+		at = put_number(abi, at, entry->rows, 4);
+	}
+	if (table->rows.count)
+		memcpy(at, table->rows.items, table->rows.count);
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The table library: make an SFrame table for an object, or judge the one that it has.
+ *
+ * It neither prints nor exits, and has no state of its own, so threads can work
+ * on different objects at once.  A function that returns false has said why in
+ * the object's problem.  What a function fills in is to be freed whether or not
+ * it succeeds.  Call elf_version() before the first object_open().
+ */
+#ifndef TABLE_TABLE_H
+#define TABLE_TABLE_H
+
+#include "elf/object.h"
+
+/* What an object says of its functions' frames. */
+struct unwind_info {
+	const struct object *object;
+	size_t nr_unread;	/* Functions that are left out, because their CIE is not understood. */
+	struct eh_frame *frames;
+};
+
+/* This declines an object that describes no function.  Its table can still be audited. */
+bool unwind_info_read(struct unwind_info *info, const struct object *object);
+void unwind_info_free(struct unwind_info *info);
+
+/* Tells builds apart that have one build id, and is the same for a stripped copy. */
+u64 unwind_info_hash(const struct unwind_info *info);
+
+/* A table of version 3.  Its size is known before its address is. */
+struct new_table {
+	const struct object *object;
+	VECTOR(struct index_entry) index;
+	VECTOR(u8) rows;
+	u64 nr_rows;
+
+	/* These add up to the text. */
+	u64 covered_bytes, inexpressible_bytes, undescribed_bytes;
+};
+
+/* OLD is NULL, or a valid table, whose entries stay where INFO has nothing to say. */
+bool encode_table(struct new_table *table, const struct unwind_info *info, const struct sframe_table *old);
+void free_table(struct new_table *table);
+
+u64 table_size(const struct new_table *table);
+
+/* The percentage of the object's text that it has rules for. */
+double table_coverage(const struct new_table *table);
+
+/* Write the table_size() bytes that are to be loaded at ADDR. */
+void place_table(const struct new_table *table, u64 addr, u8 *out);
+
+/* A run of addresses in one function.  IN_TABLE is empty if the table has no entry. */
+struct disagreement {
+	u64 function, start, end;
+	char in_table[RULE_TEXT_SIZE];
+	char in_truth[RULE_TEXT_SIZE];
+};
+
+/* A table, validated and held against the unwind information at every address. */
+struct audit {
+	bool has_table;
+	char defect[160];	/* Why the kernel cannot use the table; empty if it can. */
+	struct sframe_memory memory;
+	struct sframe_table table;
+	u64 table_size;
+
+	/* The bytes of code that .eh_frame, and the instructions of stubs, describe. */
+	u64 right, wrong, missing, inexpressible;
+
+	/* The rest of the text, with an entry in the table and without. */
+	u64 unchecked, undescribed;
+
+	/* Of the wrong and the missing, what any table from the GNU assembler and linker has. */
+	u64 usual_wrong, usual_missing;
+
+	VECTOR(struct disagreement) disagreements;
+};
+
+/* TABLE is NULL for the object's own.  A defect in it is a finding, and no failure. */
+bool audit_table(struct audit *audit, const struct unwind_info *info, const struct sframe_memory *table);
+
+/* This frees only the disagreements. */
+void audit_free(struct audit *audit);
+
+/* The bytes of text, without the padding between functions. */
+u64 audit_text_size(const struct audit *audit);
+
+/* The percentage of the text for which the table has a rule that is not wrong. */
+double audit_coverage(const struct audit *audit);
+
+/* Is there much of the text that no table can have a rule for? */
+bool audit_is_limited(const struct audit *audit);
+
+/* Would a new table be no better? */
+bool audit_is_clean(const struct audit *audit);
+
+static inline double percentage_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * part / whole : 100;
+}
+
+#endif

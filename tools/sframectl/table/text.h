@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* An object's text, which is what a table's coverage is a share of. */
+#ifndef TABLE_TEXT_H
+#define TABLE_TEXT_H
+
+#include "elf/object.h"
+
+struct text_range {
+	u64 start, end;
+};
+
+/* The executable sections, or for want of any, the executable segments. */
+struct text {
+	const struct object *object;
+	VECTOR(struct text_range) ranges;
+	size_t next;
+};
+
+bool text_read(struct text *text, const struct object *object);
+void text_free(struct text *text);
+
+/*
+ * Return the bytes of text from START, where a function ends, to END, less the
+ * padding after that function.  Calls must come in order of address.
+ */
+u64 text_between(struct text *text, u64 start, u64 end);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "util/allocate.h"
+#include "util/replace.h"
+
+/* Look first: a directory that exists need not be one that we could have made. */
+bool make_parents(char *path, mode_t mode)
+{
+	bool ok = true;
+
+	for (char *slash = path; ok && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		ok = !access(path, F_OK) || !mkdir(path, mode) || errno == EEXIST;
+		*slash = '/';
+	}
+	return ok;
+}
+
+static char *beside(const char *path, const char *name)
+{
+	char *copy = allocated(strdup(path)), *result = format_string("%s/%s", dirname(copy), name);
+
+	free(copy);
+	return result;
+}
+
+static char *temporary_beside(const char *path)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), TEMPORARY_PREFIX "%08x%08x", arc4random(), arc4random());
+	return beside(path, name);
+}
+
+/* An unnamed file leaves nothing behind if we are killed, but takes /proc to link. */
+bool replacement_begin(struct replacement *replacement, const char *path, struct problem *problem)
+{
+	char *directory = beside(path, ".");
+
+	replacement->temporary = NULL;
+	replacement->fd = access("/proc/self/fd", X_OK) ? -1 :
+			  open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	free(directory);
+	if (replacement->fd >= 0)
+		return true;
+
+	replacement->temporary = temporary_beside(path);
+	replacement->fd = open(replacement->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+	return replacement->fd >= 0 || fail_errno(problem, "cannot create a file in its directory");
+}
+
+void replacement_end(struct replacement *replacement)
+{
+	if (replacement->fd >= 0) {
+		close(replacement->fd);
+		if (replacement->temporary)
+			unlink(replacement->temporary);
+	}
+	free(replacement->temporary);
+}
+
+static bool copy_attributes(int from, int to, bool exactly, struct problem *problem)
+{
+	char *names = allocated(malloc(XATTR_LIST_MAX + XATTR_SIZE_MAX)), *value = names + XATTR_LIST_MAX;
+	ssize_t size = flistxattr(from, names, XATTR_LIST_MAX);
+	bool ok = size >= 0 || errno == ENOTSUP;
+
+	/* The directory's default must not give access that the original did not. */
+	fremovexattr(to, "system.posix_acl_access");
+
+	for (ssize_t at = 0; ok && at < size; at += strlen(names + at) + 1) {
+		ssize_t length = fgetxattr(from, names + at, value, XATTR_SIZE_MAX);
+
+		ok = (length >= 0 && !fsetxattr(to, names + at, value, length, 0)) ||
+		     (!exactly && (errno == EPERM || errno == ENOTSUP));
+	}
+	if (!ok)
+		fail_errno(problem, "cannot keep its extended attributes");
+	free(names);
+	return ok;
+}
+
+/* In this order: chown clears set-id bits and capabilities, and a read-only mode bars attributes. */
+bool replacement_inherit(struct replacement *replacement, int original, const struct stat *status, bool exactly,
+			 struct problem *problem)
+{
+	mode_t mode = status->st_mode & ALLPERMS;
+
+	if (fchown(replacement->fd, status->st_uid, status->st_gid)) {
+		if (exactly)
+			return fail_errno(problem, "cannot keep its owner");
+		mode &= ~(S_ISUID | S_ISGID);
+	}
+	if (!copy_attributes(original, replacement->fd, exactly, problem))
+		return false;
+	return !fchmod(replacement->fd, mode) || fail_errno(problem, "cannot keep its mode");
+}
+
+static int link_to(const struct replacement *replacement, const char *name)
+{
+	char self[32];
+
+	if (replacement->temporary)
+		return link(replacement->temporary, name);
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", replacement->fd);
+	return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
+bool replacement_install(struct replacement *replacement, const char *path, struct problem *problem)
+{
+	char *name;
+	bool ok;
+
+	if (fsync(replacement->fd))
+		return fail_errno(problem, "cannot write");
+
+	name = temporary_beside(path);
+	if (!link_to(replacement, name))
+		ok = !rename(name, path);
+	else	/* Not every file system has hard links. */
+		ok = replacement->temporary && errno == EPERM && !rename(replacement->temporary, path);
+	if (!ok) {
+		fail_errno(problem, "cannot put the new file in place");
+		unlink(name);
+	}
+	free(name);
+	return ok;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Put a new file at a path in one step, so that the path never names half a file. */
+#ifndef UTIL_REPLACE_H
+#define UTIL_REPLACE_H
+
+#include <sys/stat.h>
+
+#include "util/problem.h"
+
+#define TEMPORARY_PREFIX ".sframectl-"
+
+/* Make the directories that lead to PATH.  If one cannot be made, errno says why. */
+bool make_parents(char *path, mode_t mode);
+
+/* A file that is being written.  Until it is installed, nothing refers to it. */
+struct replacement {
+	int fd;
+	char *temporary;	/* Its name, where the file system needs one. */
+};
+
+/* End it whether or not this succeeds. */
+bool replacement_begin(struct replacement *replacement, const char *path, struct problem *problem);
+void replacement_end(struct replacement *replacement);
+
+/*
+ * Give it the owner, mode and extended attributes of the file ORIGINAL, which had
+ * this STATUS.  Unless EXACTLY, leave out those that we may not give, as cp does.
+ */
+bool replacement_inherit(struct replacement *replacement, int original, const struct stat *status, bool exactly,
+			 struct problem *problem);
+
+/* Each further call makes another hard link. */
+bool replacement_install(struct replacement *replacement, const char *path, struct problem *problem);
+
+#endif
