@@ -177,7 +177,8 @@ static FRAME void enter_kernel(void)
 	}
 }
 
-static int unmap_table_pages(struct dl_phdr_info *object, size_t size, void *unused)
+static int unmap_table_pages(struct dl_phdr_info *object, size_t size __attribute__((unused)),
+			     void *data __attribute__((unused)))
 {
 	for (const ElfW(Phdr) *phdr = object->dlpi_phdr; phdr < object->dlpi_phdr + object->dlpi_phnum; phdr++) {
 		uintptr_t start = object->dlpi_addr + phdr->p_vaddr;
