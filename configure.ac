@@ -53,7 +53,7 @@ AS_CASE([`pwd`$srcdir$with_glibc_source$with_linux_source],
 AC_PROG_CC
 triplet=`$CC -dumpmachine`
 arch=${triplet%%-*}
-AS_IF([test -f "$srcdir/scripts/arch/$arch.sh"], [. "$srcdir/scripts/arch/$arch.sh"],
+AS_IF([test -f "$srcdir/common/arch/$arch.sh"], [. "$srcdir/common/arch/$arch.sh"],
   [AC_MSG_ERROR([$CC compiles for $triplet; the targets are x86_64, aarch64 and s390x])])
 AC_SUBST([arch])
 AC_SUBST([linux_arch])
@@ -142,5 +142,5 @@ AS_IF([test "$cross_compiling" = no],
   [libc=/usr/lib/$triplet/libc.so.6])
 AC_SUBST([system_libdir], [`dirname "$libc"`])
 
-AC_CONFIG_FILES([Makefile paths.sh:scripts/paths.sh.in])
+AC_CONFIG_FILES([Makefile paths.sh:common/paths.sh.in])
 AC_OUTPUT

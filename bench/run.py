@@ -33,7 +33,7 @@ def figures_of(*command: str | Path) -> Figures:
 
 
 def in_guest(kernel: str, script: str) -> Figures:
-    return figures_of(BENCH.parent / "scripts/run-guest", BUILD, f"--kernel={kernel}", "--icount",
+    return figures_of(BENCH.parent / "scripts/guest/run-guest", BUILD, f"--kernel={kernel}", "--icount",
                       "--", "sh", "-ec", f"cd /dev/shm; {script}")
 
 

@@ -11,7 +11,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-SCRIPTS = Path(__file__).parent.parent / "scripts"
+STACKS = Path(__file__).parent.parent / "common/stacks"
 RECORD = ["perf", "record", "-q", "-N", "-m", "4096", "-o", "perf.data"]
 EVERY_MILLISECOND = ["-e", "cpu-clock/period=1000000/"]
 SOURCE = "#include <map>\nint f(int i) { std::map<int, int> m = { { i, 1 } }; return m[2]; }\n"
@@ -40,8 +40,8 @@ def samples_and_bytes() -> tuple[int, int]:
 
 
 def complete_share(build: str) -> float:
-    complete = re.compile((SCRIPTS / "complete-stack.regex").read_text().strip())
-    stacks = output_of(SCRIPTS / "fold-stacks", "perf.data", f"{build}/out/guest/check-calls")
+    complete = re.compile((STACKS / "complete-stack.regex").read_text().strip())
+    stacks = output_of(STACKS / "fold-stacks", "perf.data", f"{build}/out/guest/check-calls")
     counts = [(int(stack.split()[-1]), complete.search(stack)) for stack in stacks.splitlines()]
     return sum(count for count, whole in counts if whole) / sum(count for count, _ in counts)
 
@@ -86,7 +86,7 @@ def main(build: str, *modes: str) -> None:
         # This also brings every file into memory.
         output_of(*RECORD, *EVERY_MILLISECOND, *command)
         if "dwarf" not in modes:
-            subprocess.run([SCRIPTS / "lend-tables", build, "perf.data"], check=True,
+            subprocess.run([STACKS / "lend-tables", build, "perf.data"], check=True,
                            stderr=subprocess.DEVNULL)
             report_cache(name, command)
         for mode in modes:

@@ -7,7 +7,7 @@ bench-programs: linux-stock $(t)/syscall/accounting \
 
 # libgcc comes first, so that backtrace() stays a second opinion.
 $(eval $(call bench_program,native,$(bench)/native.c $(bench)/chain-user.c $(walker_sources) \
-  $(tests)/sframe.decoder/self.c,-I$(tests)/sframe.decoder $(table) $(call walker_flags,$(linux_arch)) -lc -lunwind))
+  $(common)/walker/self.c,-I$(common)/walker $(table) $(call walker_flags,$(linux_arch)) -lc -lunwind))
 
 # These run from tmpfs, with whichever glibc is put beside them.
 on_tmpfs := -Wl,--dynamic-linker=/dev/shm/ld.so,-rpath,/dev/shm

@@ -8,7 +8,7 @@ tests := $(srcdir)/tests
 t := out/tests
 
 check: check-programs
-	@cd $(t) && $(scripts)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
+	@cd $(t) && $(tests)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
 # bisect and packages make builds of their own.
 usual_builds := $(if $(filter-out bisect packages,$(or $(SUITES),all)), \
@@ -20,17 +20,17 @@ check-programs: no-check-problems sframectl series $(usual_builds) \
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
 test_flags := -std=gnu11 -D_GNU_SOURCE $(warnings) -Wno-missing-field-initializers \
-  -O2 -g -fomit-frame-pointer -I$(tests)/lib $(abi_flags)
+  -O2 -g -fomit-frame-pointer -I$(common)/lib $(abi_flags)
 test_cc := $(CC) $(test_flags)
 table := -Wa,--gsframe
 pointers_on = $(if $(filter s390x,$(1)),-mbackchain,-fno-omit-frame-pointer)
 pointers := $(call pointers_on,$(arch))
 separate_code := -Wl,-z,separate-code
 one_segment := -Wl,-z,noseparate-code
-test_inputs := $(wildcard $(tests)/*/*.h) $(sframectl_headers) $(wildcard $(tests)/*.mk)
-support := $(patsubst $(tests)/%.c,$(t)/%.o,$(wildcard $(tests)/lib/*.c))
+test_inputs := $(wildcard $(tests)/*/*.h $(common)/*/*.h) $(sframectl_headers) $(wildcard $(tests)/*.mk)
+support := $(patsubst $(common)/%.c,$(t)/%.o,$(wildcard $(common)/lib/*.c))
 
-$(support): $(t)/%.o: $(tests)/%.c $(test_inputs)
+$(support): $(t)/%.o: $(common)/%.c $(test_inputs)
 	@mkdir -p $(@D)
 	$(test_cc) $(table) -c -o $@ $<
 
@@ -104,7 +104,7 @@ $(foreach offset,16 24 32,$(eval $(call program,oracle/offset-$(offset),spoiled,
 test-programs: $(t)/oracle/generate
 $(t)/oracle/generate: $(tests)/sframe.oracle/generate.c $(test_inputs)
 	@mkdir -p $(@D)
-	$(compile_for_build) -I$(tests)/lib -o $@ $<
+	$(compile_for_build) -I$(common)/lib -o $@ $<
 
 cxx_runtime := $(addprefix $(t)/oracle/,libstdc++.so.6 libgcc_s.so.1)
 test-programs: $(cxx_runtime)

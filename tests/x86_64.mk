@@ -92,17 +92,18 @@ $(stock_libc):
 # $(call unit_test,ARCH,NAME,SOURCES,FLAGS); static, so that qemu-user needs no root.
 define unit_test
 test-programs: $(t)/decoder/$(1)/$(2)
-$(t)/decoder/$(1)/$(2): $(3) $(tests)/lib/check.c $(test_inputs)
+$(t)/decoder/$(1)/$(2): $(3) $(common)/lib/check.c $(test_inputs)
 	@mkdir -p $$(@D)
-	$(1)-linux-gnu-gcc $(test_flags) -g0 -static $(table) -o $$@ $(3) $(tests)/lib/check.c $(4)
+	$(1)-linux-gnu-gcc $(test_flags) -g0 -static $(table) -o $$@ $(3) $(common)/lib/check.c $(4)
 endef
 
 $(t)/decoder/%/relay.o: $(tests)/sframe.walk/relay.c
 	@mkdir -p $(@D)
 	$*-linux-gnu-gcc -O2 $(call pointers_on,$*) -c -o $@ $<
 
-walker_test = $(eval $(call unit_test,$(1),$(3),$(addprefix $(tests)/sframe.decoder/,walker.c self.c) \
-  $(tests)/sframe.oracle/frames.c $(walker_sources) $(t)/decoder/$(1)/relay.o,$(call walker_flags,$(2)) $(4)))
+walker_test = $(eval $(call unit_test,$(1),$(3),$(tests)/sframe.decoder/walker.c $(common)/walker/self.c \
+  $(tests)/sframe.oracle/frames.c $(walker_sources) $(t)/decoder/$(1)/relay.o,\
+  -I$(common)/walker $(call walker_flags,$(2)) $(4)))
 $(call walker_test,x86_64,x86,walker)
 $(call walker_test,aarch64,arm64,walker)
 $(call walker_test,aarch64,arm64,walker-a-key,-mbranch-protection=pac-ret)
@@ -110,6 +111,6 @@ $(call walker_test,aarch64,arm64,walker-b-key,-mbranch-protection=pac-ret+leaf+b
 $(call walker_test,s390x,s390,walker)
 
 $(foreach target,x86_64 aarch64 s390x,$(foreach name,decode step,$(eval $(call unit_test,$(target),$(name),\
-  $(tests)/sframe.decoder/$(name).c $(tests)/lib/table.c $(decoder_sources),$(sframectl_flags)))))
+  $(tests)/sframe.decoder/$(name).c $(common)/lib/table.c $(decoder_sources),$(sframectl_flags)))))
 
 include $(wildcard $(tests)/sframe.*/programs.mk)

@@ -2,8 +2,8 @@
 # The part of build-steps that knows Linux.
 # shellcheck shell=sh disable=SC2034,SC2154 # The variables are shared with build-steps.
 
-# shellcheck source=scripts/arch/x86_64.sh
-. "$srcdir/scripts/arch/$target.sh"
+# shellcheck source=common/arch/x86_64.sh
+. "$srcdir/common/arch/$target.sh"
 nm=$target-linux-gnu-nm
 
 # Only the patches of its own can change an architecture that has yet to select the option.
@@ -40,7 +40,7 @@ changes_the_build() {
 # goal, Kbuild would start afresh for each, one at a time.
 build_touched() {
 	if [ ! -e "$obj/.config" ] || touched_by "$1" | for_this_architecture | grep -q Kconfig; then
-		(cd "$srcdir/scripts/kconfig" && cat common.config "$target.config" patched.config) > "$obj/wanted"
+		(cd "$srcdir/scripts/build/kconfig" && cat common.config "$target.config" patched.config) > "$obj/wanted"
 		kbuild KCONFIG_ALLCONFIG="$obj/wanted" allnoconfig || return
 	elif ! changes_the_build "$1"; then
 		return 0

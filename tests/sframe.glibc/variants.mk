@@ -5,7 +5,7 @@
 glibc-variants: $(patsubst %,out/glibc-%/installed.stamp,unpatched off i386)
 
 out/glibc-unpatched/tree.stamp: FORCE no-tree-problems
-	@$(scripts)/sync-tree $(glibc_source) $(@D)
+	@$(scripts)/build/sync-tree $(glibc_source) $(@D)
 
 out/glibc-off/tree.stamp out/glibc-i386/tree.stamp: out/glibc/tree.stamp
 	@mkdir -p $(@D)
@@ -19,7 +19,7 @@ options-off := $(options_without_ours) --disable-mathvec CFLAGS=-O1
 options-i386 := --prefix=/usr --disable-werror --enable-sframe-registration CFLAGS=-O1 \
   --host=i686-linux-gnu CC=i686-linux-gnu-gcc
 
-out/glibc-%/installed.stamp: out/glibc-%/tree.stamp $(scripts)/build-glibc
-	+@MAKE=$(MAKE) CC='$(CC)' LOADER=$(loader) $(scripts)/run-step 'building glibc ($*)' \
-	  $(@D)/build.log $(scripts)/build-glibc $(@D) $(system_libdir) $(options-$*)
+out/glibc-%/installed.stamp: out/glibc-%/tree.stamp $(scripts)/build/build-glibc
+	+@MAKE=$(MAKE) CC='$(CC)' LOADER=$(loader) $(common)/run-step 'building glibc ($*)' \
+	  $(@D)/build.log $(scripts)/build/build-glibc $(@D) $(system_libdir) $(options-$*)
 	@touch $@

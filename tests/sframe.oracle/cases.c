@@ -7,7 +7,7 @@
 #include <sys/time.h>
 #include <time.h>
 
-#include "../lib/arch.h"
+#include "../../common/lib/arch.h"
 #include "cases.h"
 
 static FRAME int (*choose(void))(int)

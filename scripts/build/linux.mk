@@ -4,14 +4,14 @@
 .PHONY: linux
 linux: linux-default
 
-kconfig = $(patsubst %,$(scripts)/kconfig/%.config,common $(arch) $(1))
+kconfig = $(patsubst %,$(scripts)/build/kconfig/%.config,common $(arch) $(1))
 
 # Each tree.stamp changes only when its tree does.
 out/linux/tree.stamp: FORCE no-tree-problems
-	@$(scripts)/sync-tree $(linux_source) $(@D) \
+	@$(scripts)/build/sync-tree $(linux_source) $(@D) \
 	  $(srcdir)/patches/linux $(srcdir)/linux .
 out/linux-unpatched/tree.stamp: FORCE no-tree-problems
-	@$(scripts)/sync-tree $(linux_source) $(@D)
+	@$(scripts)/build/sync-tree $(linux_source) $(@D)
 
 # $(call kernel,VARIANT,TREE,FRAGMENTS)
 define kernel
@@ -19,9 +19,9 @@ define kernel
 linux-$(1): out/linux-$(1)/image $(if $(filter full,$(3)),out/linux-$(1)/modules.stamp)
 
 out/linux-$(1)/image: out/$(2)/tree.stamp $(call kconfig,$(3)) \
-  $(scripts)/build-linux
-	+@MAKE=$$(MAKE) CC='$$(CC)' $(scripts)/run-step 'building Linux ($(1))' \
-	  $$(@D)/build.log $(scripts)/build-linux $(builddir) out/$(2)/src $$(@D) \
+  $(scripts)/build/build-linux
+	+@MAKE=$$(MAKE) CC='$$(CC)' $(common)/run-step 'building Linux ($(1))' \
+	  $$(@D)/build.log $(scripts)/build/build-linux $(builddir) out/$(2)/src $$(@D) \
 	  $(call kconfig,$(3))
 endef
 
@@ -32,7 +32,7 @@ $(foreach extras,debug full debug-full 64k debug-64k,\
   $(eval $(call kernel,$(extras),linux,patched $(subst -, ,$(extras))))\
   $(eval $(call kernel,stock-$(extras),linux-unpatched,$(subst -, ,$(extras)))))
 
-out/linux-%/modules.stamp: out/linux-%/image $(scripts)/build-lttng
-	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step "building LTTng's modules ($*)" \
-	  $(@D)/modules.log $(scripts)/build-lttng $(@D)
+out/linux-%/modules.stamp: out/linux-%/image $(scripts)/build/build-lttng
+	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step "building LTTng's modules ($*)" \
+	  $(@D)/modules.log $(scripts)/build/build-lttng $(@D)
 	@touch $@

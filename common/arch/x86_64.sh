@@ -6,7 +6,7 @@ linux_image=bzImage
 loader=/lib64/ld-linux-x86-64.so.2
 glibc_options=
 
-# Debian packages, besides those in packages.list.
+# Debian packages, besides those in scripts/root/packages.list.
 toolchain_packages=
 
 machine='-machine pc -cpu max,la57=off -serial chardev:console'

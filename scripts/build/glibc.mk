@@ -11,13 +11,13 @@ glibc_options := --prefix=/usr --libdir=$(system_libdir) \
   $(if $(cross_prefix),--host=$(cross_prefix:-=))
 
 out/glibc/tree.stamp: FORCE no-tree-problems
-	@$(scripts)/sync-tree $(glibc_source) $(@D) \
+	@$(scripts)/build/sync-tree $(glibc_source) $(@D) \
 	  $(srcdir)/patches/glibc $(srcdir) elf include manual sysdeps
 
-out/glibc/installed.stamp: out/glibc/tree.stamp $(scripts)/build-glibc \
-  $(scripts)/glibc.mk
-	+@MAKE=$(MAKE) CC='$(CC)' LOADER=$(loader) $(scripts)/run-step 'building glibc' \
-	  $(@D)/build.log $(scripts)/build-glibc $(@D) $(system_libdir) \
+out/glibc/installed.stamp: out/glibc/tree.stamp $(scripts)/build/build-glibc \
+  $(scripts)/build/glibc.mk
+	+@MAKE=$(MAKE) CC='$(CC)' LOADER=$(loader) $(common)/run-step 'building glibc' \
+	  $(@D)/build.log $(scripts)/build/build-glibc $(@D) $(system_libdir) \
 	  $(glibc_options)
 	@touch $@
 

@@ -21,9 +21,9 @@ lint-cppcheck:
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DIS_IN(module)=1' '-DElfW(type)=Elf64_##type' \
 	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 -DFILLERS=0 -D__x86_64__ \
-	  -Itests/lib -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
+	  -Icommon/lib -Icommon/walker -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
 	  -Ilinux/include -Ielf \
-	  $(call our_files,bench elf examples scripts tests tools,-name '*.c') \
+	  $(call our_files,bench common elf examples scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
 
 # build-glibc compiles our files with warnings as errors.
@@ -31,9 +31,9 @@ lint-glibc: glibc
 
 lint-kernel: $(patsubst %,out/lint/linux-%.stamp,x86_64 aarch64 s390x)
 
-out/lint/linux-%.stamp: out/linux/tree.stamp $(scripts)/lint-linux $(wildcard $(scripts)/kconfig/*)
-	+MAKE=$(MAKE) $(scripts)/run-step 'checking the kernel files for $*' $(@:.stamp=.log) \
-	  $(scripts)/lint-linux out/linux/src $* $(@:.stamp=)
+out/lint/linux-%.stamp: out/linux/tree.stamp $(scripts)/lint/lint-linux $(wildcard $(scripts)/build/kconfig/*)
+	+MAKE=$(MAKE) $(common)/run-step 'checking the kernel files for $*' $(@:.stamp=.log) \
+	  $(scripts)/lint/lint-linux out/linux/src $* $(@:.stamp=)
 	touch $@
 
 lint-layers:
@@ -45,15 +45,15 @@ lint-layers:
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \
 	  $(srcdir)/examples/*.c $(check_calls_sources)
-	$(compile) -Werror -fsyntax-only -I$(tests)/lib $(call walker_flags,$(linux_arch)) $(walker_sources) \
-	  $(abi_flags) -I$(tests)/sframe.decoder -DFILLERS=0 $(bench)/*.c
+	$(compile) -Werror -fsyntax-only -I$(common)/lib $(call walker_flags,$(linux_arch)) $(walker_sources) \
+	  $(abi_flags) -I$(common)/walker -DFILLERS=0 $(bench)/*.c
 
 lint-manual:
 	mandoc -Tlint -Werror $(srcdir)/doc/*.[12]
 
 lint-mypy:
-	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/*.py $(bench)/*.py
+	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/demo/*.py $(bench)/*.py
 
 lint-shellcheck:
 	cd $(srcdir) && shellcheck --external-sources \
-	  $(call our_files,testbed .ci bench debian scripts tests,-perm -u+x ! -name '*.py' ! -name rules)
+	  $(call our_files,testbed .ci bench common debian scripts tests,-perm -u+x ! -name '*.py' ! -name rules)

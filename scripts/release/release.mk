@@ -6,13 +6,13 @@
 # Each tree.stamp shows that the patches fit that source.
 series: out/glibc/tree.stamp out/linux/tree.stamp out/series.stamp
 
-out/series.stamp: $(scripts)/make-series FORCE
+out/series.stamp: $(scripts)/release/make-series FORCE
 	@rm -rf out/series.new && $< out/series.new $(if $(AUTHOR),"$$AUTHOR") > /dev/null
 	@if [ -e $@ ] && diff -rq out/series.new out/series > /dev/null; then rm -r out/series.new; \
 	else rm -rf out/series && mv out/series.new out/series && touch $@; fi
 
-distributed := .ci .gitignore ChangeLog LICENSES Makefile.in README.md bench configure configure.ac \
-  doc elf examples include linux manual patches scripts sysdeps testbed tests tools \
+distributed := .ci .gitignore ChangeLog LICENSES Makefile.in README.md bench common configure \
+  configure.ac doc elf examples include linux manual patches scripts sysdeps testbed tests tools \
   $(addprefix debian/,changelog control copyright rules source $(addprefix sframectl.,postinst postrm triggers))
 tarball := $(distname).tar.gz
 
@@ -23,24 +23,24 @@ dist: $(srcdir)/configure
 	  --exclude=__pycache__ --exclude-backups $(distributed)
 
 distcheck: dist
-	+MAKE=$(MAKE) $(scripts)/check-tarball $(tarball)
+	+MAKE=$(MAKE) $(scripts)/release/check-tarball $(tarball)
 
 debs: $(patsubst %,out/%/debs.stamp,glibc-package linux-package sframectl-package)
 	@rm -rf out/debs && mkdir out/debs
 	@cp out/glibc-package/*.deb out/linux-package/linux-image-*.deb out/sframectl-package/*.deb out/debs
 
-out/glibc-package/debs.stamp: out/glibc/tree.stamp out/series.stamp $(scripts)/package-glibc out/sframectl
-	@$(scripts)/run-step "building Debian's libc6" $(@D)/build.log \
-	  $(scripts)/package-glibc $(glibc_source) out/series/glibc out/sframectl $(@D)
+out/glibc-package/debs.stamp: out/glibc/tree.stamp out/series.stamp $(scripts)/release/package-glibc out/sframectl
+	@$(common)/run-step "building Debian's libc6" $(@D)/build.log \
+	  $(scripts)/release/package-glibc $(glibc_source) out/series/glibc out/sframectl $(@D)
 	@touch $@
 
-out/linux-package/debs.stamp: out/linux-package/image $(scripts)/package-linux
-	+@MAKE=$(MAKE) CC='$(CC)' $(scripts)/run-step 'packaging Linux' $(@D)/package.log \
-	  $(scripts)/package-linux out/linux/src $(@D)
+out/linux-package/debs.stamp: out/linux-package/image $(scripts)/release/package-linux
+	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step 'packaging Linux' $(@D)/package.log \
+	  $(scripts)/release/package-linux out/linux/src $(@D)
 	@touch $@
 
 out/sframectl-package/debs.stamp: dist
 	@rm -rf $(@D) && mkdir -p $(@D) && tar -xzf $(tarball) -C $(@D)
 	@env -u MAKEFLAGS -u MAKELEVEL -C $(@D)/$(distname) DEB_BUILD_OPTIONS=noautodbgsym \
-	  $(scripts)/run-step 'packaging sframectl' ../build.log dpkg-buildpackage -b --no-sign
+	  $(common)/run-step 'packaging sframectl' ../build.log dpkg-buildpackage -b --no-sign
 	@touch $@
