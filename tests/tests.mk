@@ -10,8 +10,8 @@ t := out/tests
 check: check-programs
 	@cd $(t) && $(tests)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
-# bisect and packages make builds of their own.
-usual_builds := $(if $(filter-out bisect packages,$(or $(SUITES),all)), \
+# packages makes builds of its own.
+usual_builds := $(if $(filter-out packages,$(or $(SUITES),all)), \
   linux-$(KERNEL) glibc guest-tools test-programs)
 
 check-programs: no-check-problems sframectl series $(usual_builds) \
@@ -62,11 +62,12 @@ $(call library,walk/neither,relay,-DJUNK=record -nostartfiles)
 $(call library,walk/neither-own,relay,-DJUNK=relay)
 $(call library,walk/neither-callback,relay,-DJUNK=callback)
 
-test-programs: $(t)/syscall/selftest
-$(t)/syscall/selftest: out/linux/tree.stamp
+selftests := out/linux/src/tools/testing/selftests
+test-programs: $(addprefix $(t)/syscall/,stacktrace_setup_test walk_test deferred_test)
+$(t)/syscall/%_test: out/linux/tree.stamp
 	@mkdir -p $(@D)
-	$(CC) -O2 -Wall -Werror -D_GNU_SOURCE $(abi_flags) -Iout/linux/src/tools/testing/selftests -o $@ \
-	  out/linux/src/tools/testing/selftests/stacktrace_setup/stacktrace_setup_test.c
+	$(CC) -O2 -Wall -Werror -D_GNU_SOURCE -Wa,--gsframe $(abi_flags) -I$(selftests) -o $@ \
+	  $(selftests)/$(if $(filter deferred,$*),unwind_user,stacktrace_setup)/$(@F).c
 
 $(call programs,store/probe store/limits)
 $(eval $(call program,store/libsmall.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=24))

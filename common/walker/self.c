@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+#include "cache.h"
 #include "check.h"
+#include "generation.h"
 #include "self.h"
 
 extern void *__libc_stack_end;

@@ -12,7 +12,7 @@ our_files = $(sort $(shell cd $(srcdir) && find $(1) -type f $(2)))
 checkpatch := $(builddir)/out/linux/src/scripts/checkpatch.pl --no-tree --strict --quiet \
   --show-types --ignore=ENOSYS,CAMELCASE,ARCH_DEFINES
 
-# Whoever submits the series adds to MAINTAINERS.
+# One patch adds the entry in MAINTAINERS for the files of all.
 lint-checkpatch: out/linux/tree.stamp out/series.stamp
 	$(checkpatch) --root=out/linux/src --ignore=FILE_PATH_CHANGES out/series/linux/*.patch
 

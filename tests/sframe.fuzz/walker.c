@@ -7,6 +7,8 @@
 #include <assert.h>
 #include <limits.h>
 
+#include "cache.h"
+#include "generation.h"
 #include "walk.h"
 
 /* At 0, the addresses in the input are small numbers, which mutation finds. */
@@ -131,7 +133,7 @@ static struct outcome walk_input(const u8 *data, int budget)
 	walk.probed = task.entry % 2;
 
 	outcome.depth = sframe_walk(&walk, outcome.entries, MOST_FRAMES);
-	outcome.end = walk.end;
+	outcome.end = sframe_walk_end(&walk);
 	outcome.guesses = walk.nr_guesses;
 	return outcome;
 }

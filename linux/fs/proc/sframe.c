@@ -9,7 +9,7 @@
 #include <linux/ptrace.h>
 #include <linux/sched/mm.h>
 #include <linux/seq_file.h>
-#include <linux/sframe.h>
+#include <linux/stacktrace_setup.h>
 
 #include "internal.h"
 

@@ -9,69 +9,43 @@
 #include <linux/hash.h>
 #include <linux/nospec.h>
 #include <linux/overflow.h>
+#include <linux/sframe_pagecache.h>
+#include <linux/sframe_types.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include <linux/uaccess.h>
 #include <linux/unaligned.h>
 
-struct address_space;
-struct sframe_range;
-
 /* A walk's budget is in instructions, as counted on x86-64. */
 #define SFRAME_COST_READ	50
 
-#define SFRAME_LINE_SIZE	128
-#define SFRAME_MAX_SPANS	4
-
-struct sframe_span {
-	unsigned long	start;
-	unsigned long	end;
-};
-
-/**
- * struct sframe_unmapped - what a walk has learnt of memory that is not mapped
- * @span:      the last mapping that it read from the page cache; empty if none
- * @mapping:   the file there, or NULL; good only until the walk leaves RCU
- * @pos:       where in that file @span starts
- * @line_span: the addresses of the bytes in @line
- * @line:      the last bytes that it took from there
- * @nr_tables: how many @tables there are
- * @tables:    those that it wishes had been mapped
- */
-struct sframe_unmapped {
-	struct sframe_span	span;
-	struct address_space	*mapping;
-	loff_t			pos;
-	struct sframe_span	line_span;
-	u8			line[SFRAME_LINE_SIZE];
-	unsigned int		nr_tables;
-	struct sframe_span	tables[SFRAME_MAX_SPANS];
+/* The tables, or parts of them, that a walk wishes had been mapped. */
+struct sframe_wish {
+	unsigned int		nr;
+	struct sframe_span	tables[4];
 };
 
 /**
  * struct sframe_memory - the current task's memory; a walk reads it with page faults disabled
  * @budget:   nothing is read once this is used up, which is what bounds a walk
  * @may_wait: the next read may have a page fault served after all
- * @in_rcu:   the whole walk is one RCU reader
  * @range:    the range whose table the walk is reading, if any
- * @unmapped: for reads that fail
+ * @unmapped: the last mapping in which a page was not mapped; empty if none
+ * @wish:     for a later walk
+ * @view:     for reads from the page cache
  */
 struct sframe_memory {
 	int				budget;
 	bool				may_wait;
-	bool				in_rcu;
 	const struct sframe_range	*range;
-	struct sframe_unmapped		unmapped;
+	struct sframe_span		unmapped;
+	struct sframe_wish		wish;
+	struct sframe_page_view		view;
 };
 
 bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len);
 bool sframe_read_near_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf,
 			       size_t len);
-
-static __always_inline bool sframe_in_span(const struct sframe_span *span, unsigned long addr)
-{
-	return addr < span->end && addr >= span->start;
-}
 
 static __always_inline void sframe_spend(struct sframe_memory *memory, int cost)
 {
@@ -97,7 +71,7 @@ static __always_inline bool sframe_read(struct sframe_memory *memory,
 	if (unlikely(memory->budget <= 0))
 		return false;
 	sframe_spend(memory, SFRAME_COST_READ);
-	if (unlikely(sframe_in_span(&memory->unmapped.span, addr)))
+	if (unlikely(sframe_in_span(&memory->unmapped, addr)))
 		return sframe_read_near_unmapped(memory, addr, buf, len);
 	return likely(sframe_copy(buf, addr, len)) || sframe_read_unmapped(memory, addr, buf, len);
 }

@@ -13,10 +13,8 @@ enum sframe_table_state {
 };
 
 /*
- * The ends are exclusive; only the last three members ever change.  A table in a
- * private mapping of a file is at @table_pos in @table_file, which that mapping
- * keeps alive.  @has_beneath says that the table is a stored one, and that the
- * text has one of its own too.
+ * The ends are exclusive, and the addresses and the bias never change.  @has_beneath
+ * says that the table is a stored one, and that the text has one of its own too.
  */
 struct sframe_range {
 	unsigned long		text_start;
@@ -24,10 +22,26 @@ struct sframe_range {
 	unsigned long		table_start;
 	unsigned long		table_end;
 	unsigned long		bias;
+	/* Where the table is, if in a private mapping of a file, which keeps that alive. */
 	long long		table_pos;
 	struct address_space	*table_file;
 	enum sframe_table_state	state;
 	_Bool			has_beneath;
 };
+
+struct sframe_span {
+	unsigned long	start;
+	unsigned long	end;
+};
+
+static inline _Bool sframe_in_span(const struct sframe_span *span, unsigned long addr)
+{
+	return addr < span->end && addr >= span->start;
+}
+
+static inline _Bool sframe_in_table(const struct sframe_range *range, unsigned long addr)
+{
+	return range && addr >= range->table_start && addr < range->table_end;
+}
 
 #endif /* _LINUX_SFRAME_TYPES_H */

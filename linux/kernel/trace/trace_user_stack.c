@@ -4,8 +4,8 @@
  * each event and one stack on the way back to user space (userstacktrace_delay).
  */
 #include <linux/sched/task_stack.h>
-#include <linux/sframe.h>
 #include <linux/stacktrace.h>
+#include <linux/stacktrace_setup.h>
 #include <linux/unwind_deferred.h>
 
 #include "trace.h"

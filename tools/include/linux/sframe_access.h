@@ -20,6 +20,7 @@ typedef int8_t s8;
 typedef int32_t s32;
 typedef int64_t s64;
 
+#define CONFIG_SFRAME_RULE_CACHE 1
 #define GOLDEN_RATIO_32 0x61c88647U
 
 #define array_index_nospec(index, size) (index)

@@ -8,7 +8,7 @@
  * less than the return address.  So give it that.
  */
 #include <linux/perf_event.h>
-#include <linux/sframe.h>
+#include <linux/stacktrace_setup.h>
 #include <asm/compiler.h>
 #include <asm/perf_regs.h>
 

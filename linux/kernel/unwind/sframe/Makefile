@@ -1,5 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-obj-y += cache.o cpu_cache.o decode.o guess.o lookup.o nofault.o prefetch.o step.o task.o walk.o
-obj-y += exec.o lifetime.o limits.o register.o registry.o stored.o syscall.o
+# From a table and an address to a rule, and from a rule to the caller
+obj-y += decode.o
+obj-y += step.o
+obj-y += access.o
+
+# Which table describes which text
+obj-y += registry.o
+obj-y += lifetime.o stored.o
+obj-y += limits.o
+obj-y += register.o syscall.o
+obj-y += exec.o
 obj-$(CONFIG_SECCOMP_FILTER) += seccomp.o
+
+# The walker, and the ways to run it
+obj-y += follow.o guess.o lookup.o special.o task.o trust.o walk.o
+obj-y += current.o method.o
+obj-y += event.o
+obj-y += prefetch.o
+
+# Speed
+obj-y += generation.o
+obj-$(CONFIG_SFRAME_RULE_CACHE) += cache.o cpu_cache.o recall.o remember.o
+obj-$(CONFIG_SFRAME_PAGE_CACHE) += pagecache.o

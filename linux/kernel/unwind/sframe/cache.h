@@ -47,4 +47,8 @@ unsigned int sframe_cache_follow(struct sframe_cache *cache, u64 generation,
 				 struct sframe_memory *stack, struct sframe_frame *frame,
 				 unsigned long *entries, unsigned int room, bool *outermost);
 
+/* The cache of the processor that the caller runs on. */
+struct sframe_cache *sframe_get_cache(void);
+void sframe_put_cache(void);
+
 #endif /* _SFRAME_CACHE_H */

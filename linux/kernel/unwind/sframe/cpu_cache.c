@@ -14,7 +14,7 @@
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
-#include "internal.h"
+#include "cache.h"
 
 /* A cache goes after it has been unused for between one and two of these. */
 #define IDLE_PERIOD	(5 * HZ)

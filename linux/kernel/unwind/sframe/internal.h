@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the kernel's side of the walker, the registry and its callers share.
+ * What the registry, its callers and those who start a walk share.
  */
 #ifndef _SFRAME_INTERNAL_H
 #define _SFRAME_INTERNAL_H
 
 #include <linux/mm.h>
-#include <linux/sframe.h>
-
-#include "walk.h"
+#include <linux/stacktrace_setup.h>
 
 #define SFRAME_MAX_RANGES	65536
 
@@ -26,10 +24,6 @@ int sframe_register(const struct sframe_range *range);
 int sframe_register_stored(const struct sframe_range *range, bool again);
 int sframe_unregister(unsigned long table_start);
 int sframe_unregister_stored(unsigned long text_start, struct sframe_range *range);
-unsigned int sframe_nr_ranges(void);
-
-void sframe_note_table_file(struct sframe_range *range, struct vm_area_struct *vma);
-void sframe_prefetch(const struct sframe_unmapped *unmapped);
 
 /*
  * Does a private mapping of a file differ from the file by no more than what was

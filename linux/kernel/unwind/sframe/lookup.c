@@ -4,7 +4,9 @@
  *
  * This file also builds in user space; see <linux/sframe_access.h>.
  */
+#include "generation.h"
 #include "lookup.h"
+#include "rule_cache.h"
 
 /* Make @walk->range the one that holds @pc, if any does. */
 bool sframe_enter_range(struct sframe_walk *walk, unsigned long pc)
@@ -56,40 +58,6 @@ static enum sframe_status read_header(struct sframe_walk *walk)
 		sframe_record_state(&walk->range, state);
 	}
 	return walk->header;
-}
-
-/*
- * Processes share a generation after fork(), so only what all of them would read
- * can be cached under it.  Check that last, when the reading is over.
- */
-static void remember(struct sframe_walk *walk, unsigned long pc, enum sframe_status status,
-		     const struct sframe_rule *rule)
-{
-	struct sframe_cached_rule condensed;
-	enum sframe_constancy constancy;
-	struct sframe_cache *cache;
-	bool is_private;
-
-	if (walk->is_changeable || !sframe_condense_rule(&condensed, status, rule))
-		return;
-	sframe_spend(walk->memory, SFRAME_COST_SEARCH);
-	condensed.pc = pc;
-	condensed.generation = sframe_generation(&is_private);
-	constancy = sframe_table_constancy(&walk->range, walk->mappings);
-	if (constancy == SFRAME_CHANGEABLE) {
-		walk->is_changeable = true;
-		return;
-	}
-	if (constancy == SFRAME_OWN_COPY && !is_private) {
-		sframe_keep_rules_private();
-		return;
-	}
-
-	cache = sframe_get_cache();
-	if (!cache)
-		return;
-	sframe_cache_add(cache, &condensed);
-	sframe_put_cache();
 }
 
 static enum sframe_status read_rule(struct sframe_walk *walk, unsigned long pc,
@@ -147,7 +115,7 @@ enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 	if (walk->range.has_beneath && !is_an_answer(status))
 		status = read_rule_beneath(walk, pc, rule, status);
 	else
-		remember(walk, pc, status, rule);
+		sframe_remember_rule(walk, pc, status, rule);
 
 	if (status == SFRAME_OK) {
 		walk->rule_pc = pc;

@@ -5,34 +5,35 @@
 #ifndef _SFRAME_LOOKUP_H
 #define _SFRAME_LOOKUP_H
 
-#include "walk.h"
-
-/* What these take of a walk's budget, at their dearest, and besides their reads. */
-#define SFRAME_COST_SEARCH		350
-#define SFRAME_COST_LOOKUP		300
-#define SFRAME_COST_STEP		450
-#define SFRAME_COST_CACHE		200
-#define SFRAME_COST_CACHED_FRAME	50
-
-static __always_inline bool sframe_in_last_range(const struct sframe_walk *walk, unsigned long pc)
-{
-	return pc >= walk->range.text_start && pc < walk->range.text_end;
-}
-
-static __always_inline bool sframe_in_last_code(const struct sframe_walk *walk, unsigned long pc)
-{
-	return pc >= walk->code.start && pc < walk->code.end;
-}
-
-/* A guess must not lead to a wait, and nor must any address that comes of one. */
-static inline void sframe_restore_patience(struct sframe_walk *walk)
-{
-	walk->memory->may_wait = walk->may_wait && !walk->has_guessed;
-}
+#include "state.h"
 
 bool sframe_enter_range(struct sframe_walk *walk, unsigned long pc);
 bool sframe_enter_code(struct sframe_walk *walk, unsigned long pc);
 enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 				  struct sframe_rule *rule);
+
+static inline bool sframe_is_readable(struct sframe_walk *walk, u64 addr)
+{
+	u8 byte;
+
+	return sframe_read(walk->memory, addr, &byte, sizeof(byte));
+}
+
+static inline bool sframe_is_aligned(u64 pc)
+{
+	return !(pc % SFRAME_ARCH_FUNCTION_ALIGN);
+}
+
+/*
+ * Could a pointer to a function have this value?  Interpreters return to aligned
+ * addresses in code that they generate, so there the answer tells nothing.
+ */
+static inline bool sframe_may_be_function(const struct sframe_walk *walk, u64 pc)
+{
+	if (sframe_in_last_range(walk, pc - 1))
+		return true;
+	return sframe_is_aligned(pc) &&
+	       !(walk->code.is_generated && sframe_in_last_code(walk, pc - 1));
+}
 
 #endif /* _SFRAME_LOOKUP_H */

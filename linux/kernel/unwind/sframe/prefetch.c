@@ -20,6 +20,7 @@
 #include <linux/workqueue.h>
 
 #include "internal.h"
+#include "prefetch.h"
 
 /* A file system can keep a worker for ever. */
 #define MAX_READERS	64
@@ -27,21 +28,16 @@
 /* A longer piece of advice is cut to the device's read-ahead window. */
 #define READ_STEP	(VM_READAHEAD_PAGES * PAGE_SIZE)
 
-struct wish {
-	unsigned int		nr;
-	struct sframe_span	tables[SFRAME_MAX_SPANS];
-};
-
 /* A walk cannot allocate, so it leaves its wish here.  Setting @task claims the rest. */
 struct mailbox {
 	struct task_struct	*task;
-	struct wish		wish;
+	struct sframe_wish	wish;
 	struct irq_work		work;
 };
 
 struct mapper {
 	struct callback_head	work;
-	struct wish		wish;
+	struct sframe_wish	wish;
 };
 
 /* It holds no address space, so that the process can exit meanwhile. */
@@ -202,7 +198,7 @@ static void pass_on_wish(struct irq_work *work)
 static DEFINE_PER_CPU(struct mailbox, mailbox) = { .work = IRQ_WORK_INIT(pass_on_wish) };
 
 /* Ask for the tables that the current task's walk has wished for.  Safe in any context. */
-void sframe_prefetch(const struct sframe_unmapped *unmapped)
+void sframe_prefetch(const struct sframe_wish *wish)
 {
 	struct mailbox *own;
 
@@ -212,7 +208,6 @@ void sframe_prefetch(const struct sframe_unmapped *unmapped)
 		return;
 
 	get_task_struct(current);
-	own->wish.nr = unmapped->nr_tables;
-	memcpy(own->wish.tables, unmapped->tables, sizeof(own->wish.tables));
+	own->wish = *wish;
 	irq_work_queue(&own->work);
 }

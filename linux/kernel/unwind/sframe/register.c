@@ -4,7 +4,9 @@
  */
 #include <linux/overflow.h>
 #include <linux/sched.h>
+#include <linux/sframe_pagecache.h>
 
+#include "decode.h"
 #include "registry.h"
 
 /* Turn starts and lengths into a range, if they can be one. */

@@ -15,17 +15,15 @@
  * that is then freed by RCU too.
  */
 #include <linux/interval_tree_generic.h>
-#include <linux/random.h>
 #include <linux/sched.h>
-#include <linux/siphash.h>
 #include <linux/slab.h>
 
+#include "generation.h"
+#include "ranges.h"
 #include "registry.h"
 
 static struct kmem_cache *registry_cache __ro_after_init;
 static struct kmem_cache *entry_cache __ro_after_init;
-static atomic64_t last_generation;
-static siphash_key_t private_key __ro_after_init;
 
 #define TABLE_START(entry)	((entry)->range.table_start)
 #define TABLE_LAST(entry)	((entry)->range.table_end - 1)
@@ -98,13 +96,6 @@ struct sframe_entry *sframe_next_table(struct sframe_entry *entry, unsigned long
 	return table_tree_iter_next(entry, start, end - 1);
 }
 
-/* No generation is used twice, so the rules that were cached under the old one are dead. */
-static void next_generation(struct sframe_registry *registry)
-{
-	/* Pairs with the acquire in sframe_generation(). */
-	smp_store_release(&registry->generation, atomic64_inc_return(&last_generation));
-}
-
 /* A walk can change the state of a registered range at any time. */
 static void copy_range(struct sframe_range *to, const struct sframe_range *from)
 {
@@ -161,7 +152,7 @@ static void add_text(struct sframe_registry *registry, struct sframe_entry *entr
 	lower = entry->stored ? entry_beneath(entry) : NULL;
 	if (lower) {
 		set_covered(lower, entry, true);
-		next_generation(registry);
+		sframe_next_generation(registry);
 	}
 }
 
@@ -195,7 +186,7 @@ void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *ent
 	count_entry(registry, entry, -1);
 	WRITE_ONCE(entry->phase, phase);
 	count_entry(registry, entry, 1);
-	next_generation(registry);
+	sframe_next_generation(registry);
 }
 
 /* This leaves a stored table mapped; see sframe_end_entry(). */
@@ -207,7 +198,7 @@ void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *
 	if (entry->stored)
 		list_del(&entry->stored_node);
 	count_entry(registry, entry, -1);
-	next_generation(registry);
+	sframe_next_generation(registry);
 	kfree_rcu(entry, rcu);
 }
 
@@ -235,7 +226,7 @@ static void replace_registry(struct mm_struct *mm, struct sframe_registry *regis
 {
 	struct sframe_registry *old = mm->sframe;
 
-	/* Pairs with the acquire in current_registry(). */
+	/* Pairs with the acquire in sframe_current_registry(). */
 	smp_store_release(&mm->sframe, registry);
 	if (old)
 		WRITE_ONCE(old->was_left, true);
@@ -275,7 +266,7 @@ static struct sframe_registry *copy_registry(struct sframe_registry *original)
 	seqcount_latch_init(&registry->by_text.seq);
 	INIT_LIST_HEAD(&registry->stored);
 	refcount_set(&registry->users, 1);
-	next_generation(registry);
+	sframe_next_generation(registry);
 
 	if (original && !copy_entries(registry, original)) {
 		put_registry(registry);
@@ -328,50 +319,13 @@ struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr)
 	return entry ? &entry->range : NULL;
 }
 
-static struct sframe_registry *current_registry(void)
-{
-	/* Pairs with the release in replace_registry(). */
-	return smp_load_acquire(&current->mm->sframe);
-}
-
 unsigned int sframe_nr_ranges(void)
 {
 	struct sframe_registry *registry;
 
 	guard(rcu)();
-	registry = current_registry();
+	registry = sframe_current_registry();
 	return registry ? READ_ONCE(registry->nr_entries[SFRAME_LIVE]) : 0;
-}
-
-/* From now on, this process neither gives rules to its relatives nor takes any. */
-void sframe_keep_rules_private(void)
-{
-	struct sframe_registry *registry;
-
-	guard(rcu)();
-	registry = current_registry();
-	if (registry)
-		WRITE_ONCE(registry->is_private, true);
-}
-
-/* The name that the process's rules are cached under, or 0.  Safe in any context. */
-u64 sframe_generation(bool *is_private)
-{
-	struct sframe_registry *registry;
-	u64 generation;
-
-	guard(rcu)();
-	registry = current_registry();
-	*is_private = registry && READ_ONCE(registry->is_private);
-	if (!registry)
-		return 0;
-
-	/* Pairs with the release in next_generation(). */
-	generation = smp_load_acquire(&registry->generation);
-	if (likely(!*is_private))
-		return generation;
-	return siphash_3u64(generation, current->tgid, current->group_leader->start_time,
-			    &private_key) | BIT_ULL(63);
 }
 
 static struct sframe_entry *find_entry_rcu(unsigned long first, unsigned long last, bool beneath)
@@ -381,13 +335,13 @@ static struct sframe_entry *find_entry_rcu(unsigned long first, unsigned long la
 	struct latch_tree_node *node;
 
 	do {
-		registry = current_registry();
+		registry = sframe_current_registry();
 		if (!registry)
 			return NULL;
 		node = latch_tree_find(&key, &registry->by_text, &text_ops);
 		/* A registry that this process has left can have another's ranges. */
 		smp_rmb();
-	} while (registry != current_registry());
+	} while (registry != sframe_current_registry());
 
 	return node ? text_entry(node) : NULL;
 }
@@ -458,7 +412,6 @@ static int __init sframe_registry_init(void)
 {
 	registry_cache = KMEM_CACHE(sframe_registry, SLAB_PANIC | SLAB_ACCOUNT);
 	entry_cache = KMEM_CACHE(sframe_entry, SLAB_PANIC | SLAB_ACCOUNT);
-	get_random_bytes(&private_key, sizeof(private_key));
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 #include <linux/mm.h>
 #include <linux/rbtree_latch.h>
 #include <linux/refcount.h>
+#include <linux/sched.h>
 #include <linux/task_work.h>
 
 #include "internal.h"
@@ -88,6 +89,13 @@ struct sframe_entry {
 	bool			covered;
 	bool			presumed;
 };
+
+/* For readers under RCU. */
+static inline struct sframe_registry *sframe_current_registry(void)
+{
+	/* Pairs with the release in replace_registry(). */
+	return smp_load_acquire(&current->mm->sframe);
+}
 
 /* Writers, and readers that hold the mmap lock, use the latch's first copy. */
 static inline struct sframe_entry *sframe_entry_of(struct rb_node *node)

@@ -9,6 +9,7 @@
 #include <asm/unistd.h>
 
 #include "internal.h"
+#include "ranges.h"
 
 int sysctl_stacktrace_setup __read_mostly = 1;
 

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * For how long, and for whom, a rule that was read from a table holds.
+ *
+ * A generation names one state of a registry, and rules are cached under it.
+ */
+#include <linux/random.h>
+#include <linux/sched.h>
+#include <linux/siphash.h>
+
+#include "generation.h"
+#include "registry.h"
+
+static atomic64_t last_generation;
+static siphash_key_t private_key __ro_after_init;
+
+/* No generation is used twice, so the rules that were cached under the old one are dead. */
+void sframe_next_generation(struct sframe_registry *registry)
+{
+	/* Pairs with the acquire in sframe_generation(). */
+	smp_store_release(&registry->generation, atomic64_inc_return(&last_generation));
+}
+
+/* From now on, this process neither gives rules to its relatives nor takes any. */
+void sframe_keep_rules_private(void)
+{
+	struct sframe_registry *registry;
+
+	guard(rcu)();
+	registry = sframe_current_registry();
+	if (registry)
+		WRITE_ONCE(registry->is_private, true);
+}
+
+/* The name that the process's rules are cached under, or 0.  Safe in any context. */
+u64 sframe_generation(bool *is_private)
+{
+	struct sframe_registry *registry;
+	u64 generation;
+
+	guard(rcu)();
+	registry = sframe_current_registry();
+	*is_private = registry && READ_ONCE(registry->is_private);
+	if (!registry)
+		return 0;
+
+	/* Pairs with the release in sframe_next_generation(). */
+	generation = smp_load_acquire(&registry->generation);
+	if (likely(!*is_private))
+		return generation;
+	return siphash_3u64(generation, current->tgid, current->group_leader->start_time,
+			    &private_key) | BIT_ULL(63);
+}
+
+/* This moves with any change to the mappings or the registry, and is odd during one. */
+unsigned int sframe_mappings_count(void)
+{
+	unsigned int seq;
+
+	return mmap_lock_speculate_try_begin(current->mm, &seq) ? seq : 1;
+}
+
+/*
+ * What has the table held since the count was @mappings?  Any write to a private
+ * mapping, even through ptrace, gives it an anon_vma, which only a change to the
+ * mappings takes away.  A breakpoint does so too, where text and table share one.
+ */
+enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
+					     unsigned int mappings)
+{
+	const vm_flags_t changeable = VM_WRITE | VM_MAYSHARE | VM_IO | VM_PFNMAP;
+	enum sframe_constancy constancy;
+	struct vm_area_struct *vma;
+
+	/* The table was read first, and its mapping is judged afterwards. */
+	smp_rmb();
+	guard(rcu)();
+	vma = mappings % 2 ? NULL : vma_lookup(current->mm, range->table_start);
+	/* A change that races with these reads fails the retry. */
+	if (!vma || data_race(range->table_end > vma->vm_end || (vma->vm_flags & changeable)))
+		return SFRAME_CHANGEABLE;
+	if (!READ_ONCE(vma->anon_vma))
+		constancy = SFRAME_FILE_BYTES;
+	else if (data_race(sframe_was_never_writable(vma))) /* Likewise. */
+		constancy = SFRAME_OWN_COPY;
+	else
+		return SFRAME_CHANGEABLE;
+	return mmap_lock_speculate_retry(current->mm, mappings) ? SFRAME_CHANGEABLE : constancy;
+}
+
+static int __init sframe_generation_init(void)
+{
+	get_random_bytes(&private_key, sizeof(private_key));
+	return 0;
+}
+
+/* Before there is a user task to walk. */
+pure_initcall(sframe_generation_init);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * For how long, and for whom, a rule that was read from a table holds.
+ */
+#ifndef _SFRAME_GENERATION_H
+#define _SFRAME_GENERATION_H
+
+#include "ranges.h"
+
+struct sframe_registry;
+
+/* Who else would get the same rules from a table. */
+enum sframe_constancy {
+	SFRAME_CHANGEABLE,	/* Nobody: it may be another table in the next walk. */
+	SFRAME_OWN_COPY,	/* This process, for as long as it is registered. */
+	SFRAME_FILE_BYTES,	/* Its relatives too. */
+};
+
+void sframe_next_generation(struct sframe_registry *registry);
+u64 sframe_generation(bool *is_private);
+void sframe_keep_rules_private(void);
+unsigned int sframe_mappings_count(void);
+enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
+					     unsigned int mappings);
+
+#endif /* _SFRAME_GENERATION_H */
