@@ -23,7 +23,7 @@ make_in() {
 # Making any object of csu makes the generated headers that the others need.
 configure_glibc() {
 	(cd "$obj" && ../src/configure -q -C --prefix=/usr --disable-option-checking \
-		--enable-sframe-registration --enable-sframe-tables CFLAGS=-O2 CXX=: >&2) &&
+		--enable-sframe-registration --enable-sframe-tables CFLAGS=-O2 CXX=: MAKEINFO=: >&2) &&
 		mkdir -p "$obj/csu" "$obj/elf" "$obj/stdlib" && make_in csu "$obj/csu/errno.o"
 }
 
@@ -61,4 +61,17 @@ compile_added() {
 		;;
 	esac
 	make_in elf "$obj/elf/$base.o" "$obj/elf/$base.os" "libof-$base.os=rtld"
+}
+
+# Upstream's tests of the code that the first layer changes, and ours once they are there.
+test_layer() {
+	make -s -j"$(nproc)" -C "$obj" >&2 || return
+	set -- stdlib/tst-makecontext elf/tst-audit3 elf/tst-gnu2-tls1
+	[ ! -e "$src/elf/tst-sframe.c" ] || set -- "$@" elf/tst-sframe elf/tst-sframe-debug
+	for test; do
+		make -s -j"$(nproc)" -C "$obj" test t="$test" \
+			test-wrapper="$srcdir/scripts/guest/run-guest $build --stock-glibc --" >&2 &&
+			grep -qx "PASS: $test" "$obj/$test.test-result" || return
+	done
+	echo $#
 }

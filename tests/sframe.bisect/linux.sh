@@ -85,3 +85,31 @@ compile_added() {
 	*) compile_in_kernel "$src/$1" ;;
 	esac
 }
+
+build_selftests() {
+	rm -rf "$obj/selftests"
+	mkdir "$obj/selftests"
+	for directory in unwind_user stacktrace_setup; do
+		directory=$src/tools/testing/selftests/$directory
+		[ ! -d "$directory" ] || make -s -C "$directory" OUTPUT="$obj/selftests" \
+			KHDR_INCLUDES="-isystem $obj/usr/include" USERCFLAGS=-Werror >&2 || return
+	done
+}
+
+# The last layer changes headers that every file includes, and gives the tested tree.
+test_layer() {
+	kernel=default
+	if [ "${patch##*/}" != "$(tail -n 1 "$series/series")" ]; then
+		kernel=layer
+		kbuild "$linux_image" &&
+			install -D "$obj/arch/$linux_arch/boot/$linux_image" "$build/out/linux-layer/image" || return
+	fi
+	kbuild headers && build_selftests || return
+	# shellcheck disable=SC2016 # The guest expands it.
+	env -C "$obj/selftests" "$srcdir/scripts/guest/run-guest" "$build" --kernel=$kernel --stock-glibc -- \
+		sh -ec 'for test in ./*_test; do $test; done' > "$obj/results" || {
+		cat "$obj/results" >&2
+		return 1
+	}
+	grep '^ok ' "$obj/results" | grep -cv SKIP
+}
