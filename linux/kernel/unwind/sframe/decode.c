@@ -32,7 +32,7 @@ struct row {
 	u8		words[ROW_MAX_WORDS * MAX_WIDTH];
 };
 
-static const struct sframe_abi abis[] = {
+const struct sframe_abi sframe_abis[] = {
 	[SFRAME_ABI_AARCH64_BE] = {
 		.sp_reg = 31, .fp_reg = 29, .ra_reg = 30,
 		.cfa_scale = 1, .big_endian = true,
@@ -52,11 +52,11 @@ static const struct sframe_abi abis[] = {
 };
 
 /* Return the ABI that a header calls @id, or NULL. */
-const struct sframe_abi *sframe_abi(unsigned int id)
+static const struct sframe_abi *find_abi(unsigned int id)
 {
 	if (id < SFRAME_ABI_AARCH64_BE || id > SFRAME_ABI_S390X)
 		return NULL;
-	return &abis[array_index_nospec(id, SFRAME_ABI_S390X + 1)];
+	return sframe_abi(array_index_nospec(id, SFRAME_ABI_S390X + 1));
 }
 
 static s32 sign_extend(u32 value, unsigned int width)
@@ -86,7 +86,7 @@ static enum sframe_status check_identity(struct sframe_table *table, const u8 *h
 	if (table->flags & ~KNOWN_FLAGS)
 		return SFRAME_BAD_FLAGS;
 
-	table->abi = sframe_abi(header[4]);
+	table->abi = find_abi(header[4]);
 	if (!table->abi || table->abi->big_endian != big_endian)
 		return SFRAME_BAD_ABI;
 	return SFRAME_OK;
@@ -229,34 +229,47 @@ bool sframe_entry_bounds(const struct sframe_table *table, u32 nr, u64 *start, u
 	return true;
 }
 
-/* Find the function that holds @pc, an offset from the table. */
-static enum sframe_status find_function(const struct sframe_table *table, s64 pc,
-					struct function *func)
+/*
+ * Count the functions that start at or before @pc.  This loop is a third of a
+ * look-up, so @table is a copy, which the compiler knows that no read changes.
+ */
+static __always_inline bool count_functions(const struct sframe_table table, s64 pc, u32 *count)
 {
-	u32 low = 0, high = table->nr_functions;
-	u32 tries = SFRAME_MAX_ROWS;
+	u32 low = 0, high = table.nr_functions;
 
 	while (low < high) {
 		u32 middle = low + (high - low) / 2;
-		u64 offset = index_offset(table, middle);
+		u64 offset = index_offset(&table, middle);
 		u8 entry[sizeof(u64)];
 
-		if (!sframe_read(table->memory, table->start + offset, entry, sizeof(entry)))
-			return SFRAME_TABLE_FAULT;
-		if (function_start(table, entry, offset) <= pc)
+		if (!sframe_read(table.memory, table.start + offset, entry, sizeof(entry)))
+			return false;
+		if (function_start(&table, entry, offset) <= pc)
 			low = middle + 1;
 		else
 			high = middle;
 	}
+	*count = low;
+	return true;
+}
+
+/* Find the function that holds @pc, an offset from the table. */
+static enum sframe_status find_function(const struct sframe_table *table, s64 pc,
+					struct function *func)
+{
+	u32 nr, tries = SFRAME_MAX_ROWS;
+
+	if (!count_functions(*table, pc, &nr))
+		return SFRAME_TABLE_FAULT;
 
 	/*
 	 * A function of no instructions shares its address with the next one,
 	 * and the linker may sort it behind that one.
 	 */
 	do {
-		if (!low || !tries--)
+		if (!nr || !tries--)
 			return SFRAME_NO_ENTRY;
-		if (!read_index(table, --low, func))
+		if (!read_index(table, --nr, func))
 			return SFRAME_TABLE_FAULT;
 	} while (!func->size);
 
@@ -359,7 +372,7 @@ static struct sframe_location take_default(const struct sframe_table *table,
 	s32 offset = fixed ? fixed : take_offset(table, row);
 
 	/* Version 2 has no flexible rows; s390x names a register this way. */
-	if (table->version == 2 && table->abi == &abis[SFRAME_ABI_S390X] && offset & 1)
+	if (table->version == 2 && table->abi == sframe_abi(SFRAME_ABI_S390X) && offset & 1)
 		return (struct sframe_location){ .base = SFRAME_FROM_REG, .reg = offset >> 1 };
 	return sframe_saved_at(offset);
 }

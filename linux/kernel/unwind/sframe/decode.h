@@ -66,6 +66,13 @@ struct sframe_abi {
 	bool	big_endian;
 };
 
+extern const struct sframe_abi sframe_abis[];
+
+static inline const struct sframe_abi *sframe_abi(enum sframe_abi_id id)
+{
+	return &sframe_abis[id];
+}
+
 /* A checked header.  @index and @rows are offsets from @start. */
 struct sframe_table {
 	struct sframe_memory		*memory;
@@ -94,7 +101,6 @@ static __always_inline u64 sframe_load(const struct sframe_abi *abi, const u8 *b
 	return abi->big_endian ? get_unaligned_be64(bytes) : get_unaligned_le64(bytes);
 }
 
-const struct sframe_abi *sframe_abi(unsigned int id);
 enum sframe_status sframe_open(struct sframe_table *table,
 			       struct sframe_memory *memory,
 			       u64 start, u64 size);

@@ -53,7 +53,7 @@ bool sframe_method_start(struct sframe_method *method, struct unwind_user_state 
 	return true;
 }
 
-static void advance(struct sframe_method *method)
+static __always_inline void advance(struct sframe_method *method)
 {
 	guard(pagefault)();
 	method->goes_on = sframe_advance(&method->walk, method->trace->entries,

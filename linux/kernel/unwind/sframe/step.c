@@ -29,9 +29,9 @@ static enum sframe_status read_register(const struct step *step, u32 reg, u64 *v
 }
 
 /* @own_reg is where the value is for as long as the function leaves it alone. */
-static enum sframe_status recover(const struct step *step,
-				  const struct sframe_location *location,
-				  u32 own_reg, u64 *value)
+static __always_inline enum sframe_status recover(const struct step *step,
+						  const struct sframe_location *location,
+						  u32 own_reg, u64 *value)
 {
 	u64 base = step->cfa;
 	u8 word[SFRAME_WORD_SIZE];
