@@ -45,12 +45,16 @@ build_touched() {
 	elif ! changes_the_build "$1"; then
 		return 0
 	fi
-	unbuilt=$(unless_set STACKTRACE_SETUP sframe)$(unless_set UNWIND_USER unwind/)
+	unbuilt=$(unless_set STACKTRACE_SETUP sframe)$(unless_set UNWIND_USER unwind/)$(unless_set BPF_SYSCALL bpf/)
 	objects=$(for_this_architecture < "$obj/touched" |
 		grep -vE "^tools/|\\.lds\$|chacha$unbuilt" | sed 's/$/.o/')
 	vdso=$(grep -q ^arch/x86/entry/vdso/ "$obj/touched" && [ "$linux_arch" = x86 ] && echo arch/x86/entry/vdso/)
 	# shellcheck disable=SC2086 # One argument for each.
-	kbuild $vdso ${objects:-prepare}
+	kbuild $vdso ${objects:-prepare} || return
+	# Configuring BPF would add minutes to every layer.
+	for file in $(touched_by "$1" | grep '^kernel/bpf/.*\.c$'); do
+		compile_in_kernel -DCONFIG_BPF_SYSCALL=1 "$src/$file" || return
+	done
 }
 
 # Generic code precedes the architectures that use it.  Until this one has turned it on,
@@ -91,7 +95,7 @@ build_selftests() {
 	mkdir "$obj/selftests"
 	for directory in unwind_user stacktrace_setup; do
 		directory=$src/tools/testing/selftests/$directory
-		[ ! -d "$directory" ] || make -s -C "$directory" OUTPUT="$obj/selftests" \
+		[ ! -e "$directory/Makefile" ] || make -s -C "$directory" OUTPUT="$obj/selftests" \
 			KHDR_INCLUDES="-isystem $obj/usr/include" USERCFLAGS=-Werror >&2 || return
 	done
 }
