@@ -127,8 +127,10 @@ static bool child_has_breakpoint(void)
 static bool child_forces_other_table(void)
 {
 	ssize_t size = roundup(range.table_end - range.table_start, sizeof(long));
-	char table[size];
+	/* A variable size would give this frame a pointer, which hides the wrong rule on aarch64. */
+	static char table[256];
 
+	require(size <= (ssize_t)sizeof(table));
 	require(pread(open(LARGE, O_RDONLY), table, size, (char *)range.table_start - base) == size);
 	force((void *)range.table_start, table, size);
 	for (int i = 0; i < 3; i++)
