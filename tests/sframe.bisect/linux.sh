@@ -82,8 +82,9 @@ compile_added() {
 	[ -n "$(echo "$1" | for_this_architecture)" ] || return 0
 	case $1 in
 	tools/testing/selftests/*)
-		"$target-linux-gnu-gcc" -Wall -Werror -D_GNU_SOURCE -I"$src/tools/testing/selftests" \
-			-idirafter "$src/include/uapi" -c -o "$obj/added.o" "$src/$1"
+		kbuild headers &&
+			"$target-linux-gnu-gcc" -Wall -Werror -D_GNU_SOURCE -I"$src/tools/testing/selftests" \
+				-isystem "$obj/usr/include" -c -o "$obj/added.o" "$src/$1"
 		;;
 	*.h) compile_in_kernel -include linux/ptrace.h -include "$src/$1" -xc /dev/null ;;
 	*) compile_in_kernel "$src/$1" ;;
