@@ -28,12 +28,17 @@ struct sframe_location {
 
 /**
  * struct sframe_rule - how to get from a frame to its caller
- * @cfa:       the canonical frame address; always based on a register
- * @ra:        the return address
- * @fp:        the caller's frame pointer
- * @ra_signed: the return address carries a pointer authentication code
- * @signal:    the caller was interrupted at @ra, and made no call there
- * @extent:    for how many bytes from there on a look-up would give the same
+ * @cfa:             the canonical frame address; always based on a register
+ * @ra:              the return address
+ * @fp:              the caller's frame pointer
+ * @ra_signed:       the return address carries a pointer authentication code
+ * @signal:          the caller was interrupted at @ra, and made no call there
+ * @cfa_index:       a register to add to the address that @cfa is loaded from
+ * @cfa_index_scale: how many times; as a rule, 0
+ * @cfa_addend:      what to add to the word that was loaded
+ * @extent:          for how many bytes from there on a look-up would give the same
+ *
+ * Only an extended table has a rule with an index or an addend.
  */
 struct sframe_rule {
 	struct sframe_location	cfa;
@@ -41,6 +46,9 @@ struct sframe_rule {
 	struct sframe_location	fp;
 	bool			ra_signed;
 	bool			signal;
+	u8			cfa_index;
+	u8			cfa_index_scale;
+	s32			cfa_addend;
 	u32			extent;
 };
 

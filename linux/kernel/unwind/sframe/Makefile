@@ -14,7 +14,7 @@ obj-y += exec.o
 obj-$(CONFIG_SECCOMP_FILTER) += seccomp.o
 
 # The walker, and the ways to run it
-obj-y += follow.o guess.o lookup.o special.o task.o trust.o walk.o
+obj-y += follow.o guess.o lookup.o replay.o special.o task.o trust.o walk.o
 obj-y += current.o method.o
 obj-y += event.o
 obj-y += prefetch.o

@@ -16,6 +16,7 @@
 struct function {
 	s64	start;
 	u64	rows;
+	u32	nr;
 	u32	size;
 	u32	nr_rows;
 	u8	info;
@@ -124,7 +125,8 @@ enum sframe_status sframe_open(struct sframe_table *table,
 	table->start = start;
 	table->fixed_fp_offset = (s8)header[5];
 	table->fixed_ra_offset = (s8)header[6];
-	header_end = sizeof(header) + header[7];
+	table->auxiliary_size = header[7];
+	header_end = sizeof(header) + table->auxiliary_size;
 	table->nr_functions = sframe_load(table->abi, header + 8, 4);
 	table->rows_size = sframe_load(table->abi, header + 16, 4);
 	table->index = header_end + sframe_load(table->abi, header + 20, 4);
@@ -136,6 +138,18 @@ enum sframe_status sframe_open(struct sframe_table *table,
 	if (!(table->flags & FLAG_SORTED) && table->nr_functions > 1)
 		return SFRAME_UNSORTED;
 	return SFRAME_OK;
+}
+
+/* Return %SFRAME_BAD_ENTRY unless @table is an extended one; see format.h. */
+enum sframe_status sframe_check_extension(const struct sframe_table *table)
+{
+	u8 header[EXTENSION_HEADER_SIZE];
+
+	if (table->version != 3 || table->auxiliary_size != sizeof(header))
+		return SFRAME_BAD_ENTRY;
+	if (!sframe_read(table->memory, table->start + SFRAME_HEADER_SIZE, header, sizeof(header)))
+		return SFRAME_TABLE_FAULT;
+	return memcmp(header, EXTENSION_SIGNATURE, sizeof(header)) ? SFRAME_BAD_ENTRY : SFRAME_OK;
 }
 
 static enum sframe_status read_rows(const struct sframe_table *table, u64 offset,
@@ -195,6 +209,7 @@ static bool read_index(const struct sframe_table *table, u32 nr, struct function
 		func->size = sframe_load(abi, entry + 8, 4);
 		func->rows = sframe_load(abi, entry + 12, 4);
 	}
+	func->nr = nr;
 	func->start = function_start(table, entry, offset);
 	return true;
 }
@@ -281,7 +296,7 @@ static enum sframe_status find_function(const struct sframe_table *table, s64 pc
 static bool function_is_valid(const struct function *func)
 {
 	return FUNC_WIDTH_CODE(func->info) <= MAX_WIDTH_CODE &&
-	       func->type <= FUNC_TYPE_FLEXIBLE &&
+	       (func->type <= FUNC_TYPE_FLEXIBLE || func->type == FUNC_TYPE_EXTENDED) &&
 	       func->nr_rows <= SFRAME_MAX_ROWS &&
 	       (func->repeat_size || !(func->info & FUNC_REPEATS));
 }
@@ -417,19 +432,41 @@ static bool decode_flexible(const struct sframe_table *table, struct row *row,
 	       take_flexible(table, row, table->fixed_fp_offset, &rule->fp);
 }
 
+static enum sframe_status decode_extended(const struct sframe_table *table, struct row *row,
+					  struct sframe_rule *rule)
+{
+	u32 index;
+
+	rule->cfa_addend = take_offset(table, row);
+	index = take_word(table, row);
+	rule->cfa_index = index;
+	rule->cfa_index_scale = index >> INDEX_SCALE_SHIFT;
+	if (!decode_flexible(table, row, rule) || (!rule->cfa.deref && (rule->cfa_addend || index)))
+		return SFRAME_BAD_ENTRY;
+	return sframe_check_extension(table);
+}
+
 static enum sframe_status decode_row(const struct sframe_table *table,
 				     const struct function *func, struct row *row,
 				     struct sframe_rule *rule)
 {
+	enum sframe_status status = SFRAME_OK;
 	s64 cfa_offset;
 
 	if (!has_word(row))
 		return SFRAME_OUTERMOST;
 
+	rule->cfa_addend = 0;
+	rule->cfa_index = 0;
+	rule->cfa_index_scale = 0;
 	if (func->type == FUNC_TYPE_DEFAULT)
 		decode_default(table, row, rule);
+	else if (func->type == FUNC_TYPE_EXTENDED)
+		status = decode_extended(table, row, rule);
 	else if (!decode_flexible(table, row, rule))
-		return SFRAME_BAD_ENTRY;
+		status = SFRAME_BAD_ENTRY;
+	if (status != SFRAME_OK)
+		return status;
 
 	cfa_offset = (s64)rule->cfa.offset * table->abi->cfa_scale + table->abi->sp_bias;
 	if (cfa_offset != (s32)cfa_offset)
@@ -475,4 +512,41 @@ enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
 	if (status != SFRAME_OK)
 		return status;
 	return decode_row(table, &func, &row, rule);
+}
+
+static bool read_saves(const struct sframe_table *table, u64 offset, void *buf, unsigned int len)
+{
+	return SAVE_LISTS + offset + len <= table->index &&
+	       sframe_read(table->memory, table->start + SAVE_LISTS + offset, buf, len);
+}
+
+/* Fill in @saves for @pc, as for sframe_lookup().  Only an extended table has them. */
+bool sframe_lookup_saves(const struct sframe_table *table, u64 pc, struct sframe_saves *saves)
+{
+	u8 change[SAVE_CHANGE_SIZE];
+	struct function func;
+	u64 offset, from;
+
+	if (sframe_check_extension(table) != SFRAME_OK ||
+	    find_function(table, (s64)(pc - table->start), &func) != SFRAME_OK ||
+	    !read_saves(table, (u64)func.nr * SAVE_INDEX_ENTRY_SIZE, change, SAVE_INDEX_ENTRY_SIZE))
+		return false;
+
+	*saves = (struct sframe_saves){ 0 };
+	from = table->start + func.start;
+	offset = sframe_load(table->abi, change, SAVE_INDEX_ENTRY_SIZE);
+	for (u32 nr = 0; nr < SFRAME_MAX_ROWS; nr++, offset += sizeof(change)) {
+		u32 reg;
+
+		if (!read_saves(table, offset, change, sizeof(change)))
+			return false;
+		from += sframe_load(table->abi, change, 2);
+		reg = change[2];
+		if (reg == SAVE_END || from > pc)
+			return true;
+		if (reg < SFRAME_MAX_REGS)
+			saves->at[array_index_nospec(reg, SFRAME_MAX_REGS)] =
+				(s16)sframe_load(table->abi, change + 3, 2);
+	}
+	return false;
 }

@@ -84,8 +84,21 @@ struct sframe_table {
 	u32				nr_functions;
 	u8				version;
 	u8				flags;
+	u8				auxiliary_size;
 	s8				fixed_fp_offset;
 	s8				fixed_ra_offset;
+};
+
+#define SFRAME_MAX_REGS		32
+#define SFRAME_SAVE_LOST	(-0x8000)
+#define SFRAME_SAVE_IN(reg)	(SFRAME_SAVE_LOST + 1 + (reg))
+
+/*
+ * Where a frame has its caller's registers: 0 if untouched, one of the values
+ * above, or else so many words from the CFA.
+ */
+struct sframe_saves {
+	s16	at[SFRAME_MAX_REGS];
 };
 
 /* The unsigned integer of @size bytes at @bytes: 1, 2, 4 or 8. */
@@ -107,5 +120,7 @@ enum sframe_status sframe_open(struct sframe_table *table,
 bool sframe_entry_bounds(const struct sframe_table *table, u32 nr, u64 *start, u32 *size);
 enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
 				 struct sframe_rule *rule);
+enum sframe_status sframe_check_extension(const struct sframe_table *table);
+bool sframe_lookup_saves(const struct sframe_table *table, u64 pc, struct sframe_saves *saves);
 
 #endif /* _SFRAME_DECODE_H */

@@ -5,6 +5,7 @@
  * This file also builds in user space; see <linux/sframe_access.h>.
  */
 #include "follow.h"
+#include "replay.h"
 #include "special.h"
 #include "trust.h"
 
@@ -20,7 +21,8 @@ static bool adapt_to_guesses(const struct sframe_walk *walk, struct sframe_rule 
 		return !SFRAME_ARCH_GUESS_LOSES_FP || !walk->nr_guesses || walk->frame.fp;
 	if (!walk->frame.sp_is_bound)
 		return true;
-	if (rule->fp.base != SFRAME_FROM_CFA || rule->ra.base != SFRAME_FROM_CFA ||
+	if (rule->cfa_addend || rule->cfa_index_scale ||
+	    rule->fp.base != SFRAME_FROM_CFA || rule->ra.base != SFRAME_FROM_CFA ||
 	    rule->fp.offset != (s64)rule->ra.offset - SFRAME_WORD_SIZE)
 		return false;
 
@@ -57,5 +59,9 @@ enum sframe_status sframe_follow_table(struct sframe_walk *walk)
 		return status;
 	if (!adapt_to_guesses(walk, &rule))
 		return SFRAME_REGISTER_LOST;
-	return sframe_take_step(walk, &rule, false);
+
+	status = sframe_take_step(walk, &rule, false);
+	if (status == SFRAME_REGISTER_LOST && sframe_recover_registers(walk, &rule))
+		status = sframe_take_step(walk, &rule, false);
+	return status;
 }

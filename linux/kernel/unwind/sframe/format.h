@@ -44,4 +44,26 @@
 #define CONTROL_DEREF		0x02
 #define CONTROL_REG_SHIFT	3
 
+/*
+ * What follows is no part of the published format.  An extended table is one of
+ * version 3 whose auxiliary header is this signature.  Between that and the
+ * index, where no other reader looks, it has lists of saved registers.
+ */
+#define EXTENSION_SIGNATURE	"dlsf"
+#define EXTENSION_HEADER_SIZE	4
+#define SAVE_LISTS		(SFRAME_HEADER_SIZE + EXTENSION_HEADER_SIZE)
+
+/* As a flexible one, but each row's words begin with the CFA's addend, and its index. */
+#define FUNC_TYPE_EXTENDED	31
+#define INDEX_SCALE_SHIFT	8
+
+/*
+ * The lists begin with an offset for each function.  A list is a run of changes:
+ * two bytes of distance from the last, a register, and two for its new place.
+ */
+#define SAVE_INDEX_ENTRY_SIZE	4
+#define SAVE_CHANGE_SIZE	5
+#define SAVE_NO_REG		0xfe
+#define SAVE_END		0xff
+
 #endif /* _SFRAME_FORMAT_H */

@@ -123,3 +123,16 @@ enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 	}
 	return status;
 }
+
+/* As sframe_lookup_saves(), for an address in the range that the walk has entered. */
+bool sframe_look_up_saves(struct sframe_walk *walk, unsigned long pc, struct sframe_saves *saves)
+{
+	bool found;
+
+	sframe_spend(walk->memory, SFRAME_COST_LOOKUP);
+	walk->memory->may_wait = walk->may_wait;
+	found = read_header(walk) == SFRAME_OK &&
+		sframe_lookup_saves(&walk->table, pc - walk->range.bias, saves);
+	sframe_restore_patience(walk);
+	return found;
+}

@@ -11,6 +11,7 @@ bool sframe_enter_range(struct sframe_walk *walk, unsigned long pc);
 bool sframe_enter_code(struct sframe_walk *walk, unsigned long pc);
 enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 				  struct sframe_rule *rule);
+bool sframe_look_up_saves(struct sframe_walk *walk, unsigned long pc, struct sframe_saves *saves);
 
 static inline bool sframe_is_readable(struct sframe_walk *walk, u64 addr)
 {

@@ -78,15 +78,8 @@ bool sframe_at_entry_point(const struct sframe_walk *walk)
 /* Go on from the frame that @walk->regs describes. */
 void sframe_enter_interrupted_frame(struct sframe_walk *walk)
 {
-	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
-
 	sframe_arch_leave_uprobe(walk->memory, &walk->regs, walk->probed);
-	walk->frame = (struct sframe_frame){
-		.pc		= walk->regs.pc,
-		.sp		= walk->regs.dwarf[abi->sp_reg],
-		.fp		= walk->regs.dwarf[abi->fp_reg],
-		.regs		= walk->regs.dwarf,
-		.nr_regs	= SFRAME_ARCH_NR_REGS,
-		.interrupted	= true,
-	};
+	walk->regs_are_callers = false;
+	walk->lost_regs = 0;
+	walk->frame = sframe_frame_of_regs(walk);
 }

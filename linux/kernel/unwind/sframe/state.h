@@ -24,6 +24,8 @@
  * @at_function_start: the frame is in a uprobe's handler, with its return address on top
  * @may_wait:          the tracer has asked for a walk that waits for pages
  * @frame:             the frame that the walk has reached
+ * @regs_are_callers:  @regs have since been brought along to a caller's frame
+ * @lost_regs:         a mask of those that are then not known
  * @range:             the registered range that it met last
  * @mappings:          sframe_mappings_count(), from before @range was found
  * @table:             that range's header, if @header is %SFRAME_OK
@@ -53,6 +55,8 @@ struct sframe_walk {
 	bool			may_wait;
 
 	struct sframe_frame	frame;
+	bool			regs_are_callers;
+	u32			lost_regs;
 	struct sframe_range	range;
 	unsigned int		mappings;
 	struct sframe_table	table;
@@ -81,6 +85,20 @@ static __always_inline bool sframe_in_last_range(const struct sframe_walk *walk,
 static __always_inline bool sframe_in_last_code(const struct sframe_walk *walk, unsigned long pc)
 {
 	return pc >= walk->code.start && pc < walk->code.end;
+}
+
+static inline struct sframe_frame sframe_frame_of_regs(const struct sframe_walk *walk)
+{
+	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
+
+	return (struct sframe_frame){
+		.pc		= walk->regs.pc,
+		.sp		= walk->regs.dwarf[abi->sp_reg],
+		.fp		= walk->regs.dwarf[abi->fp_reg],
+		.regs		= walk->regs.dwarf,
+		.nr_regs	= SFRAME_ARCH_NR_REGS,
+		.interrupted	= !walk->regs_are_callers,
+	};
 }
 
 /* A guess must not lead to a wait, and nor must any address that comes of one. */

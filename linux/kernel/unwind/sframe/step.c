@@ -51,6 +51,24 @@ static __always_inline enum sframe_status recover(const struct step *step,
 	return SFRAME_OK;
 }
 
+static enum sframe_status find_cfa(struct step *step, const struct sframe_rule *rule)
+{
+	struct sframe_location location = rule->cfa;
+	enum sframe_status status;
+	u64 index;
+
+	if (unlikely(rule->cfa_index_scale)) {
+		if (read_register(step, rule->cfa_index, &index) != SFRAME_OK)
+			return SFRAME_REGISTER_LOST;
+		if (check_add_overflow(location.offset, (s64)(index * rule->cfa_index_scale),
+				       &location.offset))
+			return SFRAME_BAD_FRAME;
+	}
+	status = recover(step, &location, SFRAME_NO_REG, &step->cfa);
+	step->cfa += rule->cfa_addend;
+	return status;
+}
+
 /*
  * Callers lie higher on the stack, which is what ends a walk of a stack that
  * loops.  Only a frame whose registers are known can take no room at all: a
@@ -107,7 +125,7 @@ enum sframe_status sframe_step(const struct sframe_abi *abi,
 	struct sframe_frame caller = { .interrupted = rule->signal };
 	enum sframe_status status;
 
-	status = recover(&step, &rule->cfa, SFRAME_NO_REG, &step.cfa);
+	status = find_cfa(&step, rule);
 	if (status != SFRAME_OK)
 		return status;
 
