@@ -79,6 +79,14 @@ AC_CHECK_HEADER([elfutils/libdw.h], [],
   [DS_PROBLEM([build], [libdw.h is missing (Debian: libdw-dev)])])
 AC_CHECK_HEADER([json-c/json.h], [],
   [DS_PROBLEM([build], [json-c/json.h is missing (Debian: libjson-c-dev)])])
+# Zydis does not run on big-endian machines.
+AS_IF([test "$arch" != s390x],
+  [AC_CHECK_HEADER([Zydis/Zydis.h], [AC_DEFINE([HAVE_ZYDIS])],
+     [DS_PROBLEM([build], [Zydis/Zydis.h is missing (Debian: libzydis-dev)])])
+   AC_SUBST([zydis_library], [-lZydis])])
+AC_CHECK_DECL([ARM64_INS_ADDVL], [],
+  [DS_PROBLEM([build], [Capstone 5 is missing (Debian 13 or later: libcapstone-dev)])],
+  [#include <capstone/capstone.h>])
 AC_CHECK_MEMBERS([struct perf_event_attr.defer_callchain], [], [],
   [#include <linux/perf_event.h>])
 DS_PROGRAM([tree], [BC], [bc], [bc])

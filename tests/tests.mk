@@ -15,6 +15,7 @@ usual_builds := $(if $(filter-out packages,$(or $(SUITES),all)), \
   linux-$(KERNEL) glibc guest-tools test-programs)
 
 check-programs: no-check-problems sframectl series $(usual_builds) \
+  $(if $(filter assembly,$(SUITES)),assembly-programs) $(if $(filter agreement,$(SUITES)),$(t)/agreement/agreement) \
   $(if $(filter glibc,$(SUITES)),glibc-variants) $(if $(filter packages,$(SUITES)),debs out/guest/check-calls)
 	@mkdir -p $(t)
 
@@ -98,7 +99,7 @@ $(call programs,lifetime/remap,$(remapping) $(separate_code),$(t)/lifetime/libre
 $(eval $(call program,lifetime/remap-onesegment,remap,$(remapping) $(one_segment),\
   $(t)/lifetime/libremapper.so))
 
-oracle_sources := $(addprefix $(tests)/sframe.oracle/,shadow.c tally.c tracee.c $(arch).c)
+oracle_sources := $(addprefix $(tests)/sframe.oracle/,focus.c shadow.c tally.c tracee.c $(arch).c)
 $(call programs,oracle/oracle,$(CPPFLAGS) $(oracle_sources) -ldw,$(oracle_sources))
 $(foreach offset,16 24 32,$(eval $(call program,oracle/offset-$(offset),spoiled,$(table) -no-pie -DOFFSET=$(offset))))
 
@@ -112,6 +113,17 @@ test-programs: $(cxx_runtime)
 $(cxx_runtime): $(build_sframectl)
 	@mkdir -p $(@D)
 	$< add -o $@ $(guest_root)$(system_libdir)/$(@F) > /dev/null
+
+idioms := $(tests)/sframe.flow/idioms-$(arch).S
+$(call programs,flow/idioms,-s $(idioms),$(idioms) $(tests)/sframe.flow/idioms.inc)
+
+# It runs on this machine, whichever root it is given.
+$(t)/agreement/agreement: $(tests)/sframe.agreement/agreement.c $(common)/lib/check.c \
+  $(call objects,$(build_variant),$(table_sources)) $(test_inputs)
+	@mkdir -p $(@D)
+	$(compile_for_build) -I$(common)/lib $(sframectl_flags) -o $@ $(filter %.c %.o,$^) $(table_libraries)
+
+include $(tests)/sframe.assembly/workloads.mk
 
 $(call library,perf/compare,compare,$(table))
 $(call library,perf/sorter,sorter,$(table),compare)

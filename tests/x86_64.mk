@@ -6,26 +6,31 @@ include $(tests)/sframe.glibc/variants.mk
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 decoder_sources := $(decoder)/decode.c $(decoder)/step.c $(tests)/sframe.decoder/describe.c \
   $(sframectl_dir)/arch/rules.c
-$(call programs,decoder/decode decoder/step decoder/against-readelf,\
+$(call programs,decoder/decode decoder/extension decoder/step decoder/against-readelf,\
   $(sanitize) $(sframectl_flags) $(decoder_sources) -lelf,$(decoder_sources))
 
-with_table_library := $(sframectl_flags) $(table_sources) -ldw -lelf
+$(eval $(call variant,shared,$$(test_cc) -fPIC))
+$(eval $(call variant,sanitized,$$(test_cc) -O1 $$(sanitize)))
+shared_table := $(call objects,shared,$(table_sources))
+sanitized_table := $(call objects,sanitized,$(table_sources))
+
 failing_allocations := -Wl,--wrap=calloc,--wrap=reallocarray
-$(call programs,sframectl/stubs,$(with_table_library),$(table_sources))
-$(call programs,sframectl/library,$(sanitize) $(failing_allocations) $(with_table_library),$(table_sources))
+$(call programs,sframectl/stubs,$(sframectl_flags) $(shared_table) $(table_libraries),$(shared_table))
+$(call programs,sframectl/library,\
+  $(sanitize) $(failing_allocations) $(sframectl_flags) $(sanitized_table) $(table_libraries),$(sanitized_table))
 $(call programs,sframectl/oracle,$(decoder_flags) $(decoder)/decode.c -ldw -lelf,$(decoder)/decode.c)
 $(call programs,sframectl/corrupt)
 
 test-programs: $(addprefix $(t)/,sframectl/sanitized sframectl/libtable.so sframectl/libpartial.so \
   programs/c++ programs/rust)
 
-$(t)/sframectl/libtable.so: $(table_sources) $(test_inputs)
+$(t)/sframectl/libtable.so: $(shared_table)
 	@mkdir -p $(@D)
-	$(test_cc) -O0 -shared -fPIC -Wl,-z,defs -o $@ $(with_table_library)
+	$(test_cc) -shared -Wl,-z,defs -o $@ $^ $(table_libraries)
 
-$(t)/sframectl/sanitized: $(sframectl_sources) $(test_inputs)
+$(t)/sframectl/sanitized: $(call objects,sanitized,$(sframectl_sources))
 	@mkdir -p $(@D)
-	$(test_cc) -O1 $(sanitize) $(sframectl_flags) -o $@ $(sframectl_sources) $(sframectl_libraries)
+	$(test_cc) $(sanitize) -o $@ $^ $(sframectl_libraries)
 
 # Only the first of its files has a table.
 $(t)/sframectl/libpartial.so: $(tests)/sframe.loader/leaf.c $(tests)/sframe.sframectl/by-hand.s
@@ -70,15 +75,19 @@ $(t)/sandbox/victim-32: $(tests)/sframe.sandbox/victim.c $(tests)/sframe.walk/re
 
 $(call programs,fuzz/against-libsframe,$(decoder_flags) $(decoder)/decode.c -lsframe,$(decoder)/decode.c)
 
-fuzzers := $(addprefix $(t)/fuzz/,decoder walker sframectl)
+fuzz_cc = clang -std=gnu11 -D_GNU_SOURCE -Wall -O2 -g -fsanitize=fuzzer $(sanitize) $(call walker_flags,x86) \
+  -Dmain=unused_main
+$(eval $(call variant,fuzzed,$$(fuzz_cc)))
+
+fuzzers := $(addprefix $(t)/fuzz/,decoder flow walker sframectl)
 test-programs: $(fuzzers)
-$(t)/fuzz/decoder: $(decoder)/decode.c $(decoder)/step.c
-$(t)/fuzz/walker: $(walker_sources)
-$(t)/fuzz/sframectl: $(sframectl_sources)
-$(fuzzers): $(t)/fuzz/%: $(tests)/sframe.fuzz/%.c $(decoder_headers) $(sframectl_headers)
+$(t)/fuzz/decoder: $(call objects,fuzzed,$(decoder)/decode.c $(decoder)/step.c)
+$(t)/fuzz/flow: $(call objects,fuzzed,$(table_sources))
+$(t)/fuzz/walker: $(call objects,fuzzed,$(walker_sources))
+$(t)/fuzz/sframectl: $(call objects,fuzzed,$(sframectl_sources))
+$(fuzzers): $(t)/fuzz/%: $(tests)/sframe.fuzz/%.c $(sframectl_headers)
 	@mkdir -p $(@D)
-	clang -std=gnu11 -D_GNU_SOURCE -Wall -O2 -g -fsanitize=fuzzer $(sanitize) $(sframectl_flags) \
-	  $(call walker_flags,x86)	  -Dmain=unused_main -o $@ $(filter %.c,$^) $(sframectl_libraries)
+	$(fuzz_cc) $(sframectl_flags) -o $@ $(filter %.c %.o,$^) $(sframectl_libraries)
 
 case_sources := $(addprefix $(tests)/sframe.oracle/,control.c frames.c library.c signals.c)
 stock_libc := $(addprefix $(t)/oracle/stock/,ld-linux-x86-64.so.2 libc.so.6)

@@ -8,6 +8,7 @@ glibc_options=
 
 # Debian packages, besides those in scripts/root/packages.list.
 toolchain_packages=
+guest_extras=
 
 machine='-machine pc -cpu max,la57=off -serial chardev:console'
 virtio_bus=pci

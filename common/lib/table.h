@@ -12,8 +12,8 @@ enum { FUNCTION_REPEATS = 0x10, FUNCTION_SIGNAL = 0x80 };
 enum { ROW_FP = 0, ROW_SP = 1, ROW_SIGNED = 0x80 };
 
 /* Offsets of header fields. */
-enum { AT_VERSION = 2, AT_TABLE_FLAGS, AT_ABI, AT_NR_FUNCTIONS = 8, AT_ROWS_SIZE = 16,
-       AT_INDEX = 20, AT_ROWS = 24, HEADER_SIZE = 28 };
+enum { AT_VERSION = 2, AT_TABLE_FLAGS, AT_ABI, AT_AUXILIARY_SIZE = 7, AT_NR_FUNCTIONS,
+       AT_ROWS_SIZE = 16, AT_INDEX = 20, AT_ROWS = 24, HEADER_SIZE = 28 };
 
 struct row_spec {
 	uint32_t start;

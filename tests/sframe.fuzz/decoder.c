@@ -46,6 +46,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (u32 nr = 0; nr < MOST_ENTRIES && sframe_entry_bounds(&table, nr, &start, &length); nr++) {
 		table.memory = &table_memory;
 		sframe_lookup(&table, start + length - 1, &rule);
+		sframe_lookup_saves(&table, start + length - 1, &(struct sframe_saves){ 0 });
 		table.memory = &stack;
 		look_up_and_step(&table, start + data[size - 1]);
 	}

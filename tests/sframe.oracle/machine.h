@@ -27,7 +27,10 @@ struct instruction {
 	/* Where there is a link register, a return counts as an indirect jump. */
 	enum { PLAIN, CALL, RETURN, INDIRECT_JUMP, BRANCH, SIGRETURN, EXCLUSIVE } effect;
 
-	/* Where a BRANCH can go, and the two ways out of an EXCLUSIVE sequence, which no step survives. */
+	/*
+	 * Where a BRANCH can go, and the two ways out of an EXCLUSIVE sequence, which no step
+	 * survives.  A repeated move counts as one, or it would take a step for each byte.
+	 */
 	uint64_t target, next;
 };
 

@@ -14,18 +14,20 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "focus.h"
 #include "machine.h"
 #include "shadow.h"
 #include "tally.h"
 #include "tracee.h"
 
-#define USAGE "usage: oracle [-al] [-e VAR] [-i N] [-k FILE] [-t FILE] PROGRAM [ARG...]\n" \
+#define USAGE "usage: oracle [-al] [-e VAR] [-f N] [-i N] [-k FILE] [-t FILE] PROGRAM [ARG...]\n" \
 	"  -a       judge the walk at the time of the event, not the deferred one\n" \
 	"  -l       begin in ld.so, not at the program's entry point\n" \
 	"  -e VAR   add to the program's environment, which is otherwise empty\n" \
+	"  -f N     step only through the second call of the function N bytes from the entry point\n" \
 	"  -i N     send SIGURG before one instruction in N, at random\n" \
 	"  -k FILE  count apart the rows listed as START END PATH\n" \
-	"  -t FILE  write how many true frames each step got"
+	"  -t FILE  write each step's address, and how many true frames it got"
 
 #define VDSO_SIZE 0x4000
 #define OPTIMIZED_UPROBE_SIZE 10
@@ -55,6 +57,7 @@ static struct thread threads[64];
 static size_t nr_threads;
 static bool step_loader;
 static int signal_interval;
+static const char *focus;
 
 static void resume(struct thread *thread, enum __ptrace_request how, long signal)
 {
@@ -92,17 +95,6 @@ static bool in_uprobe_trampoline(const struct thread *thread, uint64_t pc)
 	return !(pc % 4096) && is_mapped_as(thread->id, pc, "[uprobes");
 }
 
-/* For a function that NOW has just entered; both as if a call had pushed it. */
-static uint64_t return_address(const struct thread *thread, const struct state *now)
-{
-	return CALL_SIZE ? peek(thread->id, now->sp) : now->link;
-}
-
-static uint64_t slot(const struct state *now)
-{
-	return now->sp + CALL_SIZE - 8;
-}
-
 /* Account for what has brought THREAD to NOW.  Return true if it has switched stacks. */
 static bool follow(struct thread *thread, const struct state *now)
 {
@@ -111,7 +103,7 @@ static bool follow(struct thread *thread, const struct state *now)
 
 	if (entered_handler(thread)) {
 		shadow_interrupt(shadow, before->resume, before->sp - 8);
-		shadow_call(shadow, return_address(thread, now), slot(now));
+		shadow_call(shadow, return_address(thread->id, now), return_slot(now));
 	} else if (thread->detour) {
 		if (now->pc / 4096 != before->pc / 4096)
 			thread->detour = 0;
@@ -119,12 +111,12 @@ static bool follow(struct thread *thread, const struct state *now)
 		shadow_pop(shadow);
 	} else if (thread->next.effect == CALL && now->sp == before->sp - CALL_SIZE && now->pc != before->pc) {
 		if (in_uprobe_trampoline(thread, now->pc))
-			thread->detour = return_address(thread, now) - OPTIMIZED_UPROBE_SIZE;
+			thread->detour = return_address(thread->id, now) - OPTIMIZED_UPROBE_SIZE;
 		else
-			shadow_call(shadow, return_address(thread, now), slot(now));
+			shadow_call(shadow, return_address(thread->id, now), return_slot(now));
 	} else if (thread->next.effect == RETURN && now->sp > before->sp) {
 		if (!in_uprobe_trampoline(thread, now->pc))
-			return shadow_return(shadow, now->pc, now->sp, return_address(thread, now));
+			return shadow_return(shadow, now->pc, now->sp, return_address(thread->id, now));
 		thread->detour = shadow->innermost->return_address;
 		shadow_pop(shadow);
 	} else if (thread->next.effect == INDIRECT_JUMP) {
@@ -178,6 +170,8 @@ static void on_trap(struct thread *thread)
 		count_as_switch(thread->id, &thread->run, thread->state.pc);
 	thread->state = now;
 	thread->has_breakpoint = thread->was_signalled = false;
+	if (leave_focus(thread->id, &thread->shadow))
+		return;
 
 	/* A tracer cannot read the trampolines. */
 	thread->next = thread->detour ? (struct instruction){ PLAIN } : decode(thread->id, &now);
@@ -282,6 +276,19 @@ static void on_stop(struct thread *thread, int status)
 	}
 }
 
+static void start_in_focus(pid_t program)
+{
+	struct thread *thread = &threads[nr_threads++];
+
+	require(!ptrace(PTRACE_SETOPTIONS, program, 0, PTRACE_O_EXITKILL));
+	thread->id = program;
+	thread->vdso = auxiliary_value(program, AT_SYSINFO_EHDR);
+	thread->walks = enter_focus(program, auxiliary_value(program, AT_ENTRY) + atol(focus), &thread->shadow);
+	thread->state = read_state(program);
+	thread->next = decode(program, &thread->state);
+	step(thread, 0);
+}
+
 static pid_t start(char **argv)
 {
 	pid_t child = fork();
@@ -294,6 +301,10 @@ static pid_t start(char **argv)
 		err(2, "%s", argv[0]);
 	}
 	require(waitpid(child, &status, 0) == child && WIFSTOPPED(status));
+	if (focus) {
+		start_in_focus(child);
+		return child;
+	}
 	require(!ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC |
 			PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK));
 	after_exec(add_thread(child));
@@ -305,13 +316,15 @@ static void parse_options(int argc, char **argv)
 	int option;
 
 	clearenv();
-	while ((option = getopt(argc, argv, "+ale:i:k:t:")) > 0) {
+	while ((option = getopt(argc, argv, "+ale:f:i:k:t:")) > 0) {
 		if (option == 'a')
 			walks_at_once = true;
 		else if (option == 'l')
 			step_loader = true;
 		else if (option == 'e')
 			putenv(optarg);
+		else if (option == 'f')
+			focus = optarg;
 		else if (option == 'i')
 			signal_interval = atoi(optarg);
 		else if (option == 'k')

@@ -173,7 +173,7 @@ void judge(pid_t thread, struct inexact_run *run, const struct walk *walk, const
 	enum kind kind;
 
 	if (true_frames_log)
-		fprintf(true_frames_log, "%zu\n", count_true(walk, truth, depth));
+		fprintf(true_frames_log, "%" PRIx64 " %zu\n", truth[0], count_true(walk, truth, depth));
 	while (right < depth && right < walk->depth && walk->frames[right] == truth[right])
 		right++;
 	kind = classify(walk, truth, depth, right);

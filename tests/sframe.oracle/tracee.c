@@ -22,6 +22,16 @@ uint64_t peek(pid_t thread, uint64_t addr)
 	return word;
 }
 
+uint64_t return_address(pid_t thread, const struct state *now)
+{
+	return CALL_SIZE ? peek(thread, now->sp) : now->link;
+}
+
+uint64_t return_slot(const struct state *now)
+{
+	return now->sp + CALL_SIZE - 8;
+}
+
 static FILE *open_proc(pid_t thread, const char *name)
 {
 	char path[64];

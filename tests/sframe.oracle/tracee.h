@@ -7,8 +7,14 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "machine.h"
+
 uint64_t peek(pid_t thread, uint64_t addr);
 uint64_t auxiliary_value(pid_t thread, uint64_t type);
+
+/* For a function that NOW has just entered; both as if a call had pushed it. */
+uint64_t return_address(pid_t thread, const struct state *now);
+uint64_t return_slot(const struct state *now);
 
 /* Does the line of /proc/PID/maps for ADDR contain NAME? */
 bool is_mapped_as(pid_t thread, uint64_t addr, const char *name);

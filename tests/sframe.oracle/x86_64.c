@@ -27,6 +27,7 @@ static bool is_prefix(uint8_t byte)
 struct instruction decode(pid_t thread, const struct state *state)
 {
 	uint64_t code = peek(thread, state->pc), at = state->pc;
+	bool is_repeated = (uint8_t)code == 0xf3;
 	uint8_t opcode, second;
 
 	for (; is_prefix(code); at++)
@@ -36,6 +37,8 @@ struct instruction decode(pid_t thread, const struct state *state)
 
 	if (opcode == 0xe8 || (opcode == 0xff && (second & 0x38) == 0x10))
 		return (struct instruction){ CALL };
+	if (is_repeated && ((opcode & 0xfe) == 0xa4 || (opcode & 0xfe) == 0xaa))
+		return (struct instruction){ EXCLUSIVE, 0, at + 1 };
 	if (opcode == 0xc3 || opcode == 0xc2)
 		return (struct instruction){ RETURN };
 	if (opcode == 0xff && (second & 0x38) == 0x20)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * usage: oracle FILE...
+ * usage: oracle FILE... < REPORT
  * Hold each file's table against libdw's reading of its .eh_frame.  Both are
  * evaluated on made-up registers and memory, so only their meaning is compared.
- * Prints the bytes of code that are right, wrong and not covered.
+ * Prints the bytes of code that are right, wrong and not covered.  Standard input
+ * can be a report of sframectl check; where that says that the CFI is at fault,
+ * they are counted as corrected instead.
  */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -11,11 +13,13 @@
 #include <gelf.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "decode.h"
 
+#define SVE_LENGTH_REG 46
 #define X86_PC_REG 16
 #define X86_SAVED_SP 160
 #define X86_SAVED_PC 168
@@ -25,8 +29,34 @@ struct caller {
 	u64 cfa, ra, fp;
 };
 
-static unsigned long nr_right, nr_wrong, nr_uncovered;
+static unsigned long nr_right, nr_wrong, nr_uncovered, nr_corrected;
 static u64 pc;
+
+static struct { char *path; unsigned long start, end; } corrections[1 << 16];
+static size_t nr_corrections;
+
+static void read_corrections(void)
+{
+	char line[4096], path[sizeof(line)] = "";
+	unsigned long start, end;
+
+	while (fgets(line, sizeof(line), stdin)) {
+		if (*line != ' ')
+			sscanf(line, "%4095[^:]", path);
+		if (!strstr(line, "the CFI does not fit") || sscanf(line, " %lx-%lx", &start, &end) != 2)
+			continue;
+		require(nr_corrections < ARRAY_SIZE(corrections));
+		corrections[nr_corrections++] = (typeof(*corrections)){ strdup(path), start, end };
+	}
+}
+
+static bool is_corrected(const char *path)
+{
+	for (size_t i = 0; i < nr_corrections; i++)
+		if (pc >= corrections[i].start && pc < corrections[i].end && !strcmp(path, corrections[i].path))
+			return true;
+	return false;
+}
 
 static u64 word_at(u64 addr)
 {
@@ -139,6 +169,24 @@ static bool agrees(const struct sframe_abi *abi, enum sframe_status status,
 	       sframe_value(&rule->fp, abi->fp_reg, truth->cfa) == truth->fp;
 }
 
+/*
+ * CFI that counts in SVE's vectors, or gives the stack pointer an expression of its own as GHC's does.
+ * A table's rule there is from the instructions, and no made-up registers can show the two to be equal.
+ */
+static bool is_beyond_sframe(const struct sframe_abi *abi, Dwarf_Frame *frame)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count = 0;
+
+	/* After such an expression, GCC gives only an offset, which leaves libdw with no CFA. */
+	if (dwarf_frame_cfa(frame, &ops, &count) || !count)
+		return true;
+	for (size_t i = 0; i < count; i++)
+		if (ops[i].atom == DW_OP_bregx && ops[i].number == SVE_LENGTH_REG)
+			return true;
+	return !dwarf_frame_register(frame, abi->sp_reg, room, &ops, &count) && count && ops != room;
+}
+
 static void compare_row(const char *path, const struct sframe_table *table, Dwarf_Frame *frame)
 {
 	Dwarf_Addr end;
@@ -155,6 +203,10 @@ static void compare_row(const char *path, const struct sframe_table *table, Dwar
 			nr_uncovered += size;
 		} else if (agrees(table->abi, status, &rule, &truth, signal)) {
 			nr_right += size;
+		} else if (is_corrected(path)) {
+			nr_corrected += size;
+		} else if (status == SFRAME_OK && is_beyond_sframe(table->abi, frame)) {
+			nr_uncovered += size;
 		} else {
 			if (nr_wrong < 1000)
 				printf("%s: wrong at %#lx\n", path, pc);
@@ -201,8 +253,11 @@ static void compare_file(const char *path)
 int main(int argc, char **argv)
 {
 	elf_version(EV_CURRENT);
+	read_corrections();
 	for (int i = 1; i < argc; i++)
 		compare_file(argv[i]);
 	printf("%lu right, %lu wrong, %lu uncovered\n", nr_right, nr_wrong, nr_uncovered);
+	if (nr_corrected)
+		printf("%lu corrected\n", nr_corrected);
 	return !nr_right || nr_wrong;
 }

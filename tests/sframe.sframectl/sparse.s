@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# 100 bytes with CFI, then padding, and 9,900 bytes without, as GHC and Go leave most of their code.
+# 100 bytes with CFI, then padding, and 9,900 bytes that keep to no convention, like most of GHC's code.
 
 	.text
 	.cfi_startproc
 	.fill	100, 1, 0xc3
 	.cfi_endproc
 	.balign	64
-	.fill	9900, 1, 0xc3
+	.rept	2475
+	pop	%rbx
+	pop	%rbx
+	jmp	*%rbx
+	.endr
 
 	.section .note.GNU-stack, "", @progbits

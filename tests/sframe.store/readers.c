@@ -121,7 +121,7 @@ static void cache(const char *sframectl, bool *is_restricted)
 
 	require(asprintf(&command, "%s cache --verbose --root=root", sframectl) > 0 && (report = popen(command, "r")));
 	while (fgets(line, sizeof(line), report))
-		if (line[0] == ' ')
+		if (!strncmp(line, "  /", 3))
 			is_restricted[atoi(strstr(line, "/root/opt/") + strlen("/root/opt/"))] = true;
 	require(!pclose(report));
 	free(command);

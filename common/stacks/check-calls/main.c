@@ -74,9 +74,15 @@ static bool read_frame(const char *line, const char *path, uint64_t offset, stru
 	return true;
 }
 
+/* It has no CFI that says so. */
+static bool is_go_trampoline(const struct frame *frame)
+{
+	return !strcmp(frame->name, "runtime.sigreturn__sigaction.abi0");
+}
+
 static bool is_trampoline(const struct frame *frame)
 {
-	if (frame->place.object->elf)
+	if (frame->place.object->elf && !is_go_trampoline(frame))
 		return is_signal_trampoline(frame->place);
 	return strstr(frame->name, "sigreturn");
 }
@@ -85,7 +91,11 @@ static enum link link_to(const struct frame *caller, const struct frame *callee)
 {
 	const struct object *object = caller->place.object;
 
-	if (object->elf)
+	/* Go plants the foot of a goroutine's stack, and libffi for s390x the place that stores a result. */
+	if (!strcmp(caller->name, "runtime.goexit.abi0") ||
+	    (object->machine == EM_S390 && strstr(object->path, "/libffi.so")))
+		return CALL;
+	if (object->elf && !is_go_trampoline(caller))
 		return link_between(caller->place, callee->place);
 	if (!strcmp(object->path, "[unknown]"))
 		return NO_CALL;
@@ -104,7 +114,8 @@ static void add_frame(struct stack *stack, const struct frame *frame)
 		snprintf(stack->fault, sizeof(stack->fault), "no way from %s to %s", frame->name,
 			 stack->callee.name);
 
-	stack->next_was_interrupted = link == SIGNAL || (interrupted && is_trampoline(frame));
+	stack->next_was_interrupted = link == SIGNAL || (interrupted && is_trampoline(frame)) ||
+				      !strcmp(frame->name, "runtime.asyncPreempt.abi0");
 	stack->callee = *frame;
 	stack->callee.place.address -= !interrupted;
 }

@@ -50,6 +50,52 @@ static void read_functions(struct object *object, const GElf_Phdr *index)
 	object->functions[count + 1].start = UINT64_MAX;
 }
 
+static int compare_functions(const void *a, const void *b)
+{
+	const struct function *first = a, *second = b;
+
+	return (first->start > second->start) - (first->start < second->start);
+}
+
+static bool is_function_without_cfi(const struct object *object, const GElf_Sym *symbol)
+{
+	Dwarf_Frame *frame;
+
+	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_size || symbol->st_shndx == SHN_UNDEF)
+		return false;
+	if (dwarf_cfi_addrframe(object->cfi, symbol->st_value, &frame))
+		return true;
+	free(frame);
+	return false;
+}
+
+static void add_named_functions(struct object *object, Elf_Data *symbols)
+{
+	struct function *functions = allocate(object->nr_functions + symbols->d_size / sizeof(Elf32_Sym) + 1,
+					      sizeof(*functions));
+	size_t count = object->nr_functions + 1;
+	GElf_Sym symbol;
+
+	memcpy(functions, object->functions, count * sizeof(*functions));
+	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
+		if (is_function_without_cfi(object, &symbol))
+			functions[count++].start = symbol.st_value;
+	qsort(functions, count, sizeof(*functions), compare_functions);
+	free(object->functions);
+	object->functions = functions;
+	object->nr_functions = count - 1;
+}
+
+static void read_named_functions(struct object *object)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));)
+		if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
+		    elf_getdata(section, NULL))
+			add_named_functions(object, elf_getdata(section, NULL));
+}
+
 static void read_segments(struct object *object, size_t file_size)
 {
 	GElf_Phdr segment, index = { 0 };
@@ -88,6 +134,7 @@ static void read_object(struct object *object, int fd)
 	object->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	object->cfi = dwarf_getcfi_elf(elf);
 	read_segments(object, size);
+	read_named_functions(object);
 	read_symbols(object);
 }
 

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* From one entry of .eh_frame to the next, so code without one joins its neighbour. */
+/* From one entry of .eh_frame or symbol to the next, so code with neither joins its neighbour. */
 struct function {
 	uint64_t start;
 	/* The last search that came here. */

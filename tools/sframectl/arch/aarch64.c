@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Instructions and rules are the same in both byte orders. */
+#include <elf.h>
+
+#include "arch/instruction.h"
 #include "arch/pattern.h"
 
 #define ABI sframe_abi(SFRAME_ABI_AARCH64_LE)
@@ -48,6 +51,9 @@ static void scan_crtstuff(const struct code *code, struct function *function)
 
 const struct arch arch_aarch64 = {
 	.largest_page = 65536,
+	.relative_relocation = R_AARCH64_RELATIVE,
+	.callee_saved = 0x3ffU << 19,			/* x19 to x28 */
+	.instruction_set = &instructions_aarch64,
 	.filler_size = filler_size,
 	.sigreturns = { INSTRUCTIONS("\x68\x11\x80\xd2\x01\0\0\xd4") },	/* mov x8, #139; svc #0 */
 	.scan_plt = scan_stubs,

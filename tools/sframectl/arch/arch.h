@@ -11,6 +11,10 @@ struct code {
 	u64 addr, size;
 };
 
+struct range {
+	u64 start, end;
+};
+
 /* Extend FUNCTION from the start of CODE, for as long as the instructions are known. */
 typedef void code_scanner(const struct code *code, struct function *function);
 
@@ -23,6 +27,16 @@ struct instructions {
 
 struct arch {
 	u64 largest_page;
+	u32 relative_relocation;
+
+	/* A mask of what a callee preserves, besides the stack and frame pointers. */
+	u32 callee_saved;
+
+	/* libffi keeps its frame in one of those, so what it calls has to say where it saves them. */
+	bool ffi_needs_saves;
+
+	/* NULL if no rules are made from instructions, but for the toolchain's own code. */
+	const struct instruction_set *instruction_set;
 
 	/* Return the size of the padding instruction that begins CODE, or 0. */
 	u64 (*filler_size)(const struct code *code);

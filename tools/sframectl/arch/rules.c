@@ -25,7 +25,8 @@ bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
 	return same_location(&a->cfa, &b->cfa, SFRAME_NO_REG) &&
 	       same_location(&a->ra, &b->ra, abi ? abi->ra_reg : SFRAME_NO_REG) &&
 	       same_location(&a->fp, &b->fp, abi ? abi->fp_reg : SFRAME_NO_REG) &&
-	       a->ra_signed == b->ra_signed && a->signal == b->signal;
+	       a->ra_signed == b->ra_signed && a->signal == b->signal && a->cfa_addend == b->cfa_addend &&
+	       a->cfa_index == b->cfa_index && a->cfa_index_scale == b->cfa_index_scale;
 }
 
 struct sframe_rule entry_rule(const struct sframe_abi *abi)
@@ -38,26 +39,33 @@ struct sframe_rule entry_rule(const struct sframe_abi *abi)
 	};
 }
 
+bool are_alike(const struct span *a, const struct span *b)
+{
+	return a->kind == b->kind && a->source == b->source && a->corrects_cfi == b->corrects_cfi &&
+	       (a->kind != SPAN_RULE ||
+		(same_rule(NULL, &a->rule, &b->rule) && !memcmp(&a->saves, &b->saves, sizeof(a->saves))));
+}
+
+void append_span(struct function *function, const struct span *span)
+{
+	struct span *last = function->spans.count ? &function->spans.items[function->spans.count - 1] : NULL;
+
+	if (span->start >= span->end)
+		return;
+	if (last && are_alike(last, span))
+		last->end = span->end;
+	else
+		vector_push(&function->spans, *span);
+}
+
 void add_span(struct function *function, u64 start, u64 end, enum span_kind kind,
 	      const struct sframe_rule *rule)
 {
-	struct span span = { .start = start, .end = end, .kind = kind };
-
-	if (start >= end)
-		return;
-
-	if (function->spans.count) {
-		struct span *last = &function->spans.items[function->spans.count - 1];
-
-		if (last->kind == kind && (kind != SPAN_RULE || same_rule(NULL, &last->rule, rule))) {
-			last->end = end;
-			return;
-		}
-	}
+	struct span span = { .start = start, .end = end, .kind = kind, .source = SOURCE_INSTRUCTIONS };
 
 	if (kind == SPAN_RULE)
 		span.rule = *rule;
-	vector_push(&function->spans, span);
+	append_span(function, &span);
 }
 
 static char *format_location(char *out, const char *label, const struct sframe_location *at)
@@ -75,6 +83,10 @@ void format_rule(char text[RULE_TEXT_SIZE], const struct sframe_rule *rule)
 {
 	char *end = format_location(text, "cfa", &rule->cfa);
 
+	if (rule->cfa_index_scale)
+		end += sprintf(end - 1, "+r%u*%u]", rule->cfa_index, rule->cfa_index_scale) - 1;
+	if (rule->cfa_addend)
+		end += sprintf(end, "%+d", rule->cfa_addend);
 	end = format_location(end, " ra", &rule->ra);
 	end = format_location(end, " fp", &rule->fp);
 	sprintf(end, "%s%s", rule->ra_signed ? " signed" : "", rule->signal ? " signal" : "");

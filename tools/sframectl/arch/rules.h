@@ -13,10 +13,54 @@ enum span_kind {
 	SPAN_INEXPRESSIBLE,
 };
 
+/* Where the knowledge of a rule comes from. */
+enum rule_source {
+	SOURCE_CFI,
+	SOURCE_INSTRUCTIONS,
+	SOURCE_GO,
+	NR_SOURCES
+};
+
+#define MAX_CALLEE_SAVED 10
+
+/*
+ * Where the caller's values are of the architecture's callee_saved registers, in their
+ * order: 0 if still in the register, SFRAME_SAVE_LOST, or so many words from the CFA.
+ */
+struct saves {
+	s16 at[MAX_CALLEE_SAVED];
+};
+
+static inline struct saves all_lost(void)
+{
+	struct saves saves;
+
+	for (size_t i = 0; i < ARRAY_SIZE(saves.at); i++)
+		saves.at[i] = SFRAME_SAVE_LOST;
+	return saves;
+}
+
+static inline s16 save_at(const struct sframe_location *location)
+{
+	s32 words = location->offset / SFRAME_WORD_SIZE;
+
+	if (location->base == SFRAME_UNCHANGED)
+		return 0;
+	if (location->base == SFRAME_FROM_REG && !location->deref && !location->offset &&
+	    location->reg < SFRAME_MAX_REGS)
+		return SFRAME_SAVE_IN(location->reg);
+	return location->base == SFRAME_FROM_CFA && location->deref && !(location->offset % SFRAME_WORD_SIZE) &&
+	       words &&
+	       words >= SFRAME_SAVE_IN(SFRAME_MAX_REGS) && words <= INT16_MAX ? words : SFRAME_SAVE_LOST;
+}
+
 struct span {
 	u64 start, end;
 	enum span_kind kind;
-	struct sframe_rule rule;	/* For SPAN_RULE. */
+	enum rule_source source;
+	struct sframe_rule rule;	/* These two are for SPAN_RULE. */
+	struct saves saves;
+	bool corrects_cfi;		/* The CFI has another rule, which is wrong. */
 };
 
 /* The spans follow each other without gaps, and neighbours differ. */
@@ -36,7 +80,13 @@ static inline enum span_kind span_kind_of(enum sframe_status status)
 /* The rule at a function's first instruction. */
 struct sframe_rule entry_rule(const struct sframe_abi *abi);
 
-/* Extend FUNCTION, unless its spans fail to grow.  RULE matters only for SPAN_RULE. */
+/* Do the two differ in nothing but their addresses? */
+bool are_alike(const struct span *a, const struct span *b);
+
+/* Extend FUNCTION, unless its spans fail to grow. */
+void append_span(struct function *function, const struct span *span);
+
+/* The same for code whose instructions say that it saves nothing.  RULE matters only for SPAN_RULE. */
 void add_span(struct function *function, u64 start, u64 end, enum span_kind kind,
 	      const struct sframe_rule *rule);
 
@@ -46,6 +96,12 @@ bool same_location(const struct sframe_location *a, const struct sframe_location
 /* Do the two give the same caller? */
 bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
 	       const struct sframe_rule *b);
+
+/* Is it beyond what SFrame 3 can say? */
+static inline bool needs_extension(const struct sframe_rule *rule)
+{
+	return rule->cfa_addend || rule->cfa_index_scale;
+}
 
 /* As in "cfa=r7+16 ra=[cfa-8] fp=same", with DWARF's register numbers. */
 #define RULE_TEXT_SIZE 128

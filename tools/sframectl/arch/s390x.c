@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <elf.h>
+
 #include "arch/pattern.h"
 
 #define ABI sframe_abi(SFRAME_ABI_S390X)
@@ -64,6 +66,9 @@ static void scan_crtstuff(const struct code *code, struct function *function)
 
 const struct arch arch_s390x = {
 	.largest_page = 4096,
+	.relative_relocation = R_390_RELATIVE,
+	.callee_saved = 0x1fU << 6 | 3U << 12,		/* %r6 to %r10, %r12 and %r13 */
+	.ffi_needs_saves = true,
 	.filler_size = filler_size,
 	.sigreturns = { INSTRUCTIONS("\x0a\x77"), INSTRUCTIONS("\x0a\xad") },	/* svc 119; svc 173 */
 	.scan_plt = scan_plt,

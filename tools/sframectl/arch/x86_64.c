@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <dwarf.h>
+#include <elf.h>
 #include <sys/param.h>
 
+#include "arch/instruction.h"
 #include "arch/pattern.h"
 
 #define LONGEST_INSTRUCTION 15
@@ -14,7 +16,7 @@
 /* After an instruction with this effect, whatever follows is entered afresh. */
 #define LEAVES INT8_MIN
 
-static const struct instruction {
+static const struct stub_instruction {
 	const char *opcode;
 	u8 opcode_size, size;
 	s8 pushed;
@@ -64,10 +66,10 @@ static u64 filler_size(const struct code *code)
 	return at + 3 - copy + ((at[2] & 7) == 4) + (at[2] >> 6 == 1 ? 1 : at[2] >> 6 == 2 ? 4 : 0);
 }
 
-static const struct instruction *decode(const struct code *code, u64 at)
+static const struct stub_instruction *decode(const struct code *code, u64 at)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(stub_instructions); i++) {
-		const struct instruction *known = &stub_instructions[i];
+		const struct stub_instruction *known = &stub_instructions[i];
 
 		if (known->size <= code->size - at && !memcmp(code->bytes + at, known->opcode, known->opcode_size))
 			return known;
@@ -78,7 +80,7 @@ static const struct instruction *decode(const struct code *code, u64 at)
 static void scan_stubs(const struct code *code, struct function *function)
 {
 	struct sframe_rule rule = entry_rule(sframe_abi(SFRAME_ABI_AMD64));
-	const struct instruction *instruction;
+	const struct stub_instruction *instruction;
 
 	/* A lazy PLT begins with code that its entries reach with an index pushed. */
 	if (SEARCH(code, 0, 0, 0xff, 0x35))
@@ -149,6 +151,11 @@ static bool is_plt_expression(const u8 *expression, size_t size, u8 *pushed_from
 
 const struct arch arch_x86_64 = {
 	.largest_page = 4096,
+	.relative_relocation = R_X86_64_RELATIVE,
+	.callee_saved = 1U << 3 | 0xfU << 12,		/* %rbx, and %r12 to %r15 */
+#ifdef HAVE_ZYDIS
+	.instruction_set = &instructions_x86_64,
+#endif
 	.filler_size = filler_size,
 	.sigreturns = { INSTRUCTIONS("\x48\xc7\xc0\x0f\0\0\0\x0f\x05") },	/* mov $15, %rax; syscall */
 	.scan_plt = scan_stubs,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
+#include "commands/sources.h"
 #include "elf/rewrite.h"
 #include "util/allocate.h"
 #include "util/printable.h"
@@ -129,6 +130,7 @@ static void report_change(struct report *report, const struct object *object,
 	json_set_number(report->json, "inexpressible_bytes", table->inexpressible_bytes);
 	json_set_number(report->json, "undescribed_bytes", table->undescribed_bytes);
 	json_set_number(report->json, "links_left_behind", links);
+	report_sources(report->text, report->json, &table->sources);
 }
 
 static void note(struct report *report, json_object *notes, const char *key, const char *text)
@@ -178,7 +180,7 @@ static bool add_table(const struct file *file, const struct unwind_info *info, s
 		return true;
 	}
 
-	ok = encode_table(&table, info, old.defect[0] ? NULL : &old.table) &&
+	ok = encode_table(&table, info, old.defect[0] ? NULL : &old.table, TABLE_PLAIN) &&
 	     plan_layout(&layout, object, table_size(&table)) &&
 	     write_with_table(file, &table, &layout);
 	if (ok) {
@@ -244,7 +246,8 @@ int command_add(int argc, char **argv)
 	static const struct argp argp = {
 		.options = options, .parser = parse_option, .children = batch_options,
 		.args_doc = "FILE|DIR...",
-		.doc = "Give programs and libraries an SFrame table, derived from their .eh_frame.\v"
+		.doc = "Give programs and libraries an SFrame table, derived from their .eh_frame, from "
+		       "Go's own table, and from their instructions.\v"
 		       "A table that is already right is left alone.  The exit status is 0, or 2 if "
 		       "a file could not be given one; that file is left as it was.",
 	};

@@ -29,7 +29,7 @@ struct batch {
 	bool (*finish)(struct batch *batch, json_object *document);
 
 	bool needs_no_argument;
-	bool table_is_enough;		/* Also work on files with a table and no .eh_frame. */
+	bool table_is_enough;		/* Also work on files with a table and nothing to derive one from. */
 	bool total_has_errors;		/* The total in the summary includes the files that failed. */
 	bool json;
 	unsigned int nr_threads;	/* 0 for one for each processor. */

@@ -2,10 +2,12 @@
 /* sframectl cache: the command line, and what is done and said for each file. */
 #include <errno.h>
 #include <error.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "commands/commands.h"
 #include "commands/left-out.h"
+#include "commands/sources.h"
 #include "store/claims.h"
 #include "store/stamps.h"
 #include "store/update.h"
@@ -20,6 +22,10 @@
 static char *root;
 static bool verbose;
 static struct update update;
+
+/* Of the tables that this run has stored. */
+static struct sources total;
+static pthread_mutex_t total_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void report_result(struct report *report, const struct source *source, const char *result,
 			  const char *text)
@@ -125,6 +131,26 @@ static bool store_table(struct source *source, const struct file *file, const st
 	return ok;
 }
 
+static void report_stored(struct report *report, const struct source *source, const struct file *file,
+			  const struct sources *sources)
+{
+	report_result(report, source, "stored",
+		      source->kind == LACKS_TABLE ? "stored a table" : "stored a table to replace its own");
+	report_sources(file->is_argument || verbose ? report->text : NULL, report->json, sources);
+
+	pthread_mutex_lock(&total_lock);
+	for (size_t i = 0; i < NR_SOURCES; i++)
+		total.bytes[i] += sources->bytes[i];
+	total.none += sources->none;
+	pthread_mutex_unlock(&total_lock);
+}
+
+/* Any library can be called through libffi, but only for this one is that worth a second table. */
+static bool needs_saves(const struct file *file, const struct object *object)
+{
+	return object->arch->ffi_needs_saves && !strcmp(basename(file->names->path), "libc.so.6");
+}
+
 static bool cache_file(const struct file *file, const struct unwind_info *info, struct report *report)
 {
 	const struct object *object = info->object;
@@ -140,7 +166,7 @@ static bool cache_file(const struct file *file, const struct unwind_info *info, 
 		keep_trying(file, object, report);
 		return false;
 	}
-	if (audit_is_clean(&own)) {
+	if (audit_is_clean(&own) && !own.extensible && !needs_saves(file, object)) {
 		add_source(&update, &source, file);
 		report_no_change(report, &source, file);
 		return true;
@@ -156,14 +182,13 @@ static bool cache_file(const struct file *file, const struct unwind_info *info, 
 	source.address = sframe_key_address(&key);
 	source.frames_hash = unwind_info_hash(info);
 
-	if (encode_table(&table, info, own.defect[0] ? NULL : &own.table))
+	if (encode_table(&table, info, own.defect[0] ? NULL : &own.table, TABLE_EXTENDED))
 		ok = store_table(&source, file, object, &table);
 	else
 		keep_trying(file, object, report);
 	free_table(&table);
 	if (ok)
-		report_result(report, &source, "stored", source.kind == LACKS_TABLE ? "stored a table" :
-			      "stored a table to replace its own");
+		report_stored(report, &source, file, &table.sources);
 	report->flagged = ok;
 	return ok;
 }
@@ -186,10 +211,15 @@ static bool finish(struct batch *batch, json_object *document)
 		complain_of_store(&problem);
 	json_set_number(document, "pruned", nr_pruned);
 	if (batch->json) {
+		report_sources(NULL, document, &total);
 		add_omissions(document);
 	} else {
 		if (nr_pruned)
 			printf("%zu tables pruned\n", nr_pruned);
+		if (update.files.has_directory && batch->nr_flagged) {
+			puts("in all the files whose tables were stored:");
+			report_sources(stdout, NULL, &total);
+		}
 		print_omissions(verbose || !update.files.has_directory);
 	}
 	return ok;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
+#include "commands/sources.h"
 #include "elf/symbols.h"
 #include "store/stored.h"
 #include "util/allocate.h"
@@ -56,6 +57,7 @@ static void report_disagreements(struct report *report, const struct object *obj
 		json_set_string(record, "function", function);
 		json_set_address(record, "start", found->start);
 		json_set_address(record, "end", found->end);
+		json_set_string(record, "source", source_key(found->source));
 		if (wrong) {
 			json_set_string(record, "table", found->in_table);
 			json_set_string(record, "eh_frame", found->in_truth);
@@ -65,6 +67,30 @@ static void report_disagreements(struct report *report, const struct object *obj
 	if (nr_missing > MISSING_SHOWN && !verbose)
 		fprintf(report->text, "  and %zu more that are missing; --verbose lists them\n",
 			nr_missing - MISSING_SHOWN);
+	symbols_free(&symbols);
+}
+
+/* That is no fault of the table's, unless it has the same rule. */
+static void report_wrong_cfi(struct report *report, const struct object *object, const struct audit *audit)
+{
+	json_object *records = json_add_array(report->json, "wrong_cfi");
+	struct symbols symbols;
+
+	if (!audit->wrong_cfi.count)
+		return;
+
+	symbols_read(&symbols, object);
+	vector_for_each(range, &audit->wrong_cfi) {
+		char *function = printable(symbol_name(&symbols, range->start));
+		json_object *record = json_append(records, json_record());
+
+		fprintf(report->text, "  %#" PRIx64 "-%#" PRIx64 " in %s: the CFI does not fit the instructions\n",
+			range->start, range->end, function);
+		json_set_string(record, "function", function);
+		json_set_address(record, "start", range->start);
+		json_set_address(record, "end", range->end);
+		free(function);
+	}
 	symbols_free(&symbols);
 }
 
@@ -120,7 +146,9 @@ static void report_usable(struct report *report, const struct object *object, co
 	if (audit->disagreements.count && audit->wrong + audit->missing == audit->usual_wrong + audit->usual_missing)
 		fputs("  these are only the PLT and start-up code, as the toolchain leaves them\n", report->text);
 	if (audit_is_limited(audit))
-		fputs("  no table can cover the code that is inexpressible, or undescribed by .eh_frame\n", report->text);
+		fputs(audit->extensible ?
+		      "  a table from 'sframectl cache' would cover code that is inexpressible here\n" :
+		      "  no table can cover the code that is inexpressible, or undescribed\n", report->text);
 }
 
 static void report_audit(struct report *report, const struct object *object, const struct audit *audit)
@@ -141,6 +169,8 @@ static void report_audit(struct report *report, const struct object *object, con
 	} else {
 		report_usable(report, object, audit);
 	}
+	report_sources(report->text, report->json, &audit->sources);
+	report_wrong_cfi(report, object, audit);
 }
 
 static bool check_table(const struct file *file __attribute__((unused)), const struct unwind_info *info,
@@ -149,7 +179,8 @@ static bool check_table(const struct file *file __attribute__((unused)), const s
 	struct stored_table stored = { 0 };
 	bool is_stored = !no_store && stored_table_find(&stored, root, info->object);
 	struct audit audit;
-	bool ok = audit_table(&audit, info, is_stored ? &stored.memory : NULL);
+	bool ok = audit_table(&audit, info, is_stored ? &stored.memory : NULL) &&
+		  (audit.has_table || audit_sources(&audit, info));
 
 	if (ok)
 		report_audit(report, info->object, &audit);
@@ -208,7 +239,8 @@ int command_check(int argc, char **argv)
 	static const struct argp argp = {
 		.options = options, .parser = parse_option, .children = batch_options,
 		.args_doc = "FILE|DIR...",
-		.doc = "Validate SFrame tables, and hold them against .eh_frame at every address.\v"
+		.doc = "Validate SFrame tables, and hold them at every address against the rules that "
+		       "add would derive.\v"
 		       "A file whose table is stored is judged by that.  The exit status is 2 if a file "
 		       "could not be checked; otherwise 1 if a table is absent, invalid or wrong; "
 		       "otherwise 3 if one is partial; and otherwise 0.",

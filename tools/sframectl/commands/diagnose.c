@@ -70,11 +70,12 @@ static bool diagnose_quality(const struct audit *audit, const char *cure, struct
 	if (!audit_is_limited(audit))
 		return false;
 	if (audit->inexpressible > audit->undescribed)
-		return DIAGNOSE(found, "inexpressible", NULL, "the table covers only %.2f%% of the text; "
+		return DIAGNOSE(found, "inexpressible", audit->extensible ? RUN_CACHE : NULL,
+				"the table covers only %.2f%% of the text; "
 				"most of the rest has rules that SFrame cannot express", coverage);
 	return DIAGNOSE(found, "no-cfi", "rebuild it with -fasynchronous-unwind-tables, and give its "
 			"assembly CFI; or have it keep frame pointers", "the table covers only %.2f%% of the "
-			"text; most of the rest has no .eh_frame", coverage);
+			"text; most of the rest has instructions that prove no rule, and no .eh_frame", coverage);
 }
 
 static bool diagnose_damage(struct diagnosis *found)

@@ -8,7 +8,7 @@ static const struct {
 	[OMIT_NO_BUILD_ID] = { "no-build-id", "no build id of 8 to 64 bytes; use 'sframectl add'" },
 	[OMIT_STATIC] = { "static", "linked statically; use 'sframectl add'" },
 	[OMIT_MUSL] = { "musl", "loaded by musl; use 'sframectl add'" },
-	[OMIT_NO_EH_FRAME] = { "no-eh-frame", "no .eh_frame to derive a table from" },
+	[OMIT_NO_EH_FRAME] = { "no-eh-frame", "no .eh_frame, and nothing else to derive a table from" },
 	[OMIT_ARCHITECTURE] = { "architecture", "32-bit, or for an architecture without SFrame" },
 	[OMIT_INEXPRESSIBLE_ACCESS] = { "inexpressible-access", "no ACL can say just who can read the file" },
 	[OMIT_REFUSED_ACCESS] = { "refused-access", "the store could not take the table's group or ACL" },

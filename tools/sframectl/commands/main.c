@@ -89,9 +89,9 @@ int main(int argc, char **argv)
 		.args_doc = "COMMAND [ARG...]",
 		.doc = "Make, check and explain the SFrame tables that the kernel walks stacks with.\v"
 		       "Commands:\n"
-		       "  add FILE|DIR...     give programs and libraries tables, from .eh_frame\n"
+		       "  add FILE|DIR...     give programs and libraries tables\n"
 		       "  cache [FILE|DIR...] store such tables for ld.so, and leave the files alone\n"
-		       "  check FILE|DIR...   validate tables, and hold them against .eh_frame\n"
+		       "  check FILE|DIR...   validate tables, and hold them against the code\n"
 		       "  status PID          say why a process's stacks are cut\n\n"
 		       "Each has its own --help.  See also sframectl(1).",
 	};

@@ -155,6 +155,14 @@ const char *section_name(const struct object *object, const GElf_Shdr *section)
 	return elf_strptr(object->elf, object->names_section, section->sh_name) ?: "";
 }
 
+bool is_plt_section(const struct object *object, const GElf_Shdr *section)
+{
+	const char *name = section_name(object, section);
+
+	return !strcmp(name, ".plt") || !strcmp(name, ".plt.got") || !strcmp(name, ".plt.sec") ||
+	       !strcmp(name, ".iplt");
+}
+
 const GElf_Shdr *find_section(const struct object *object, const char *name)
 {
 	vector_for_each(section, &object->sections)

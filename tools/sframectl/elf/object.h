@@ -43,6 +43,8 @@ void object_close(struct object *object);
 
 const char *section_name(const struct object *object, const GElf_Shdr *section);
 
+bool is_plt_section(const struct object *object, const GElf_Shdr *section);
+
 /* These return NULL if there is none. */
 const GElf_Shdr *find_section(const struct object *object, const char *name);
 const GElf_Phdr *find_segment(const struct object *object, u32 type);

@@ -14,29 +14,40 @@
 static path_list omitted[NR_OMISSIONS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* The value of the first dynamic entry with TAG, or 0. */
+static u64 dynamic_value(const struct object *object, s64 tag)
+{
+	const GElf_Phdr *dynamic = find_segment(object, PT_DYNAMIC);
+	Elf_Data *entries = dynamic ?
+			    elf_getdata_rawchunk(object->elf, dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN) : NULL;
+	GElf_Dyn entry;
+
+	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == tag)
+			return entry.d_un.d_val;
+	return 0;
+}
+
+static bool stands_alone(const struct object *object)
+{
+	return !find_segment(object, PT_INTERP) && !dynamic_value(object, DT_NEEDED);
+}
+
 /* Like a library, a static PIE has a dynamic section and no interpreter. */
 static bool is_static(const struct object *object)
 {
-	const GElf_Phdr *dynamic = find_segment(object, PT_DYNAMIC);
-	bool is_program = object->header.e_type == ET_EXEC;
-	Elf_Data *entries;
-	GElf_Dyn entry;
-
-	if (!dynamic || find_segment(object, PT_INTERP))
-		return !dynamic;
-	entries = elf_getdata_rawchunk(object->elf, dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
-	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
-		if (entry.d_tag == DT_NEEDED)
-			return false;
-		is_program |= entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE;
-	}
-	return is_program;
+	return !find_segment(object, PT_DYNAMIC) ||
+	       (stands_alone(object) &&
+		(object->header.e_type == ET_EXEC || dynamic_value(object, DT_FLAGS_1) & DF_1_PIE));
 }
 
+/* musl's C library is also its loader, and has the name of its own configuration file. */
 static bool is_for_musl(const struct object *object)
 {
 	const GElf_Phdr *interpreter = find_segment(object, PT_INTERP);
 
+	if (stands_alone(object))
+		return memmem(object->bytes, object->size, "/etc" MUSL_LOADER, strlen("/etc" MUSL_LOADER));
 	return interpreter && interpreter->p_filesz &&
 	       memmem(object->bytes + interpreter->p_offset, interpreter->p_filesz, MUSL_LOADER, strlen(MUSL_LOADER));
 }
@@ -53,7 +64,7 @@ enum omission find_key_or_omission(struct sframe_key *key, const struct object *
 		return OMIT_STATIC;
 	}
 	if (is_for_musl(object)) {
-		decline(object->problem, "a program for musl's loader, which only 'sframectl add' can help");
+		decline(object->problem, "a file that musl loads, which only 'sframectl add' can help");
 		return OMIT_MUSL;
 	}
 	return store_key(key, object) ? NOT_OMITTED : OMIT_NO_BUILD_ID;

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "table/derive.h"
+#include "table/saves.h"
 #include "table/stubs.h"
 #include "table/text.h"
 
@@ -46,7 +47,8 @@ static void find_own_table(struct audit *audit, const struct object *object)
 
 	audit->has_table = (segment && segment->p_memsz) || find_section(object, ".sframe");
 	if (!segment || !segment->p_memsz) {
-		strcpy(audit->defect, audit->has_table ? "a .sframe section, but no PT_GNU_SFRAME segment" : "no table");
+		strcpy(audit->defect,
+		       audit->has_table ? "a .sframe section, but no PT_GNU_SFRAME segment" : "no table");
 		return;
 	}
 
@@ -69,6 +71,7 @@ static bool open_table(struct audit *audit, const struct object *object)
 	if (status != SFRAME_OK || audit->table.abi != object->abi)
 		return DEFECT(audit, "%s", header_defect(status));
 
+	audit->is_extended = sframe_check_extension(&audit->table) == SFRAME_OK;
 	audit->table_size = audit->table.rows + audit->table.rows_size;
 	return true;
 }
@@ -155,38 +158,95 @@ static bool is_linkers_mistake(const struct auditor *auditor, u64 pc, const stru
 	       same_rule(auditor->object->abi, rule, &mistake);
 }
 
+/*
+ * A value can be in two places at once.  Where CFI that has since been dropped chose the other,
+ * only a different distance from the same register is sure to be wrong.
+ */
+static bool may_be_equivalent(const struct auditor *auditor, const struct function *function, const struct span *truth,
+			      const struct span *found)
+{
+	const struct sframe_location *a = &truth->rule.cfa, *b = &found->rule.cfa;
+
+	if (truth->source == SOURCE_CFI || truth->corrects_cfi || function->is_stub || auditor->audit->is_extended ||
+	    (found->kind != SPAN_RULE && found->kind != SPAN_OUTERMOST))
+		return false;
+	return truth->kind != SPAN_RULE || found->kind != SPAN_RULE || a->reg != b->reg || a->deref || b->deref ||
+	       a->offset == b->offset;
+}
+
+static void note_disagreement(struct auditor *auditor, const struct function *function, const struct span *truth,
+			      const struct span *found)
+{
+	struct disagreement disagreement = { function->spans.items[0].start, found->start, found->end, "", "",
+					     truth->source };
+	struct audit *audit = auditor->audit;
+	u64 size = found->end - found->start;
+
+	*(found->kind == SPAN_INEXPRESSIBLE ? &audit->missing : &audit->wrong) += size;
+	if (found->kind == SPAN_INEXPRESSIBLE && function->is_stub)
+		audit->usual_missing += size;
+	if (found->kind == SPAN_RULE && is_linkers_mistake(auditor, found->start, &found->rule))
+		audit->usual_wrong += size;
+	if (!auditor->usable)
+		return;
+
+	if (found->kind != SPAN_INEXPRESSIBLE)
+		format_kind(disagreement.in_table, found->kind, &found->rule);
+	format_kind(disagreement.in_truth, truth->kind, &truth->rule);
+	if (!strcmp(disagreement.in_table, disagreement.in_truth))
+		strcpy(disagreement.in_table, "other places for saved registers");
+	record(audit, &disagreement);
+}
+
+static bool is_right(const struct auditor *auditor, const struct span *truth, const struct span *found)
+{
+	const struct audit *audit = auditor->audit;
+
+	return found->kind == truth->kind &&
+	       (truth->kind != SPAN_RULE ||
+		(same_rule(auditor->object->abi, &found->rule, &truth->rule) &&
+		 (!audit->is_extended ||
+		  has_saves(&audit->table, auditor->object->arch, found->start, &truth->saves))));
+}
+
 static void audit_span(struct auditor *auditor, const struct function *function, const struct span *truth)
 {
+	bool needs_other_form = truth->kind == SPAN_RULE && needs_extension(&truth->rule) &&
+				!auditor->audit->is_extended;
 	struct audit *audit = auditor->audit;
+	struct span found = { .end = truth->start };
 
-	for (u64 pc = truth->start, end; pc < truth->end; pc = end) {
-		struct sframe_rule rule;
-		enum span_kind kind = span_kind_of(look_up(auditor, pc, &rule, &end));
-		struct disagreement found;
+	while (found.end < truth->end) {
+		found.start = found.end;
+		found.kind = span_kind_of(look_up(auditor, found.start, &found.rule, &found.end));
+		found.end = MIN(found.end, truth->end);
 
-		end = MIN(end, truth->end);
-		if (kind == truth->kind &&
-		    (kind != SPAN_RULE || same_rule(auditor->object->abi, &rule, &truth->rule))) {
-			*(kind == SPAN_INEXPRESSIBLE ? &audit->inexpressible : &audit->right) += end - pc;
-			continue;
+		if (found.kind == SPAN_INEXPRESSIBLE && (truth->kind == SPAN_INEXPRESSIBLE || needs_other_form)) {
+			audit->inexpressible += found.end - found.start;
+			audit->extensible += needs_other_form ? found.end - found.start : 0;
+		} else if (is_right(auditor, truth, &found)) {
+			audit->right += found.end - found.start;
+		} else if (may_be_equivalent(auditor, function, truth, &found)) {
+			audit->unchecked += found.end - found.start;
+		} else {
+			note_disagreement(auditor, function, truth, &found);
 		}
-
-		*(kind == SPAN_INEXPRESSIBLE ? &audit->missing : &audit->wrong) += end - pc;
-		if (kind == SPAN_INEXPRESSIBLE && function->is_stub)
-			audit->usual_missing += end - pc;
-		if (kind == SPAN_RULE && is_linkers_mistake(auditor, pc, &rule))
-			audit->usual_wrong += end - pc;
-		if (!auditor->usable)
-			continue;
-		found = (struct disagreement){ function->spans.items[0].start, pc, end, "", "" };
-		if (kind != SPAN_INEXPRESSIBLE)
-			format_kind(found.in_table, kind, &rule);
-		format_kind(found.in_truth, truth->kind, &truth->rule);
-		record(audit, &found);
 	}
 }
 
-/* Up to LIMIT there is no CFI, so only a claim to be a signal trampoline can be checked. */
+static void note_source(struct audit *audit, const struct span *span)
+{
+	struct range *last = audit->wrong_cfi.count ? &audit->wrong_cfi.items[audit->wrong_cfi.count - 1] : NULL;
+
+	if (span->kind != SPAN_INEXPRESSIBLE)
+		audit->sources.bytes[span->source] += span->end - span->start;
+	if (span->corrects_cfi && last && last->end == span->start)
+		last->end = span->end;
+	else if (span->corrects_cfi)
+		vector_push(&audit->wrong_cfi, (struct range){ span->start, span->end });
+}
+
+/* Up to LIMIT no rule is known, so only a claim to be a signal trampoline can be checked. */
 static void audit_undescribed(struct auditor *auditor, u64 limit)
 {
 	struct audit *audit = auditor->audit;
@@ -202,7 +262,8 @@ static void audit_undescribed(struct auditor *auditor, u64 limit)
 			audit->unchecked += end - pc;
 		} else {
 			audit->wrong += end - pc;
-			record(audit, &(struct disagreement){ pc, pc, end, "signal trampoline", "no entry" });
+			record(audit, &(struct disagreement){ pc, pc, end, "signal trampoline", "no entry",
+							      SOURCE_INSTRUCTIONS });
 		}
 	}
 }
@@ -214,6 +275,7 @@ static void audit_function(const struct function *function, void *context)
 	audit_undescribed(auditor, function->spans.items[0].start);
 	vector_for_each(span, &function->spans) {
 		audit_span(auditor, function, span);
+		note_source(auditor->audit, span);
 		auditor->reached = span->end;
 	}
 }
@@ -232,7 +294,11 @@ static bool audit_bytes(struct audit *audit, const struct unwind_info *info)
 	if (ok)
 		audit_undescribed(&auditor, UINT64_MAX);
 	text_free(&auditor.text);
-	return ok && (!audit->disagreements.failed || fail_for_memory(object->problem));
+
+	audit->sources.none = audit_text_size(audit);
+	for (size_t i = 0; i < NR_SOURCES; i++)
+		audit->sources.none -= audit->sources.bytes[i];
+	return ok && ((!audit->disagreements.failed && !audit->wrong_cfi.failed) || fail_for_memory(object->problem));
 }
 
 bool audit_table(struct audit *audit, const struct unwind_info *info, const struct sframe_memory *table)
@@ -245,8 +311,14 @@ bool audit_table(struct audit *audit, const struct unwind_info *info, const stru
 	return !audit->has_table || audit_bytes(audit, info);
 }
 
+bool audit_sources(struct audit *audit, const struct unwind_info *info)
+{
+	return audit_bytes(audit, info);
+}
+
 void audit_free(struct audit *audit)
 {
+	free(audit->wrong_cfi.items);
 	free(audit->disagreements.items);
 }
 

@@ -31,23 +31,75 @@ static struct cfi_register located(enum sframe_base base, u64 reg, u64 offset, b
 	return (struct cfi_register){ CFI_LOCATION, { base, reg, (s32)offset, deref } };
 }
 
+static bool take_operation(struct cursor *code, u8 op)
+{
+	return !cursor_at_end(code) && *code->at == op && take_byte(code);
+}
+
+static bool take_register_and_offset(struct cursor *code, u64 *reg, u64 *offset)
+{
+	u8 op = cursor_at_end(code) ? 0 : *code->at;
+
+	if (op != DW_OP_bregx && (op < DW_OP_breg0 || op > DW_OP_breg31))
+		return false;
+	take_byte(code);
+	*reg = op == DW_OP_bregx ? take_uleb128(code) : (u64)op - DW_OP_breg0;
+	*offset = take_sleb128(code);
+	return true;
+}
+
+static bool take_constant(struct cursor *code, u64 *value)
+{
+	u8 op = cursor_at_end(code) ? 0 : *code->at;
+
+	if (op >= DW_OP_lit0 && op <= DW_OP_lit31)
+		*value = take_byte(code) - DW_OP_lit0;
+	else if (take_operation(code, DW_OP_consts) || take_operation(code, DW_OP_constu))
+		*value = take_leb128(code, op == DW_OP_consts);
+	else
+		return false;
+	return true;
+}
+
 /* Understands a register plus an offset, dereferenced at most once in all. */
 static struct cfi_register from_expression(struct cursor code, bool is_address)
 {
-	u8 op = take_byte(&code);
-	u64 reg = op == DW_OP_bregx ? take_uleb128(&code) : (u64)op - DW_OP_breg0;
-	u64 offset = take_sleb128(&code);
-	bool deref = is_address;
+	u64 reg, offset;
+	bool deref;
 
-	if (op != DW_OP_bregx && (op < DW_OP_breg0 || op > DW_OP_breg31))
+	if (!take_register_and_offset(&code, &reg, &offset))
 		return too_complex;
-	if (!deref && !cursor_at_end(&code) && *code.at == DW_OP_deref) {
-		take_byte(&code);
-		deref = true;
-	}
-	if (code.overrun || !cursor_at_end(&code))
+	deref = is_address || take_operation(&code, DW_OP_deref);
+	return code.overrun || !cursor_at_end(&code) ? too_complex : located(SFRAME_FROM_REG, reg, offset, deref);
+}
+
+/* For the CFA also [register + offset + index * scale] + addend, as OpenSSL and OCaml write it. */
+static struct cfi_register from_cfa_expression(struct cursor code, struct cfi_state *state)
+{
+	struct cfi_register plain = from_expression(code, false);
+	u64 reg, offset, index = 0, index_offset = 0, scale = 0, addend = 0;
+
+	state->cfa_index = state->cfa_index_scale = state->cfa_addend = 0;
+	if (plain.how == CFI_LOCATION || !take_register_and_offset(&code, &reg, &offset))
+		return plain;
+	if (take_register_and_offset(&code, &index, &index_offset) &&
+	    !(take_constant(&code, &scale) && scale && take_operation(&code, DW_OP_mul) &&
+	      take_operation(&code, DW_OP_plus)))
 		return too_complex;
-	return located(SFRAME_FROM_REG, reg, offset, deref);
+	if (!take_operation(&code, DW_OP_deref))
+		return too_complex;
+	if (take_operation(&code, DW_OP_plus_uconst))
+		addend = take_uleb128(&code);
+	else if (take_constant(&code, &addend) && !take_operation(&code, DW_OP_plus))
+		return too_complex;
+
+	if (code.overrun || !cursor_at_end(&code) || index_offset || index > UINT8_MAX || scale > UINT8_MAX ||
+	    (s64)addend != (s32)addend)
+		return too_complex;
+	state->cfa_index = index;
+	state->cfa_index_scale = scale;
+	state->cfa_addend = addend;
+	return located(SFRAME_FROM_REG, reg, offset, true);
 }
 
 static struct cfi_register current_cfa(const struct cfi_state *state, const struct sframe_abi *abi)
@@ -105,18 +157,25 @@ static enum span_kind current_rule(const struct machine *machine, struct sframe_
 		.cfa = cfa.location, .ra = ra.location, .fp = fp.location,
 		.ra_signed = state->ra_signed, .signal = machine->caller_is_interrupted,
 	};
+	if (state->cfa_form == CFA_EXPRESSION) {
+		rule->cfa_index = state->cfa_index;
+		rule->cfa_index_scale = state->cfa_index_scale;
+		rule->cfa_addend = state->cfa_addend;
+	}
 	return SPAN_RULE;
 }
 
-static void add_plt_spans(struct machine *machine, u64 end, struct sframe_rule *rule)
+static void add_plt_spans(struct machine *machine, struct span span)
 {
-	for (u64 pc = MAX(machine->pc, machine->wanted_from), next; pc < end; pc = next) {
+	for (u64 pc = MAX(span.start, machine->wanted_from), end = span.end, next; pc < end; pc = next) {
 		u64 entry = pc - pc % PLT_ENTRY_SIZE;
 		bool pushed = pc - entry >= machine->state.plt_pushed_from;
 
 		next = entry + (pushed ? PLT_ENTRY_SIZE : machine->state.plt_pushed_from);
-		rule->cfa.offset = pushed ? 16 : 8;
-		add_span(machine->function, pc, MIN(next, end), SPAN_RULE, rule);
+		span.start = pc;
+		span.end = MIN(next, end);
+		span.rule.cfa.offset = pushed ? 16 : 8;
+		append_span(machine->function, &span);
 	}
 }
 
@@ -137,8 +196,7 @@ static bool begins_with_call(const struct machine *machine)
 static void advance(struct machine *machine, u64 distance)
 {
 	u64 end = distance < machine->end - machine->pc ? machine->pc + distance : machine->end;
-	struct sframe_rule rule;
-	enum span_kind kind;
+	struct span span = { machine->pc, end, .source = SOURCE_CFI, .saves = machine->state.saves };
 
 	if (end == machine->pc)
 		return;
@@ -146,11 +204,11 @@ static void advance(struct machine *machine, u64 distance)
 	if (machine->pc == machine->start)
 		machine->caller_is_interrupted = machine->common->signal && !begins_with_call(machine);
 
-	kind = current_rule(machine, &rule);
-	if (kind == SPAN_RULE && machine->state.cfa_form == CFA_PLT)
-		add_plt_spans(machine, end, &rule);
+	span.kind = current_rule(machine, &span.rule);
+	if (span.kind == SPAN_RULE && machine->state.cfa_form == CFA_PLT)
+		add_plt_spans(machine, span);
 	else
-		add_span(machine->function, machine->pc, end, kind, &rule);
+		append_span(machine->function, &span);
 	machine->pc = end;
 }
 
@@ -175,18 +233,33 @@ static struct cfi_register *tracked(const struct machine *machine, struct cfi_st
 	return reg == machine->code.abi->sp_reg ? &state->sp : NULL;
 }
 
+/* Where REG is among the saves, or -1. */
+static int save_index(const struct machine *machine, u64 reg)
+{
+	u32 callee_saved = machine->common->arch->callee_saved;
+
+	return reg < 32 && callee_saved >> reg & 1 ? __builtin_popcount(callee_saved & ((1U << reg) - 1)) : -1;
+}
+
 static void set_register(struct machine *machine, u64 reg, struct cfi_register value)
 {
 	struct cfi_register *slot = tracked(machine, &machine->state, reg);
+	int index = save_index(machine, reg);
 
 	if (slot)
 		*slot = value;
+	if (index >= 0)
+		machine->state.saves.at[index] = value.how == CFI_LOCATION ? save_at(&value.location) :
+						 SFRAME_SAVE_LOST;
 }
 
 static void restore_register(struct machine *machine, u64 reg)
 {
+	int index = save_index(machine, reg);
 	struct cfi_state initial;
 
+	if (index >= 0)
+		machine->state.saves.at[index] = machine->common->initial.saves.at[index];
 	if (!tracked(machine, &machine->state, reg))
 		return;
 	initial = machine->common->initial;
@@ -253,7 +326,7 @@ static void define_cfa_by_expression(struct machine *machine, struct cursor expr
 		      arch->is_plt_expression(expression.at, expression.end - expression.at, &state->plt_pushed_from);
 
 	state->cfa_form = is_plt ? CFA_PLT : CFA_EXPRESSION;
-	state->cfa_expression = from_expression(expression, false);
+	state->cfa_expression = from_cfa_expression(expression, state);
 }
 
 static bool run_cfa_instruction(struct machine *machine, u8 op)

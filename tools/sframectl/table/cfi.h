@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Interpret DWARF call frame instructions, in one pass, for the registers that SFrame has. */
+/* Interpret DWARF call frame instructions, in one pass, for the registers that a table has. */
 #ifndef TABLE_CFI_H
 #define TABLE_CFI_H
 
@@ -28,8 +28,11 @@ struct cfi_state {
 	enum cfa_form cfa_form;
 	u64 cfa_reg, cfa_offset;
 	struct cfi_register cfa_expression;
+	u8 cfa_index, cfa_index_scale;	/* These three go with the expression, as in a rule. */
+	s32 cfa_addend;
 	u8 plt_pushed_from;	/* From this byte of each PLT entry on, one more word is pushed. */
 	struct cfi_register ra, fp, sp;
+	struct saves saves;
 	bool ra_signed;
 	bool lost;		/* An instruction was not understood. */
 };

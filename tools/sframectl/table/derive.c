@@ -2,14 +2,20 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "table/correct.h"
 #include "table/derive.h"
-#include "table/eh-frame.h"
 #include "table/stubs.h"
+#include "table/uncharted.h"
 
 /* In a program that is not position-independent, glibc has an empty function after _start. */
 #define EMPTY_FUNCTION_SIZE 8
 
 struct derivation {
+	const struct object *object;
+	struct uncharted *uncharted;
+	size_t next_found;
+	struct corrector corrector;
+	u64 text_start;
 	function_visitor *visit;
 	void *context;
 	struct function function;
@@ -46,15 +52,38 @@ static void emit(struct derivation *derivation, u64 limit)
 }
 
 /* They begin .text, or follow the cold code and _start that linkers put first. */
-static void try_crtstuff(struct derivation *derivation, const struct object *object, u64 text, u64 limit)
+static void try_crtstuff(struct derivation *derivation, u64 limit)
 {
-	u64 addr = roundup(MAX(derivation->reached, text), object->arch->crtstuff_alignment);
+	const struct object *object = derivation->object;
+	u64 addr = roundup(MAX(derivation->reached, derivation->text_start), object->arch->crtstuff_alignment);
 
 	if (addr < limit) {
 		scan_crtstuff(object, addr, limit, &derivation->function);
 		if (derivation->function.spans.count)
 			derivation->crtstuff_to_come = object->arch->nr_crtstuff_with_cfi;
 		emit(derivation, limit);
+	}
+}
+
+/* Up to LIMIT, where a stub section or an FDE begins. */
+static void describe_gap(struct derivation *derivation, u64 limit)
+{
+	const struct uncharted *uncharted = derivation->uncharted;
+
+	try_crtstuff(derivation, limit);
+	for (; uncharted && derivation->next_found < uncharted->functions.count; derivation->next_found++) {
+		const struct found_function *found = &uncharted->functions.items[derivation->next_found];
+		u64 before = derivation->reached;
+
+		if (found->start >= limit)
+			break;
+		for (size_t i = 0; i < found->nr_spans; i++)
+			append_span(&derivation->function, &uncharted->spans.items[found->first_span + i]);
+		derivation->function.uses_key_b = found->uses_key_b;
+		derivation->function.is_stub = false;
+		emit(derivation, limit);
+		if (derivation->reached != before)
+			try_crtstuff(derivation, limit);
 	}
 }
 
@@ -76,18 +105,20 @@ static bool is_from_start_file(const struct object *object, const struct eh_fram
 		fde->end - fde->start <= EMPTY_FUNCTION_SIZE);
 }
 
-static void describe_fde(struct derivation *derivation, const struct object *object,
-			 const struct cfi_common *common, const struct fde *fde)
+static void describe_fde(struct derivation *derivation, const struct cfi_common *common, const struct fde *fde)
 {
 	if (derivation->crtstuff_to_come) {
 		derivation->crtstuff_to_come--;
 		derivation->function.is_stub = true;
 	}
-	if (common->signal && is_sigreturn_stub(object, fde->start, fde->end))
-		add_span(&derivation->function, fde->start, fde->end, SPAN_SIGNAL_TRAMPOLINE, NULL);
+	if (common->signal && is_sigreturn_stub(derivation->object, fde->start, fde->end))
+		append_span(&derivation->function,
+			    &(struct span){ fde->start, fde->end, SPAN_SIGNAL_TRAMPOLINE, .source = SOURCE_CFI });
 	else if (!cfi_run(common, fde->instructions, fde->start, fde->end, derivation->reached,
 			  &derivation->function))
 		derivation->lacks_memory = true;
+	else if (derivation->uncharted && fde->start >= derivation->reached)
+		correct_function(&derivation->corrector, fde, &derivation->function);
 	emit(derivation, UINT64_MAX);
 }
 
@@ -100,12 +131,19 @@ bool derive_rules(const struct unwind_info *info, function_visitor *visit, void 
 {
 	const struct eh_frame *frames = info->frames;
 	const struct object *object = info->object;
-	struct derivation derivation = { .visit = visit, .context = context, .function.is_stub = true };
-	VECTOR(GElf_Shdr) stubs = { 0 };
 	const GElf_Shdr *text = find_section(object, ".text");
-	u64 text_start = text ? text->sh_addr : 0;
+	struct derivation derivation = {
+		.object = object, .uncharted = info->uncharted, .text_start = text ? text->sh_addr : 0,
+		.visit = visit, .context = context, .function.is_stub = true,
+	};
+	VECTOR(GElf_Shdr) stubs = { 0 };
 	size_t next_stub = 0;
 
+	if (info->uncharted && frames->fdes.count)
+		derivation.corrector = (struct corrector){
+			.workshop = &info->uncharted->workshop,
+			.next = frames->fdes.items, .end = frames->fdes.items + frames->fdes.count,
+		};
 	vector_for_each(section, &object->sections)
 		if (is_stub_section(object, section))
 			vector_push(&stubs, *section);
@@ -119,21 +157,22 @@ bool derive_rules(const struct unwind_info *info, function_visitor *visit, void 
 		for (; next_stub < stubs.count && stubs.items[next_stub].sh_addr < start; next_stub++) {
 			if (stubs.items[next_stub].sh_addr + stubs.items[next_stub].sh_size <= derivation.reached)
 				continue;
-			try_crtstuff(&derivation, object, text_start, stubs.items[next_stub].sh_addr);
+			describe_gap(&derivation, stubs.items[next_stub].sh_addr);
 			scan_stubs(object, &stubs.items[next_stub], &derivation.function);
 			emit(&derivation, start);
 		}
-		try_crtstuff(&derivation, object, text_start, start);
+		describe_gap(&derivation, start);
 		if (!fde || fde->end <= derivation.reached)
 			continue;
 		derivation.function.is_stub = is_from_start_file(object, frames, fde) ||
 			(next_stub < stubs.count && lies_in(&stubs.items[next_stub], start)) ||
 			(next_stub && lies_in(&stubs.items[next_stub - 1], start));
-		describe_fde(&derivation, object, &frames->commons.items[fde->common], fde);
+		describe_fde(&derivation, &frames->commons.items[fde->common], fde);
 	}
 	free(stubs.items);
 	free(derivation.function.spans.items);
-	if (derivation.lacks_memory || stubs.failed || derivation.function.spans.failed)
+	if (derivation.lacks_memory || stubs.failed || derivation.function.spans.failed ||
+	    (info->uncharted && info->uncharted->workshop.lacks_memory))
 		return fail_for_memory(object->problem);
 	return true;
 }

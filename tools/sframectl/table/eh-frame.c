@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "table/eh-frame.h"
-#include "util/hash.h"
 
 /* Bytes of the file, and where they are loaded. */
 struct region {
@@ -229,44 +228,12 @@ static bool read_entries(struct unwind_info *info, const struct region *region)
 	return !info->frames->fdes.failed || fail_for_memory(object->problem);
 }
 
-bool unwind_info_read(struct unwind_info *info, const struct object *object)
+bool eh_frame_read(struct unwind_info *info)
 {
-	struct eh_frame *frames = calloc(1, sizeof(*frames));
 	struct region region;
 
-	*info = (struct unwind_info){ .object = object, .frames = frames };
-	if (!frames)
-		return fail_for_memory(object->problem);
-	if (!find_eh_frame(object, &region))
-		return decline(object->problem, "no .eh_frame");
-	if (!read_entries(info, &region))
+	if (find_eh_frame(info->object, &region) && !read_entries(info, &region))
 		return false;
-	if (!frames->fdes.count && info->nr_unread)
-		return fail(object->problem, "every function in .eh_frame has a CIE of an unknown kind");
-	if (!frames->fdes.count)
-		return decline(object->problem, "no function in .eh_frame");
-
-	vector_sort(&frames->fdes, compare_fdes);
+	vector_sort(&info->frames->fdes, compare_fdes);
 	return true;
-}
-
-void unwind_info_free(struct unwind_info *info)
-{
-	if (!info->frames)
-		return;
-	free(info->frames->commons.items);
-	free(info->frames->fdes.items);
-	free(info->frames);
-}
-
-u64 unwind_info_hash(const struct unwind_info *info)
-{
-	u64 hash = SFRAME_HASH_START;
-
-	vector_for_each(common, &info->frames->commons)
-		hash = sframe_hash(sframe_hash(hash, common->code_factor), common->data_factor);
-	vector_for_each(fde, &info->frames->fdes)
-		hash = hash_bytes(sframe_hash(sframe_hash(hash, fde->start), fde->end), fde->instructions.at,
-				  fde->instructions.end - fde->instructions.at);
-	return hash;
 }

@@ -18,4 +18,7 @@ struct eh_frame {
 	VECTOR(struct fde) fdes;
 };
 
+/* Fill in INFO's frames, which are empty.  An object need not have any. */
+bool eh_frame_read(struct unwind_info *info);
+
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "format.h"
 #include "table/derive.h"
+#include "table/saves.h"
 #include "table/stubs.h"
 #include "table/text.h"
 
@@ -20,7 +22,7 @@ struct index_entry {
 
 struct words {
 	unsigned int count, width_code;
-	u32 values[6];
+	u32 values[8];
 };
 
 static void append(struct new_table *table, u64 value, unsigned int size)
@@ -119,14 +121,20 @@ static void flexible_words(const struct sframe_abi *abi, const struct sframe_rul
 		add_flexible(words, &rule->fp, rule->fp.offset);
 }
 
-static void add_row(struct new_table *table, const struct span *span, bool flexible)
+static void add_row(struct new_table *table, const struct span *span, u8 type)
 {
 	const struct sframe_abi *abi = table->object->abi;
 	struct words words = { 0 };
 	u8 info = 0;
 
 	if (span->kind == SPAN_RULE) {
-		(flexible ? flexible_words : default_words)(abi, &span->rule, &words);
+		if (type == FUNC_TYPE_EXTENDED) {
+			u32 index = span->rule.cfa_index | span->rule.cfa_index_scale << INDEX_SCALE_SHIFT;
+
+			add_offset(&words, span->rule.cfa_addend);
+			add_word(&words, index, width_code(index));
+		}
+		(type == FUNC_TYPE_DEFAULT ? default_words : flexible_words)(abi, &span->rule, &words);
 		info |= span->rule.ra_signed ? ROW_RA_SIGNED : 0;
 		info |= span->rule.cfa.reg != abi->fp_reg ? ROW_CFA_FROM_SP : 0;
 	}
@@ -137,38 +145,68 @@ static void add_row(struct new_table *table, const struct span *span, bool flexi
 	table->nr_rows++;
 }
 
+/* Neighbours can differ in no more than their source, or the registers that they save. */
+static bool begins_row(const struct span *spans, size_t i)
+{
+	return spans[i].kind != SPAN_SIGNAL_TRAMPOLINE &&
+	       (!i || spans[i].kind != spans[i - 1].kind ||
+		(spans[i].kind == SPAN_RULE && !same_rule(NULL, &spans[i].rule, &spans[i - 1].rule)));
+}
+
+static u8 type_for(const struct sframe_abi *abi, const struct span *span)
+{
+	if (span->kind != SPAN_RULE || fits_default_row(abi, &span->rule))
+		return FUNC_TYPE_DEFAULT;
+	return needs_extension(&span->rule) ? FUNC_TYPE_EXTENDED : FUNC_TYPE_FLEXIBLE;
+}
+
 /* SPANS are either one signal trampoline, or rules and outermost frames. */
 static void add_entry(struct new_table *table, const struct span *spans, size_t count,
 		      bool uses_key_b)
 {
 	u64 start = spans[0].start, size = spans[count - 1].end - start;
-	unsigned int pc_code = width_code(spans[count - 1].start - start);
-	bool trampoline = spans[0].kind == SPAN_SIGNAL_TRAMPOLINE;
-	bool signal = trampoline, flexible = false;
+	bool signal = spans[0].kind == SPAN_SIGNAL_TRAMPOLINE;
+	unsigned int nr_rows = 0, pc_code = 0;
+	u8 type = FUNC_TYPE_DEFAULT;
 
 	for (size_t i = 0; i < count; i++) {
-		if (spans[i].kind == SPAN_RULE) {
-			flexible |= !fits_default_row(table->object->abi, &spans[i].rule);
-			signal |= spans[i].rule.signal;
-		}
+		table->sources.bytes[spans[i].source] += spans[i].end - spans[i].start;
+		if (!begins_row(spans, i))
+			continue;
+		nr_rows++;
+		pc_code = width_code(spans[i].start - start);
+		type = MAX(type, type_for(table->object->abi, &spans[i]));
+		signal |= spans[i].kind == SPAN_RULE && spans[i].rule.signal;
 	}
 
 	vector_push(&table->index, (struct index_entry){ start, size, table->rows.count });
+	if (table->saves)
+		add_save_list(table->saves, table->object, spans, count);
 	table->covered_bytes += size;
-	append(table, trampoline ? 0 : count, 2);
+	append(table, nr_rows, 2);
 	append(table, pc_code | (signal ? FUNC_SIGNAL : 0) | (uses_key_b ? FUNC_KEY_B : 0), 1);
-	append(table, flexible ? FUNC_TYPE_FLEXIBLE : FUNC_TYPE_DEFAULT, 1);
+	append(table, type, 1);
 	append(table, 0, 1);
 
-	for (size_t i = 0; i < count && !trampoline; i++) {
-		append(table, spans[i].start - start, 1 << pc_code);
-		add_row(table, &spans[i], flexible);
+	for (size_t i = 0; i < count; i++) {
+		if (begins_row(spans, i)) {
+			append(table, spans[i].start - start, 1 << pc_code);
+			add_row(table, &spans[i], type);
+		}
 	}
 }
 
-static bool is_row(const struct span *span)
+static bool is_row(const struct new_table *table, const struct span *span)
 {
-	return span->kind == SPAN_RULE || span->kind == SPAN_OUTERMOST;
+	return span->kind == SPAN_OUTERMOST ||
+	       (span->kind == SPAN_RULE && (table->saves || !needs_extension(&span->rule)));
+}
+
+/* The mark of a signal frame is an entry's, and a kernel that knows no extended entry is to lose no other row. */
+static bool can_share_entry(const struct span *a, const struct span *b)
+{
+	return a->kind != SPAN_RULE || b->kind != SPAN_RULE ||
+	       (a->rule.signal == b->rule.signal && needs_extension(&a->rule) == needs_extension(&b->rule));
 }
 
 /* An address whose rule cannot be stored becomes a gap between two entries. */
@@ -178,14 +216,14 @@ static void add_entries(struct new_table *table, const struct function *function
 
 	for (size_t count; span < end; span += count) {
 		count = 1;
-		while (is_row(span) && span + count < end && is_row(span + count) &&
-		       count < MAX_ROWS_PER_ENTRY)
+		while (is_row(table, span) && span + count < end && is_row(table, span + count) &&
+		       can_share_entry(span + count - 1, span + count) && count < MAX_ROWS_PER_ENTRY)
 			count++;
 
-		if (span->kind == SPAN_INEXPRESSIBLE)
-			table->inexpressible_bytes += span->end - span->start;
-		else
+		if (is_row(table, span) || span->kind == SPAN_SIGNAL_TRAMPOLINE)
 			add_entry(table, span, count, function->uses_key_b);
+		else
+			table->inexpressible_bytes += span->end - span->start;
 	}
 }
 
@@ -206,7 +244,26 @@ static void add_next(struct encoder *encoder, const struct function *function)
 	encoder->reached = function->spans.items[function->spans.count - 1].end;
 }
 
-/* Code that was built without .eh_frame has only its old entries, so keep those below LIMIT. */
+static void keep_old_rules(struct encoder *encoder, u64 start, u64 end)
+{
+	struct function function = { 0 };
+	struct span span = { .end = start, .source = SOURCE_CFI, .saves = all_lost() };
+
+	while (span.end < end) {
+		span.start = span.end;
+		span.kind = span_kind_of(sframe_lookup(encoder->old, span.start, &span.rule));
+		span.end = MIN(span.start + span.rule.extent, end);
+		if (span.kind == SPAN_SIGNAL_TRAMPOLINE && !is_sigreturn_stub(encoder->table->object, start, end))
+			span.kind = SPAN_INEXPRESSIBLE;
+		append_span(&function, &span);
+	}
+	if (function.spans.count)
+		add_next(encoder, &function);
+	encoder->lacks_memory |= function.spans.failed;
+	free(function.spans.items);
+}
+
+/* Code that was built without .eh_frame can have old entries, so keep what they say of the gap up to LIMIT. */
 static void keep_old_entries(struct encoder *encoder, u64 limit)
 {
 	u64 start;
@@ -214,23 +271,9 @@ static void keep_old_entries(struct encoder *encoder, u64 limit)
 
 	for (; encoder->old && sframe_entry_bounds(encoder->old, encoder->next_old, &start, &size) &&
 	       start < limit; encoder->next_old++) {
-		struct function function = { 0 };
-		struct sframe_rule rule;
-
-		if (start < encoder->reached || size > limit - start)
-			continue;
-		for (u64 pc = start; pc < start + size; pc += rule.extent) {
-			enum span_kind kind = span_kind_of(sframe_lookup(encoder->old, pc, &rule));
-
-			if (kind == SPAN_SIGNAL_TRAMPOLINE &&
-			    !is_sigreturn_stub(encoder->table->object, start, start + size))
-				kind = SPAN_INEXPRESSIBLE;
-			add_span(&function, pc, pc + rule.extent, kind, &rule);
-		}
-		if (function.spans.count)
-			add_next(encoder, &function);
-		encoder->lacks_memory |= function.spans.failed;
-		free(function.spans.items);
+		keep_old_rules(encoder, MAX(start, encoder->reached), MIN(start + size, limit));
+		if (start + size > limit)
+			break;
 	}
 }
 
@@ -250,19 +293,27 @@ static bool add_all(struct encoder *encoder, const struct unwind_info *info)
 		return false;
 	keep_old_entries(encoder, UINT64_MAX);
 	table->undescribed_bytes += text_between(&encoder->text, encoder->reached, UINT64_MAX);
+	table->sources.none = table->inexpressible_bytes + table->undescribed_bytes;
 
-	if (encoder->lacks_memory || table->index.failed || table->rows.failed)
+	if (encoder->lacks_memory || table->index.failed || table->rows.failed ||
+	    (table->saves && (table->saves->offsets.failed || table->saves->bytes.failed)))
 		return fail_for_memory(info->object->problem);
 	return table_size(table) <= UINT32_MAX ||
 	       fail(info->object->problem, "the table would exceed the format's limit of 4 GB");
 }
 
-bool encode_table(struct new_table *table, const struct unwind_info *info, const struct sframe_table *old)
+bool encode_table(struct new_table *table, const struct unwind_info *info, const struct sframe_table *old,
+		  enum table_form form)
 {
 	struct encoder encoder = { .table = table, .old = old };
 	bool ok;
 
 	*table = (struct new_table){ .object = info->object };
+	if (form == TABLE_EXTENDED) {
+		table->saves = calloc(1, sizeof(*table->saves));
+		if (!table->saves)
+			return fail_for_memory(info->object->problem);
+	}
 	ok = text_read(&encoder.text, info->object) && add_all(&encoder, info);
 	text_free(&encoder.text);
 	return ok;
@@ -270,13 +321,19 @@ bool encode_table(struct new_table *table, const struct unwind_info *info, const
 
 void free_table(struct new_table *table)
 {
+	if (table->saves) {
+		free(table->saves->offsets.items);
+		free(table->saves->bytes.items);
+	}
+	free(table->saves);
 	free(table->index.items);
 	free(table->rows.items);
 }
 
 u64 table_size(const struct new_table *table)
 {
-	return SFRAME_HEADER_SIZE + table->index.count * V3_INDEX_ENTRY_SIZE + table->rows.count;
+	return SFRAME_HEADER_SIZE + table->index.count * V3_INDEX_ENTRY_SIZE + table->rows.count +
+	       (table->saves ? EXTENSION_HEADER_SIZE + save_lists_size(table->saves) : 0);
 }
 
 double table_coverage(const struct new_table *table)
@@ -288,6 +345,7 @@ double table_coverage(const struct new_table *table)
 void place_table(const struct new_table *table, u64 addr, u8 *out)
 {
 	const struct sframe_abi *abi = table->object->abi;
+	u64 lists_size = table->saves ? save_lists_size(table->saves) : 0;
 	u8 *at = put_number(abi, out, MAGIC, 2);
 
 	*at++ = 3;
@@ -295,12 +353,16 @@ void place_table(const struct new_table *table, u64 addr, u8 *out)
 	*at++ = table->object->abi_id;
 	*at++ = 0;
 	*at++ = has_fixed_ra(abi) ? X86_RA_OFFSET : 0;
-	*at++ = 0;
+	*at++ = table->saves ? EXTENSION_HEADER_SIZE : 0;
 	at = put_number(abi, at, table->index.count, 4);
 	at = put_number(abi, at, table->nr_rows, 4);
 	at = put_number(abi, at, table->rows.count, 4);
-	at = put_number(abi, at, 0, 4);
-	at = put_number(abi, at, table->index.count * V3_INDEX_ENTRY_SIZE, 4);
+	at = put_number(abi, at, lists_size, 4);
+	at = put_number(abi, at, lists_size + table->index.count * V3_INDEX_ENTRY_SIZE, 4);
+	if (table->saves) {
+		place_save_lists(table->saves, abi, mempcpy(at, EXTENSION_SIGNATURE, EXTENSION_HEADER_SIZE));
+		at += EXTENSION_HEADER_SIZE + lists_size;
+	}
 
 	vector_for_each(entry, &table->index) {
 		at = put_number(abi, at, entry->start - (addr + (at - out)), 8);

@@ -3,26 +3,20 @@
 
 #include "table/stubs.h"
 
-static bool is_plt(const char *name)
-{
-	return !strcmp(name, ".plt") || !strcmp(name, ".plt.got") || !strcmp(name, ".plt.sec") ||
-	       !strcmp(name, ".iplt");
-}
-
 bool is_stub_section(const struct object *object, const GElf_Shdr *section)
 {
 	const char *name = section_name(object, section);
 
 	if (section->sh_size > UINT32_MAX || !is_code(object, section->sh_addr, section->sh_size))
 		return false;
-	return is_plt(name) || !strcmp(name, ".init") || !strcmp(name, ".fini");
+	return is_plt_section(object, section) || !strcmp(name, ".init") || !strcmp(name, ".fini");
 }
 
 void scan_stubs(const struct object *object, const GElf_Shdr *section, struct function *function)
 {
 	const struct code code = loaded_code(object, section->sh_addr, section->sh_size);
 
-	(is_plt(section_name(object, section)) ? object->arch->scan_plt : object->arch->scan_init)(&code, function);
+	(is_plt_section(object, section) ? object->arch->scan_plt : object->arch->scan_init)(&code, function);
 }
 
 void scan_crtstuff(const struct object *object, u64 addr, u64 limit, struct function *function)

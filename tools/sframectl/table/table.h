@@ -17,6 +17,7 @@ struct unwind_info {
 	const struct object *object;
 	size_t nr_unread;	/* Functions that are left out, because their CIE is not understood. */
 	struct eh_frame *frames;
+	struct uncharted *uncharted;	/* NULL on an architecture whose instructions are not analysed. */
 };
 
 /* This declines an object that describes no function.  Its table can still be audited. */
@@ -26,19 +27,34 @@ void unwind_info_free(struct unwind_info *info);
 /* Tells builds apart that have one build id, and is the same for a stripped copy. */
 u64 unwind_info_hash(const struct unwind_info *info);
 
-/* A table of version 3.  Its size is known before its address is. */
+/* Bytes of text, by where the knowledge of their rules comes from. */
+struct sources {
+	u64 bytes[NR_SOURCES], none;
+};
+
+enum table_form {
+	TABLE_PLAIN,		/* Version 3, which any reader of SFrame understands. */
+	TABLE_EXTENDED,		/* With rules and saved registers that only the store may have. */
+};
+
+/* Its size is known before its address is. */
 struct new_table {
 	const struct object *object;
 	VECTOR(struct index_entry) index;
 	VECTOR(u8) rows;
 	u64 nr_rows;
+	struct save_lists *saves;	/* NULL unless it is extended. */
 
 	/* These add up to the text. */
 	u64 covered_bytes, inexpressible_bytes, undescribed_bytes;
+
+	/* So do these; none is what the table does not cover. */
+	struct sources sources;
 };
 
 /* OLD is NULL, or a valid table, whose entries stay where INFO has nothing to say. */
-bool encode_table(struct new_table *table, const struct unwind_info *info, const struct sframe_table *old);
+bool encode_table(struct new_table *table, const struct unwind_info *info, const struct sframe_table *old,
+		  enum table_form form);
 void free_table(struct new_table *table);
 
 u64 table_size(const struct new_table *table);
@@ -54,6 +70,7 @@ struct disagreement {
 	u64 function, start, end;
 	char in_table[RULE_TEXT_SIZE];
 	char in_truth[RULE_TEXT_SIZE];
+	enum rule_source source;
 };
 
 /* A table, validated and held against the unwind information at every address. */
@@ -63,9 +80,13 @@ struct audit {
 	struct sframe_memory memory;
 	struct sframe_table table;
 	u64 table_size;
+	bool is_extended;
 
-	/* The bytes of code that .eh_frame, and the instructions of stubs, describe. */
+	/* The bytes of code whose rules are known. */
 	u64 right, wrong, missing, inexpressible;
+
+	/* Of the inexpressible, what an extended table could say. */
+	u64 extensible;
 
 	/* The rest of the text, with an entry in the table and without. */
 	u64 unchecked, undescribed;
@@ -73,13 +94,20 @@ struct audit {
 	/* Of the wrong and the missing, what any table from the GNU assembler and linker has. */
 	u64 usual_wrong, usual_missing;
 
+	/* Whatever the table says. */
+	struct sources sources;
+	VECTOR(struct range) wrong_cfi;
+
 	VECTOR(struct disagreement) disagreements;
 };
 
 /* TABLE is NULL for the object's own.  A defect in it is a finding, and no failure. */
 bool audit_table(struct audit *audit, const struct unwind_info *info, const struct sframe_memory *table);
 
-/* This frees only the disagreements. */
+/* An audit that has found no table has stopped there.  This gives it its sources and wrong_cfi. */
+bool audit_sources(struct audit *audit, const struct unwind_info *info);
+
+/* This frees only the two lists. */
 void audit_free(struct audit *audit);
 
 /* The bytes of text, without the padding between functions. */

@@ -6,13 +6,13 @@
 
 static int compare_ranges(const void *a, const void *b)
 {
-	return COMPARE(((const struct text_range *)a)->start, ((const struct text_range *)b)->start);
+	return COMPARE(((const struct range *)a)->start, ((const struct range *)b)->start);
 }
 
 static void add_range(struct text *text, u64 start, u64 size)
 {
 	if (size && is_code(text->object, start, size))
-		vector_push(&text->ranges, (struct text_range){ start, start + size });
+		vector_push(&text->ranges, (struct range){ start, start + size });
 }
 
 bool text_read(struct text *text, const struct object *object)
@@ -41,7 +41,7 @@ void text_free(struct text *text)
 	free(text->ranges.items);
 }
 
-static u64 size_after_padding(const struct object *object, u64 start, u64 size)
+u64 size_after_padding(const struct object *object, u64 start, u64 size)
 {
 	struct code rest = loaded_code(object, start, size);
 
@@ -55,7 +55,7 @@ u64 text_between(struct text *text, u64 start, u64 end)
 	u64 size = 0;
 
 	for (; text->next < text->ranges.count; text->next++) {
-		const struct text_range *range = &text->ranges.items[text->next];
+		const struct range *range = &text->ranges.items[text->next];
 		u64 from = MAX(start, range->start), to = MIN(end, range->end);
 
 		if (from < to)

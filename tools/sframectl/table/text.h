@@ -5,19 +5,18 @@
 
 #include "elf/object.h"
 
-struct text_range {
-	u64 start, end;
-};
-
 /* The executable sections, or for want of any, the executable segments. */
 struct text {
 	const struct object *object;
-	VECTOR(struct text_range) ranges;
+	VECTOR(struct range) ranges;
 	size_t next;
 };
 
 bool text_read(struct text *text, const struct object *object);
 void text_free(struct text *text);
+
+/* What is left of the SIZE bytes of code from START on, after the padding that they begin with. */
+u64 size_after_padding(const struct object *object, u64 start, u64 size);
 
 /*
  * Return the bytes of text from START, where a function ends, to END, less the

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+test-programs: $(t)/agreement/agreement
+$(eval $(call program,flow/libstepper.so,stepper,-shared -fPIC $(bind_now) -Xlinker -Bsymbolic $(sframectl_flags) \
+  $(decoder)/step.c $(common)/lib/check.c $(shared_table) $(table_libraries),$(shared_table) $(decoder)/step.c))

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Rules from instructions: find the functions in code that nothing describes, and trace them. */
+#ifndef FLOW_INFER_H
+#define FLOW_INFER_H
+
+#include "flow/rule.h"
+#include "flow/survey.h"
+
+/* For an object whose architecture has an instruction set.  End it whether or not this succeeds. */
+bool workshop_begin(struct workshop *workshop, const struct object *object);
+void workshop_end(struct workshop *workshop);
+
+/* One instruction that has been given SPAN. */
+struct finding {
+	const struct span *span;
+	const struct instruction *instruction;
+	const struct state *state;
+	bool fp_is_scratch, is_proved;
+};
+
+struct task {
+	/* Sorted, and apart. */
+	const struct range *open;
+	size_t nr_open;
+
+	/* Where functions are known to begin, sorted.  They need not be open. */
+	const u64 *starts;
+	size_t nr_starts;
+
+	/* Gets the functions in order of address.  Some of their spans can be without a rule. */
+	void (*take_function)(const struct function *function, void *context);
+
+	/* Optional. */
+	void (*observe)(const struct finding *finding, void *context);
+	void *context;
+};
+
+/* These two give up when the budget is gone, which is no failure.  The workshop says if memory was lacking. */
+void infer_rules(struct workshop *workshop, const struct task *task);
+
+/* Only observe the one function that fills TASK's one range, and only if it changes its frame at all. */
+void trace_one_function(struct workshop *workshop, const struct task *task);
+
+#endif

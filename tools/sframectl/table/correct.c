@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <sys/param.h>
+
+#include "table/correct.h"
+
+/* Hand-written code comes in runs. */
+#define NEIGHBOURHOOD (64 * 1024)
+
+struct correction {
+	const struct machine *machine;
+	const struct function *function;
+
+	/* Where the CFI is shown to be wrong, and where it is only not shown to be right. */
+	VECTOR(struct span) replacements, likely_replacements;
+	bool loses_frame;
+};
+
+static bool is_usual(const struct sframe_abi *abi, const struct span *span)
+{
+	return span->kind == SPAN_RULE && !needs_extension(&span->rule) &&
+	       (span->rule.cfa.reg == abi->sp_reg || span->rule.cfa.reg == abi->fp_reg);
+}
+
+/* CFI that says that nothing ever changes, or that has a rule which compilers seldom need. */
+static bool is_suspect(const struct sframe_abi *abi, const struct function *function)
+{
+	vector_for_each(span, &function->spans)
+		if (!is_usual(abi, span))
+			return true;
+	return function->spans.count == 1;
+}
+
+static bool begins_as_called(const struct sframe_abi *abi, const struct function *function)
+{
+	const struct sframe_rule entry = entry_rule(abi);
+
+	return function->spans.count && function->spans.items->kind == SPAN_RULE &&
+	       same_rule(abi, &function->spans.items->rule, &entry);
+}
+
+/*
+ * GCC goes on saying that it is saved where it points, after an epilogue has
+ * restored it.  The kernel allows for that.
+ */
+static bool saves_fp_through_itself(const struct sframe_abi *abi, const struct span *cfi)
+{
+	return cfi->kind == SPAN_RULE && cfi->rule.fp.base == SFRAME_FROM_REG && cfi->rule.fp.reg == abi->fp_reg;
+}
+
+static int compare_with_span(const void *key, const void *item)
+{
+	const struct span *span = item;
+	u64 addr = *(const u64 *)key;
+
+	return addr < span->start ? -1 : addr >= span->end;
+}
+
+static void judge_instruction(const struct finding *finding, void *context)
+{
+	struct correction *correction = context;
+	const struct machine *machine = correction->machine;
+	const struct function *function = correction->function;
+	const struct span *cfi = bsearch(&finding->span->start, function->spans.items, function->spans.count,
+					 sizeof(*cfi), compare_with_span);
+	struct span replacement = *finding->span;
+	enum verdict verdict;
+
+	correction->loses_frame |= replacement.kind != SPAN_RULE;
+	if (!finding->is_proved || !cfi)
+		return;
+
+	/* Of a frame pointer that is in its register, CFI can also know a copy that has been popped. */
+	verdict = judge_span(machine, finding->state, saves_fp_through_itself(machine->abi, cfi) ||
+			     (cfi->rule.fp.base != SFRAME_UNCHANGED && replacement.rule.fp.base == SFRAME_UNCHANGED),
+			     cfi);
+	replacement.corrects_cfi = cfi->kind == SPAN_RULE;
+	if (verdict == RULE_FAILS)
+		vector_push(&correction->replacements, replacement);
+	else if (verdict == RULE_MAY_HOLD && replacement.kind == SPAN_RULE && cfi->kind != SPAN_OUTERMOST &&
+		 !cfi->rule.cfa_index_scale)
+		vector_push(&correction->likely_replacements, replacement);
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+	return COMPARE(((const struct span *)a)->start, ((const struct span *)b)->start);
+}
+
+/* Append what the spans from *NEXT on say from START to END. */
+static void copy_spans(struct function *to, const struct span **next, u64 start, u64 end)
+{
+	while (start < end) {
+		struct span part;
+
+		while ((*next)->end <= start)
+			++*next;
+		part = **next;
+		part.start = start;
+		start = part.end = MIN(part.end, end);
+		append_span(to, &part);
+	}
+}
+
+static void apply(struct correction *correction, struct function *function, const struct range *range)
+{
+	struct function corrected = { .uses_key_b = function->uses_key_b };
+	const struct span *next = function->spans.items;
+	u64 reached = range->start;
+
+	vector_sort(&correction->replacements, compare_spans);
+	vector_for_each(replacement, &correction->replacements) {
+		copy_spans(&corrected, &next, reached, replacement->start);
+		append_span(&corrected, replacement);
+		reached = replacement->end;
+	}
+	copy_spans(&corrected, &next, reached, range->end);
+	free(function->spans.items);
+	*function = corrected;
+}
+
+static bool correct(struct workshop *workshop, struct function *function)
+{
+	const struct range range = { function->spans.items[0].start,
+				     function->spans.items[function->spans.count - 1].end };
+	struct correction correction = { .machine = &workshop->machine, .function = function };
+
+	trace_one_function(workshop, &(struct task){ .open = &range, .nr_open = 1, .observe = judge_instruction,
+						     .context = &correction });
+
+	/* A function that switches stacks, as longjmp does, has CFI for a frame that its instructions do not show. */
+	if (!correction.loses_frame)
+		vector_for_each(replacement, &correction.likely_replacements)
+			vector_push(&correction.replacements, *replacement);
+	if (correction.replacements.count)
+		apply(&correction, function, &range);
+
+	workshop->lacks_memory |= correction.replacements.failed || correction.likely_replacements.failed;
+	free(correction.replacements.items);
+	free(correction.likely_replacements.items);
+	return correction.replacements.count;
+}
+
+/* A CFA that is loaded and then added to.  Looking for its bytes is much quicker than running the CFI twice. */
+static bool is_hand_written(const struct fde *fde)
+{
+	static const u8 ending[] = { DW_OP_deref, DW_OP_plus_uconst };
+	const u8 *start = fde->instructions.at;
+	const u8 *found = memmem(start, fde->instructions.end - start, ending, sizeof(ending));
+
+	return found && memchr(start, DW_CFA_def_cfa_expression, found - start);
+}
+
+void correct_function(struct corrector *corrector, const struct fde *fde, struct function *function)
+{
+	const struct sframe_abi *abi = corrector->workshop->machine.abi;
+
+	for (; corrector->next < corrector->end && corrector->next->start < fde->start + NEIGHBOURHOOD;
+	     corrector->next++)
+		if (is_hand_written(corrector->next))
+			corrector->suspicious_until = MAX(corrector->suspicious_until,
+							  corrector->next->end + NEIGHBOURHOOD);
+
+	if (function->spans.failed || function->is_stub || !begins_as_called(abi, function))
+		return;
+	if (is_suspect(abi, function)) {
+		if (correct(corrector->workshop, function))
+			corrector->suspicious_until = MAX(corrector->suspicious_until, fde->end + NEIGHBOURHOOD);
+	} else if (fde->start < corrector->suspicious_until) {
+		correct(corrector->workshop, function);
+	}
+}
