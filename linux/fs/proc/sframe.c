@@ -16,13 +16,24 @@
 struct sframe_reader {
 	struct mm_struct	*mm;
 	bool			locked;
+	struct sframe_range	lent;
 };
 
 static const char * const state_names[] = {
 	[SFRAME_TABLE_UNREAD]	= "unread",
 	[SFRAME_TABLE_OK]	= "ok",
 	[SFRAME_TABLE_BAD]	= "bad",
+	[SFRAME_TABLE_LENT]	= "lent",
 };
+
+/* Lent tables are shown in the gaps between the registered ranges. */
+static struct sframe_range *range_from(struct sframe_reader *reader, unsigned long addr)
+{
+	struct sframe_range *own = sframe_range_from(reader->mm, addr);
+	unsigned long end = own ? own->text_start : ULONG_MAX;
+
+	return sframe_lent_range_in(reader->mm, addr, end, &reader->lent) ? &reader->lent : own;
+}
 
 static void *sframe_seq_start(struct seq_file *m, loff_t *pos)
 {
@@ -35,7 +46,7 @@ static void *sframe_seq_start(struct seq_file *m, loff_t *pos)
 		return ERR_PTR(-EINTR);
 	}
 	reader->locked = true;
-	return sframe_range_from(reader->mm, *pos);
+	return range_from(reader, *pos);
 }
 
 static void sframe_seq_stop(struct seq_file *m, void *v)
@@ -56,7 +67,7 @@ static void *sframe_seq_next(struct seq_file *m, void *v, loff_t *pos)
 
 	*pos = range->text_end;
 	if (!mmap_lock_is_contended(reader->mm) && !need_resched())
-		return sframe_range_from(reader->mm, *pos);
+		return range_from(reader, *pos);
 
 	/* A seek goes through the whole list in one call. */
 	sframe_seq_stop(m, v);

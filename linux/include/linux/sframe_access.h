@@ -31,6 +31,8 @@ struct sframe_wish {
  * @may_wait: the next read may have a page fault served after all
  * @range:    the range whose table the walk is reading, if any
  * @unmapped: the last mapping in which a page was not mapped; empty if none
+ * @lent:     if not NULL, @unmapped is everything, and addresses are offsets into this
+ * @lent_end: the end of those
  * @wish:     for a later walk
  * @view:     for reads from the page cache
  */
@@ -39,6 +41,8 @@ struct sframe_memory {
 	bool				may_wait;
 	const struct sframe_range	*range;
 	struct sframe_span		unmapped;
+	const u8			*lent;
+	size_t				lent_end;
 	struct sframe_wish		wish;
 	struct sframe_page_view		view;
 };

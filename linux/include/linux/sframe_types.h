@@ -10,6 +10,7 @@ enum sframe_table_state {
 	SFRAME_TABLE_UNREAD,
 	SFRAME_TABLE_OK,
 	SFRAME_TABLE_BAD,
+	SFRAME_TABLE_LENT,
 };
 
 /*

@@ -107,6 +107,17 @@ static inline unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsi
 
 #endif /* CONFIG_STACKTRACE_SETUP */
 
+#ifdef CONFIG_SFRAME_LENDING
+bool sframe_lent_range_in(struct mm_struct *mm, unsigned long start, unsigned long end,
+			  struct sframe_range *range);
+#else
+static inline bool sframe_lent_range_in(struct mm_struct *mm, unsigned long start,
+					unsigned long end, struct sframe_range *range)
+{
+	return false;
+}
+#endif
+
 #ifdef CONFIG_SFRAME_PERF_LEAF
 void sframe_finish_callchain(struct perf_event *event, struct perf_callchain_entry *entry);
 #else

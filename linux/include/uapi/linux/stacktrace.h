@@ -18,6 +18,9 @@
 #define STACKTRACE_UNREGISTER_SFRAME		2
 #define STACKTRACE_REGISTER_SFRAME_BATCH	3
 #define STACKTRACE_UNREGISTER_SFRAME_BATCH	4
+#define STACKTRACE_OPEN_LENDER			5
+#define STACKTRACE_BEGIN_LOAN			6
+#define STACKTRACE_LEND_SFRAME			7
 
 /* The table has a mapping to itself, which the kernel takes over and may unmap. */
 #define STACKTRACE_SFRAME_STORED		(1U << 0)
@@ -46,5 +49,41 @@ struct stacktrace_sframe {
 };
 
 #define STACKTRACE_SFRAME_SIZE_VER0		48
+
+/**
+ * struct stacktrace_segment - a part of a file that a lent table describes
+ * @offset:       where in the file it starts
+ * @length:       its length in bytes
+ * @table_offset: where the table would have to lie, as an offset into the file,
+ *                for the function addresses that it yields to be offsets too
+ */
+struct stacktrace_segment {
+	__u64	offset;
+	__u64	length;
+	__s64	table_offset;
+};
+
+/**
+ * struct stacktrace_loan - a table for a file
+ * @ticket:       what %STACKTRACE_BEGIN_LOAN gave for the file
+ * @table_start:  address of the SFrame table, which is copied
+ * @table_length: its length in bytes
+ * @segments:     address of an array of &struct stacktrace_segment
+ * @nr_segments:  their number, from 1 to %STACKTRACE_MAX_SEGMENTS
+ * @fd:           the file
+ *
+ * The caller passes the size of the structure, so it can grow at the end.
+ */
+struct stacktrace_loan {
+	__u64	ticket;
+	__u64	table_start;
+	__u64	table_length;
+	__u64	segments;
+	__u32	nr_segments;
+	__s32	fd;
+};
+
+#define STACKTRACE_LOAN_SIZE_VER0		40
+#define STACKTRACE_MAX_SEGMENTS			16
 
 #endif /* _UAPI_LINUX_STACKTRACE_H */

@@ -23,3 +23,6 @@ obj-y += prefetch.o
 obj-y += generation.o
 obj-$(CONFIG_SFRAME_RULE_CACHE) += cache.o cpu_cache.o recall.o remember.o
 obj-$(CONFIG_SFRAME_PAGE_CACHE) += pagecache.o
+
+# Tables for files, from outside the process
+obj-$(CONFIG_SFRAME_LENDING) += borrow.o lender.o lent.o loans.o

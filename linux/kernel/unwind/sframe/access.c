@@ -89,6 +89,14 @@ bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void
 	return read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len);
 }
 
+static bool read_lent(const struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+{
+	if (len > memory->lent_end || addr > memory->lent_end - len)
+		return false;
+	memcpy(buf, memory->lent + array_index_nospec(addr, memory->lent_end - len + 1), len);
+	return true;
+}
+
 /*
  * The same, before any access: where one page was not mapped, the next is unlikely
  * to be.  But code can have a breakpoint that its file has not.
@@ -96,6 +104,8 @@ bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void
 bool sframe_read_near_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf,
 			       size_t len)
 {
+	if (IS_ENABLED(CONFIG_SFRAME_LENDING) && memory->lent)
+		return read_lent(memory, addr, buf, len);
 	sframe_spend(memory, COST_COPY);
 	if (!memory->may_wait && sframe_in_table(memory->range, addr) &&
 	    (read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len)))

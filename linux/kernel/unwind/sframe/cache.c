@@ -96,26 +96,14 @@ void sframe_cache_add(struct sframe_cache *cache, const struct sframe_cached_rul
 	set[0] = *rule;
 }
 
-/**
- * sframe_cache_follow - go up a stack for as long as the cache has the rules
- * @cache:      the cache
- * @generation: of the task's registrations; not 0
- * @stack:      where to read
- * @frame:      where to begin; becomes the first frame that was not recorded
- * @entries:    gets the address of each frame whose rule was followed
- * @room:       how many it can take, at least 1
- * @outermost:  set if the last of them has no caller
- *
- * A recorded frame has a rule, so it lies in registered code.  The caller must
- * check the one that @frame is left at.  No page fault is served.
- *
- * Return: the number of addresses.
- */
-unsigned int sframe_cache_follow(struct sframe_cache *cache, u64 generation,
-				 struct sframe_memory *stack, struct sframe_frame *frame,
-				 unsigned long *entries, unsigned int room, bool *outermost)
+/* The rules are cached by their distance from @origin. */
+static __always_inline unsigned int follow(struct sframe_cache *cache, u64 generation, u64 origin,
+					   struct sframe_memory *stack, struct sframe_frame *frame,
+					   unsigned long *entries, unsigned int room,
+					   bool *outermost)
 {
-	struct sframe_cached_rule *rule = find_rule(cache, generation, sframe_lookup_pc(frame));
+	struct sframe_cached_rule *rule =
+		find_rule(cache, generation, sframe_lookup_pc(frame) - origin);
 	u64 pc = frame->pc, sp = frame->sp, fp = frame->fp;
 	unsigned long *next = entries, *end = entries + room;
 	struct sframe_window window;
@@ -148,7 +136,7 @@ unsigned int sframe_cache_follow(struct sframe_cache *cache, u64 generation,
 		pc = sframe_arch_strip(ra);
 		sp = caller_sp;
 		fp = caller_fp;
-		rule = find_callers_rule(cache, rule, generation, pc - 1);
+		rule = find_callers_rule(cache, rule, generation, pc - 1 - origin);
 	} while (++next < end && rule);
 	sframe_close_window();
 
@@ -156,3 +144,35 @@ unsigned int sframe_cache_follow(struct sframe_cache *cache, u64 generation,
 		*frame = (struct sframe_frame){ .pc = pc, .sp = sp, .fp = fp };
 	return next - entries;
 }
+
+/**
+ * sframe_cache_follow - go up a stack for as long as the cache has the rules
+ * @cache:      the cache
+ * @generation: of the task's registrations; not 0
+ * @stack:      where to read
+ * @frame:      where to begin; becomes the first frame that was not recorded
+ * @entries:    gets the address of each frame whose rule was followed
+ * @room:       how many it can take, at least 1
+ * @outermost:  set if the last of them has no caller
+ *
+ * A recorded frame has a rule, so it lies in registered code.  The caller must
+ * check the one that @frame is left at.  No page fault is served.
+ *
+ * Return: the number of addresses.
+ */
+unsigned int sframe_cache_follow(struct sframe_cache *cache, u64 generation,
+				 struct sframe_memory *stack, struct sframe_frame *frame,
+				 unsigned long *entries, unsigned int room, bool *outermost)
+{
+	return follow(cache, generation, 0, stack, frame, entries, room, outermost);
+}
+
+#ifdef CONFIG_SFRAME_LENDING
+/* The same within lent text that starts at @origin. */
+unsigned int sframe_cache_follow_lent(struct sframe_cache *cache, u64 generation, u64 origin,
+				      struct sframe_memory *stack, struct sframe_frame *frame,
+				      unsigned long *entries, unsigned int room, bool *outermost)
+{
+	return follow(cache, generation, origin, stack, frame, entries, room, outermost);
+}
+#endif

@@ -46,6 +46,9 @@ void sframe_cache_add(struct sframe_cache *cache, const struct sframe_cached_rul
 unsigned int sframe_cache_follow(struct sframe_cache *cache, u64 generation,
 				 struct sframe_memory *stack, struct sframe_frame *frame,
 				 unsigned long *entries, unsigned int room, bool *outermost);
+unsigned int sframe_cache_follow_lent(struct sframe_cache *cache, u64 generation, u64 origin,
+				      struct sframe_memory *stack, struct sframe_frame *frame,
+				      unsigned long *entries, unsigned int room, bool *outermost);
 
 /* The cache of the processor that the caller runs on. */
 struct sframe_cache *sframe_get_cache(void);

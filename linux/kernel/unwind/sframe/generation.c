@@ -14,11 +14,22 @@
 static atomic64_t last_generation;
 static siphash_key_t private_key __ro_after_init;
 
+u64 sframe_new_generation(void)
+{
+	return atomic64_inc_return(&last_generation);
+}
+
+/* A name for one case of @generation, which nobody can make collide with another. */
+u64 sframe_derive_generation(u64 generation, u64 first, u64 second)
+{
+	return siphash_3u64(generation, first, second, &private_key) | BIT_ULL(63);
+}
+
 /* No generation is used twice, so the rules that were cached under the old one are dead. */
 void sframe_next_generation(struct sframe_registry *registry)
 {
 	/* Pairs with the acquire in sframe_generation(). */
-	smp_store_release(&registry->generation, atomic64_inc_return(&last_generation));
+	smp_store_release(&registry->generation, sframe_new_generation());
 }
 
 /* From now on, this process neither gives rules to its relatives nor takes any. */
@@ -48,8 +59,8 @@ u64 sframe_generation(bool *is_private)
 	generation = smp_load_acquire(&registry->generation);
 	if (likely(!*is_private))
 		return generation;
-	return siphash_3u64(generation, current->tgid, current->group_leader->start_time,
-			    &private_key) | BIT_ULL(63);
+	return sframe_derive_generation(generation, current->tgid,
+					current->group_leader->start_time);
 }
 
 /* This moves with any change to the mappings or the registry, and is odd during one. */

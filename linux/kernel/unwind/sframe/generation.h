@@ -16,6 +16,8 @@ enum sframe_constancy {
 	SFRAME_FILE_BYTES,	/* Its relatives too. */
 };
 
+u64 sframe_new_generation(void);
+u64 sframe_derive_generation(u64 generation, u64 first, u64 second);
 void sframe_next_generation(struct sframe_registry *registry);
 u64 sframe_generation(bool *is_private);
 void sframe_keep_rules_private(void);

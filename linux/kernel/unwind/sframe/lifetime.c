@@ -11,6 +11,7 @@
 #include <linux/hugetlb_inline.h>
 #include <linux/sched.h>
 
+#include "lending.h"
 #include "registry.h"
 
 /* Text is remapped an object at a time; holes beyond these just end their ranges. */
@@ -245,6 +246,8 @@ void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
  */
 void sframe_mmap(struct mm_struct *mm, unsigned long start, unsigned long len, bool requested)
 {
+	if (sframe_is_lending())
+		sframe_spoil_loans_if_writable(mm, start);
 	if (mm->sframe && unlikely(mm->sframe->nr_entries[SFRAME_SUSPENDED]))
 		review_text(mm, start, start + len,
 			    requested ? FILLED_ON_REQUEST : FILLED_BY_CHANCE);

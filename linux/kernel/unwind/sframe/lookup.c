@@ -5,6 +5,7 @@
  * This file also builds in user space; see <linux/sframe_access.h>.
  */
 #include "generation.h"
+#include "lending.h"
 #include "lookup.h"
 #include "rule_cache.h"
 
@@ -21,7 +22,7 @@ bool sframe_enter_range(struct sframe_walk *walk, unsigned long pc)
 	sframe_spend(walk->memory, SFRAME_COST_SEARCH);
 	mappings = sframe_mappings_count();
 	if (!sframe_find_range(pc, &walk->range))
-		return false;
+		return sframe_is_lending() && sframe_enter_lent_range(walk, pc);
 	walk->mappings = mappings;
 	walk->header_read = false;
 	walk->is_changeable = false;
@@ -38,6 +39,8 @@ bool sframe_enter_code(struct sframe_walk *walk, unsigned long pc)
 	if (!sframe_find_code(pc, &walk->code))
 		return false;
 	walk->code_is_bare = !sframe_has_range(walk->code.start, walk->code.end);
+	if (sframe_is_lending() && sframe_may_have_lent_text(pc))
+		walk->code_is_bare = false;
 	return true;
 }
 
@@ -98,6 +101,21 @@ static bool is_an_answer(enum sframe_status status)
 	       status == SFRAME_SIGNAL_TRAMPOLINE;
 }
 
+static enum sframe_status read_registered_rule(struct sframe_walk *walk, unsigned long pc,
+					       struct sframe_rule *rule)
+{
+	enum sframe_status status;
+
+	if (sframe_in_lent_range(walk))
+		return SFRAME_NO_ENTRY;
+	status = read_rule(walk, pc, rule);
+	if (walk->range.has_beneath && !is_an_answer(status))
+		status = read_rule_beneath(walk, pc, rule, status);
+	else
+		sframe_remember_rule(walk, pc, status, rule);
+	return status;
+}
+
 /* As sframe_lookup(), for an address that the walk has entered if it could. */
 enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 				  struct sframe_rule *rule)
@@ -111,12 +129,9 @@ enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 		return SFRAME_OK;
 	}
 
-	status = read_rule(walk, pc, rule);
-	if (walk->range.has_beneath && !is_an_answer(status))
-		status = read_rule_beneath(walk, pc, rule, status);
-	else
-		sframe_remember_rule(walk, pc, status, rule);
-
+	status = read_registered_rule(walk, pc, rule);
+	if (!is_an_answer(status) && sframe_is_lending())
+		status = sframe_look_up_lent(walk, pc, rule, status);
 	if (status == SFRAME_OK) {
 		walk->rule_pc = pc;
 		walk->rule = *rule;
@@ -129,10 +144,12 @@ bool sframe_look_up_saves(struct sframe_walk *walk, unsigned long pc, struct sfr
 {
 	bool found;
 
+	if (sframe_in_lent_range(walk))
+		return sframe_look_up_lent_saves(walk, pc, saves);
 	sframe_spend(walk->memory, SFRAME_COST_LOOKUP);
 	walk->memory->may_wait = walk->may_wait;
 	found = read_header(walk) == SFRAME_OK &&
 		sframe_lookup_saves(&walk->table, pc - walk->range.bias, saves);
 	sframe_restore_patience(walk);
-	return found;
+	return found || (sframe_is_lending() && sframe_look_up_lent_saves(walk, pc, saves));
 }

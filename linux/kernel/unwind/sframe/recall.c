@@ -6,6 +6,7 @@
  */
 #include "cache.h"
 #include "generation.h"
+#include "lending.h"
 #include "rule_cache.h"
 #include "trust.h"
 
@@ -23,6 +24,15 @@ static unsigned int run_cache(struct sframe_walk *walk, unsigned long *entries, 
 
 	if (!cache)
 		return 0;
+
+	if (sframe_in_lent_range(walk)) {
+		if (walk->lent.generation)
+			nr = sframe_cache_follow_lent(cache, walk->lent.generation,
+						      walk->lent.span.start, walk->memory,
+						      &walk->frame, entries, room, outermost);
+		sframe_put_cache();
+		return nr;
+	}
 
 	/* From here on, nothing is added under a generation that this task has left. */
 	generation = sframe_generation(&is_private);

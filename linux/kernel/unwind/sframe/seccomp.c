@@ -8,12 +8,25 @@
  * becomes a plain refusal.  The loader does not mind one.
  */
 #include <linux/compat.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
 #include <linux/seccomp.h>
+#include <asm/syscall.h>
 #include <asm/unistd.h>
 
 #include "internal.h"
 
 int sysctl_stacktrace_setup_unfiltered __read_mostly;
+
+/* Whatever the sysctl says, a sandbox gets only the ops that act on its own address space. */
+static bool is_exempt(void)
+{
+	unsigned long args[6];
+
+	syscall_get_arguments(current, current_pt_regs(), args);
+	return READ_ONCE(sysctl_stacktrace_setup_unfiltered) &&
+	       (int)args[0] <= STACKTRACE_UNREGISTER_SFRAME_BATCH;
+}
 
 /* Given the filters' @verdict on the current system call @nr, return the one to apply. */
 u32 sframe_seccomp_verdict(int nr, u32 verdict)
@@ -24,7 +37,7 @@ u32 sframe_seccomp_verdict(int nr, u32 verdict)
 		return verdict;
 	if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
 		return verdict;
-	if (READ_ONCE(sysctl_stacktrace_setup_unfiltered))
+	if (is_exempt())
 		return SECCOMP_RET_ALLOW;
 	return action == SECCOMP_RET_ERRNO ? verdict : SECCOMP_RET_ERRNO | ENOSYS;
 }

@@ -15,6 +15,22 @@
 #define SFRAME_COST_STEP	450
 
 /**
+ * struct sframe_lent_text - what a process has mapped of a segment with a lent table
+ * @span:       where that is
+ * @bias:       where the table would lie
+ * @generation: the name that its rules are cached under, or 0 if they are not
+ * @mapping:    the file; only ever compared
+ * @ticket:     names the loan
+ */
+struct sframe_lent_text {
+	struct sframe_span		span;
+	unsigned long			bias;
+	u64				generation;
+	const struct address_space	*mapping;
+	u64				ticket;
+};
+
+/**
  * struct sframe_walk - the state of one walk; zero but for the first seven
  * @memory:            the task's
  * @regs:              of the topmost frame; later, of the last one that a signal stopped
@@ -32,6 +48,7 @@
  * @header:            the result of reading that, if @header_read
  * @header_read:       a look-up in @range has needed the header
  * @is_changeable:     @range's rules have turned out not to be for the cache
+ * @lent:              the lent text that it met last, which @range may stand for
  * @rule_pc:           the last address for which a table gave a rule, or 0
  * @rule:              that rule
  * @code:              the executable mapping that it met last outside any range
@@ -63,6 +80,7 @@ struct sframe_walk {
 	enum sframe_status	header;
 	bool			header_read;
 	bool			is_changeable;
+	struct sframe_lent_text	lent;
 	unsigned long		rule_pc;
 	struct sframe_rule	rule;
 	struct sframe_code	code;

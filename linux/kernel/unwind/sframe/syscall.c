@@ -9,6 +9,7 @@
 #include <asm/unistd.h>
 
 #include "internal.h"
+#include "lending.h"
 #include "ranges.h"
 
 int sysctl_stacktrace_setup __read_mostly = 1;
@@ -139,6 +140,12 @@ SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
 		fallthrough;
 	case STACKTRACE_UNREGISTER_SFRAME_BATCH:
 		return run_batch(op, addr_start, addr_length, text_start, text_length);
+	case STACKTRACE_OPEN_LENDER:
+	case STACKTRACE_BEGIN_LOAN:
+	case STACKTRACE_LEND_SFRAME:
+		if (!IS_ENABLED(CONFIG_SFRAME_LENDING))
+			return -EOPNOTSUPP;
+		return sframe_lending_op(op, addr_start, addr_length, text_start, text_length);
 	default:
 		return -EINVAL;
 	}

@@ -69,6 +69,43 @@ struct stacktrace_sframe
 # define STACKTRACE_SFRAME_STORED (1U << 0)
 #endif
 
+#ifndef STACKTRACE_OPEN_LENDER
+
+/* Return a descriptor through which tables can be lent for files, to
+   every process that maps them.  The other arguments are 0.  */
+# define STACKTRACE_OPEN_LENDER 5
+
+/* Note the state of a file, before reading it.  The arguments are that
+   descriptor, the file's, where to put a 64-bit ticket, and 0.  */
+# define STACKTRACE_BEGIN_LOAN 6
+
+/* Lend a table for the file, unless that has changed since.  The
+   arguments are the first descriptor, a struct stacktrace_loan, the size
+   of that, and 0.  */
+# define STACKTRACE_LEND_SFRAME 7
+
+struct stacktrace_segment
+{
+  __uint64_t offset;
+  __uint64_t length;
+  __int64_t table_offset;	/* Where in the file the table would lie.  */
+};
+
+struct stacktrace_loan
+{
+  __uint64_t ticket;
+  __uint64_t table_start;
+  __uint64_t table_length;
+  __uint64_t segments;		/* The address of an array of the above.  */
+  __uint32_t nr_segments;
+  __int32_t fd;
+};
+
+# define STACKTRACE_LOAN_SIZE_VER0 40
+# define STACKTRACE_MAX_SEGMENTS 16
+
+#endif /* !STACKTRACE_OPEN_LENDER */
+
 __BEGIN_DECLS
 
 /* <unistd.h> hides syscall from strictly conforming programs.  */

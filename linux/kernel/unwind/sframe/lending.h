@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the walker, the system call and mmap() know of lent tables.
+ *
+ * This file also builds in user space, which has none.
+ */
+#ifndef _SFRAME_LENDING_H
+#define _SFRAME_LENDING_H
+
+#include "state.h"
+
+struct mm_struct;
+struct sframe_lent_table;
+
+#ifdef CONFIG_SFRAME_LENDING
+
+#include <linux/jump_label.h>
+
+DECLARE_STATIC_KEY_FALSE(sframe_lending);
+
+static __always_inline bool sframe_is_lending(void)
+{
+	return static_branch_unlikely(&sframe_lending);
+}
+
+/* A range that stands for lent text has no table in the task's memory. */
+static __always_inline bool sframe_in_lent_range(const struct sframe_walk *walk)
+{
+	return !walk->range.table_end;
+}
+
+#else /* !CONFIG_SFRAME_LENDING */
+
+static __always_inline bool sframe_is_lending(void)
+{
+	return false;
+}
+
+static __always_inline bool sframe_in_lent_range(const struct sframe_walk *walk)
+{
+	return false;
+}
+
+#endif /* CONFIG_SFRAME_LENDING */
+
+/* borrow.c; call these only where one of the two above is true. */
+bool sframe_enter_lent_range(struct sframe_walk *walk, unsigned long pc);
+enum sframe_status sframe_look_up_lent(struct sframe_walk *walk, unsigned long pc,
+				       struct sframe_rule *rule, enum sframe_status own_status);
+bool sframe_look_up_lent_saves(struct sframe_walk *walk, unsigned long pc,
+			       struct sframe_saves *saves);
+bool sframe_open_lent_table(struct sframe_lent_table *table);
+
+/* lent.c */
+bool sframe_find_lent_text(unsigned long addr, struct sframe_lent_text *text);
+bool sframe_may_have_lent_text(unsigned long addr);
+const struct sframe_lent_table *sframe_table_of_text(const struct sframe_lent_text *text);
+
+/* loans.c */
+void sframe_spoil_loans_if_writable(struct mm_struct *mm, unsigned long addr);
+
+/* lender.c */
+long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
+		       unsigned long reserved);
+
+#endif /* _SFRAME_LENDING_H */
