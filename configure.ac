@@ -79,6 +79,10 @@ AC_CHECK_HEADER([elfutils/libdw.h], [],
   [DS_PROBLEM([build], [libdw.h is missing (Debian: libdw-dev)])])
 AC_CHECK_HEADER([json-c/json.h], [],
   [DS_PROBLEM([build], [json-c/json.h is missing (Debian: libjson-c-dev)])])
+AC_CHECK_HEADER([nettle/sha2.h], [],
+  [DS_PROBLEM([build], [nettle/sha2.h is missing (Debian: nettle-dev)])])
+AC_CHECK_HEADER([seccomp.h], [],
+  [DS_PROBLEM([build], [seccomp.h is missing (Debian: libseccomp-dev)])])
 # Zydis does not run on big-endian machines.
 AS_IF([test "$arch" != s390x],
   [AC_CHECK_HEADER([Zydis/Zydis.h], [AC_DEFINE([HAVE_ZYDIS])],

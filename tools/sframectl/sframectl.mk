@@ -5,9 +5,10 @@
 sframectl: out/sframectl
 
 sframectl_dir := $(srcdir)/tools/sframectl
+unit_dir = $(prefix)/lib/systemd/system
 
 # A file includes from its own directory and from those before it; "make lint" sees to that.
-sframectl_layers := util arch elf flow table store process commands
+sframectl_layers := util arch elf flow table store process lend commands
 
 omitted_sources := $(if $(zydis_library),,$(sframectl_dir)/arch/x86_64-instructions.c)
 
@@ -21,7 +22,7 @@ sframectl_headers := $(wildcard $(sframectl_dir)/*/*.h) $(decoder_headers) $(abi
   $(srcdir)/elf/dl-sframe-format.h
 sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
 # "sframectl cache" goes by its own build id to renew the tables that another build made.
-sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -ljson-c
+sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -ljson-c -lnettle -lseccomp
 
 # $(call objects,VARIANT,SOURCES), which $(call variant,VARIANT,COMPILER) says how to make.
 objects = $(patsubst $(srcdir)/%.c,out/objects/$(1)/%.o,$(2))
@@ -46,3 +47,4 @@ out/build/sframectl: $(call objects,build,$(sframectl_sources))
 
 install-sframectl: out/sframectl
 	install -C -D $< '$(DESTDIR)$(bindir)/sframectl'
+	install -C -D -m 644 -t '$(DESTDIR)$(unit_dir)' $(sframectl_dir)/sframectl-lend.service

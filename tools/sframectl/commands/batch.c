@@ -6,14 +6,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "commands/batch.h"
 #include "util/allocate.h"
 #include "util/printable.h"
-
-#define TERMINAL_PROGRESS_SECONDS 1
-#define LOG_PROGRESS_SECONDS 10
+#include "util/progress.h"
 
 struct result {
 	bool ready, failed, flagged, passed_over;
@@ -112,23 +109,22 @@ static void *worker(void *data)
 /* Wait for a result.  Whenever *DUE passes, say how far the run has come. */
 static void await(struct run *run, const struct result *result, struct timespec *due)
 {
-	bool terminal = isatty(STDERR_FILENO), shown = false;
+	bool shown = false;
 
 	pthread_mutex_lock(&run->lock);
 	while (!result->ready) {
 		if (due->tv_sec && !pthread_cond_clockwait(&run->progress, &run->lock, CLOCK_MONOTONIC, due))
 			continue;
 		if (due->tv_sec) {
-			fprintf(stderr, "sframectl: %zu of %zu files%c", run->nr_finished,
-				run->list->files.count, terminal ? '\r' : '\n');
+			show_progress(run->nr_finished, run->list->files.count);
 			shown = true;
 		}
 		clock_gettime(CLOCK_MONOTONIC, due);
-		due->tv_sec += terminal ? TERMINAL_PROGRESS_SECONDS : LOG_PROGRESS_SECONDS;
+		due->tv_sec += progress_interval();
 	}
 	pthread_mutex_unlock(&run->lock);
-	if (shown && terminal)
-		fputs("\033[K", stderr);
+	if (shown)
+		clear_progress();
 }
 
 static void deliver(struct batch *batch, struct result *result, json_object *records)
@@ -150,18 +146,16 @@ static void deliver(struct batch *batch, struct result *result, json_object *rec
 	batch->nr_flagged += !result->failed && result->flagged;
 }
 
-static size_t count_threads(const struct batch *batch)
+size_t count_processors(void)
 {
 	cpu_set_t allowed;
 
-	if (batch->nr_threads)
-		return batch->nr_threads;
 	return sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : CPU_COUNT(&allowed);
 }
 
 void run_batch(struct batch *batch, const struct file_list *list, const char *flagged)
 {
-	size_t count = list->files.count, wanted = MIN(count_threads(batch), count), nr_threads = 0;
+	size_t count = list->files.count, wanted = MIN(batch->nr_threads ?: count_processors(), count), nr_threads = 0;
 	pthread_t *threads = allocated(calloc(wanted + 1, sizeof(*threads)));
 	struct run run = {
 		.batch = batch, .list = list,

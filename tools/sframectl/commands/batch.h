@@ -37,6 +37,9 @@ struct batch {
 	size_t nr_done, nr_flagged, nr_failed, nr_passed_over;
 };
 
+/* Those that we may run on. */
+size_t count_processors(void);
+
 /* FLAGGED says what the flagged files are, for the totals. */
 void run_batch(struct batch *batch, const struct file_list *list, const char *flagged);
 

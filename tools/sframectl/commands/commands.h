@@ -10,13 +10,19 @@
 int command_add(int argc, char **argv);
 int command_cache(int argc, char **argv);
 int command_check(int argc, char **argv);
+int command_lend(int argc, char **argv);
 int command_status(int argc, char **argv);
 
 /* What add, cache and check have in common.  It is their first child, and its input is a batch. */
 extern const struct argp_child batch_options[];
 
 /* Keys of options that have no letter. */
-enum { OPTION_JSON = 0x100, OPTION_MIN_COVERAGE, OPTION_ROOT };
+enum { OPTION_JSON = 0x100, OPTION_MEMORY_LIMIT, OPTION_MIN_COVERAGE, OPTION_ROOT, OPTION_TIME_LIMIT };
+
+#define MAX_JOBS 1024
+
+/* Exits unless TEXT is such a number.  LEAST is above 0. */
+long parse_number(struct argp_state *state, const char *option, const char *text, long least, long most);
 
 /* Rounded down, so that only all of it is 100.00. */
 static inline double shown_percentage(double percentage)

@@ -8,8 +8,6 @@
 #include "commands/commands.h"
 #include "util/allocate.h"
 
-#define MAX_THREADS 1024
-
 const char *argp_program_version = "sframectl " PACKAGE_VERSION;
 
 static const struct command {
@@ -19,21 +17,27 @@ static const struct command {
 	{ "add", command_add },
 	{ "cache", command_cache },
 	{ "check", command_check },
+	{ "lend", command_lend },
 	{ "status", command_status },
 };
+
+long parse_number(struct argp_state *state, const char *option, const char *text, long least, long most)
+{
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	if (*end || number < least || number > most)
+		argp_error(state, "%s takes a number from %ld to %ld", option, least, most);
+	return number;
+}
 
 static error_t parse_batch_option(int key, char *value, struct argp_state *state)
 {
 	struct batch *batch = state->input;
-	char *end;
-	long count;
 
 	switch (key) {
 	case 'j':
-		count = strtol(value, &end, 10);
-		if (*end || count < 1 || count > MAX_THREADS)
-			argp_error(state, "--jobs takes a number from 1 to %d", MAX_THREADS);
-		batch->nr_threads = count;
+		batch->nr_threads = parse_number(state, "--jobs", value, 1, MAX_JOBS);
 		return 0;
 	case OPTION_JSON:
 		batch->json = true;
@@ -62,7 +66,7 @@ const struct argp_child batch_options[] = {
 static error_t parse_command(int key, char *value, struct argp_state *state)
 {
 	if (key == ARGP_KEY_NO_ARGS)
-		argp_error(state, "name a command: add, cache, check or status");
+		argp_error(state, "name a command: add, cache, check, lend or status");
 	if (key != ARGP_KEY_ARG)
 		return ARGP_ERR_UNKNOWN;
 
@@ -92,6 +96,7 @@ int main(int argc, char **argv)
 		       "  add FILE|DIR...     give programs and libraries tables\n"
 		       "  cache [FILE|DIR...] store such tables for ld.so, and leave the files alone\n"
 		       "  check FILE|DIR...   validate tables, and hold them against the code\n"
+		       "  lend [-- CMD...]    lend the kernel tables for all that is running\n"
 		       "  status PID          say why a process's stacks are cut\n\n"
 		       "Each has its own --help.  See also sframectl(1).",
 	};

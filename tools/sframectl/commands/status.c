@@ -77,19 +77,21 @@ static bool report_process(const struct process *process, double seconds, FILE *
 	records = json_add_array(document, "mappings");
 	vector_for_each(mapping, &process->mappings) {
 		json_object *record = json_append(records, json_record());
-		bool registered = mapping->registration != NOT_REGISTERED;
+		bool registered = mapping->registration != NOT_REGISTERED, lent = mapping->registration == LENT;
 		char *path = printable(mapping->path);
 
 		fprintf(text, "%" PRIx64 "-%" PRIx64 " %-14s %s\n", mapping->start, mapping->end,
-			registered ? "registered" : "not registered", *path ? path : "(anonymous)");
+			lent ? "lent" : registered ? "registered" : "not registered", *path ? path : "(anonymous)");
 		json_set_address(record, "start", mapping->start);
 		json_set_address(record, "end", mapping->end);
 		json_set_string(record, "path", path);
 		json_set(record, "registered", json_object_new_boolean(registered));
+		if (lent)
+			json_set(record, "lent", json_object_new_boolean(true));
 		free(path);
 
 		report_origin(mapping, text, record);
-		if (diagnose_mapping(process, mapping, &found)) {
+		if (!lent && diagnose_mapping(process, mapping, &found)) {
 			report_diagnosis(&found, text, record);
 			to_do |= found.advice != NULL;
 		}

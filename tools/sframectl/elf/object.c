@@ -18,6 +18,16 @@ static bool truncated(struct object *object, const char *what)
 	return fail(object->problem, "truncated or corrupt: the file ends before %s", what);
 }
 
+/* IDENT has the first SIZE bytes of the file, or enough of them. */
+static bool check_identity(struct object *object, const unsigned char *ident, size_t size)
+{
+	if (size < SELFMAG || memcmp(ident, ELFMAG, SELFMAG))
+		return decline(object->problem, "not an ELF file");
+	if (size > EI_CLASS && ident[EI_CLASS] == ELFCLASS32)
+		return decline(object->problem, "a 32-bit file; SFrame is for 64-bit code");
+	return object->status.st_size >= (off_t)sizeof(Elf64_Ehdr) || truncated(object, "the ELF header does");
+}
+
 static bool open_elf(struct object *object, const char *path)
 {
 	unsigned char ident[EI_NIDENT];
@@ -35,14 +45,14 @@ static bool open_elf(struct object *object, const char *path)
 	size = pread(object->fd, ident, sizeof(ident), 0);
 	if (size < 0)
 		return fail_errno(object->problem, "cannot read");
-	if (size < SELFMAG || memcmp(ident, ELFMAG, SELFMAG))
-		return decline(object->problem, "not an ELF file");
-	if (size > EI_CLASS && ident[EI_CLASS] == ELFCLASS32)
-		return decline(object->problem, "a 32-bit file; SFrame is for 64-bit code");
-	if (object->status.st_size < (off_t)sizeof(Elf64_Ehdr))
-		return truncated(object, "the ELF header does");
-
+	if (!check_identity(object, ident, size))
+		return false;
 	object->elf = elf_begin(object->fd, ELF_C_READ_MMAP, NULL);
+	return true;
+}
+
+static bool read_header(struct object *object)
+{
 	if (!gelf_getehdr(object->elf, &object->header))
 		return fail(object->problem, "corrupt ELF header");
 	object->bytes = (const u8 *)elf_rawfile(object->elf, &object->size);
@@ -130,15 +140,28 @@ static bool is_only_debug_information(const struct object *object)
 	return text && text->sh_type == SHT_NOBITS;
 }
 
+static bool read_headers(struct object *object)
+{
+	if (!read_header(object) || !check_kind(object) || !read_sections(object))
+		return false;
+	if (is_only_debug_information(object))
+		return decline(object->problem, "holds only debug information");
+	return read_segments(object);
+}
+
 bool object_open(struct object *object, const char *path, struct problem *problem)
 {
 	*object = (struct object){ .fd = -1, .problem = problem };
+	return open_elf(object, path) && read_headers(object);
+}
 
-	if (!open_elf(object, path) || !check_kind(object) || !read_sections(object))
+bool object_open_memory(struct object *object, void *bytes, size_t size, struct problem *problem)
+{
+	*object = (struct object){ .fd = -1, .status.st_size = size, .problem = problem };
+	if (!check_identity(object, bytes, size))
 		return false;
-	if (is_only_debug_information(object))
-		return decline(problem, "holds only debug information");
-	return read_segments(object);
+	object->elf = elf_memory(bytes, size);
+	return read_headers(object);
 }
 
 void object_close(struct object *object)

@@ -37,8 +37,9 @@ struct object {
 	struct problem *problem;
 };
 
-/* Close the object whether or not this succeeds. */
+/* Close the object whether or not these succeed.  The second leaves it without a descriptor. */
 bool object_open(struct object *object, const char *path, struct problem *problem);
+bool object_open_memory(struct object *object, void *bytes, size_t size, struct problem *problem);
 void object_close(struct object *object);
 
 const char *section_name(const struct object *object, const GElf_Shdr *section);

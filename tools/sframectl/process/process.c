@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stacktrace.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "dl-sframe-format.h"
@@ -43,14 +44,19 @@ static bool read_records(struct process *process, const char *name, char separat
 	return true;
 }
 
+bool is_of_memfd(const struct mapping *mapping)
+{
+	return !strncmp(mapping->path, "/memfd:", strlen("/memfd:"));
+}
+
 bool is_of_file(const struct mapping *mapping)
 {
-	static const char *const nameless[] = { "/memfd:", "/anon_hugepage ", "/dev/zero", "/SYSV" };
+	static const char *const nameless[] = { "/anon_hugepage ", "/dev/zero", "/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(nameless); i++)
 		if (!strncmp(mapping->path, nameless[i], strlen(nameless[i])))
 			return false;
-	return mapping->path[0] == '/';
+	return mapping->path[0] == '/' && !is_of_memfd(mapping);
 }
 
 static void copy_mapping(struct mapping *to, const struct mapping *from)
@@ -59,17 +65,29 @@ static void copy_mapping(struct mapping *to, const struct mapping *from)
 	to->path = allocated(strdup(from->path));
 }
 
-static void read_mapping(struct process *process, char *line)
+bool parse_mapping(char *line, struct mapping *mapping)
 {
-	struct mapping mapping = { 0 };
+	unsigned int major, minor;
 	char permissions[5];
 	int path = 0;
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &mapping.start,
-		   &mapping.end, permissions, &mapping.offset, &path) != 4)
+	*mapping = (struct mapping){ 0 };
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &mapping->start,
+		   &mapping->end, permissions, &mapping->offset, &major, &minor, &mapping->inode, &path) != 7)
+		return false;
+	mapping->device = makedev(major, minor);
+	mapping->path = line + path;
+	mapping->is_executable = permissions[2] == 'x';
+	mapping->is_shared = permissions[3] == 's';
+	return true;
+}
+
+static void read_mapping(struct process *process, char *line)
+{
+	struct mapping mapping;
+
+	if (!parse_mapping(line, &mapping))
 		return;
-	mapping.path = line + path;
-	mapping.is_executable = permissions[2] == 'x';
 	if (is_of_file(&mapping))
 		copy_mapping(vector_add(&process->files), &mapping);
 
@@ -114,6 +132,10 @@ static void read_registration(struct process *process, char *line)
 		stored = NULL;
 
 	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++) {
+		if (!strcmp(state, "lent")) {
+			mapping->registration = mapping->registration ?: LENT;
+			continue;
+		}
 		if (mapping->registration != REGISTERED_BAD)
 			mapping->registration = strcmp(state, "bad") ? REGISTERED : REGISTERED_BAD;
 		mapping->stored_table = stored;

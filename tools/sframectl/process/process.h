@@ -9,12 +9,13 @@
 #include "util/problem.h"
 #include "util/vector.h"
 
-enum registration { NOT_REGISTERED, REGISTERED, REGISTERED_BAD };
+enum registration { NOT_REGISTERED, REGISTERED, REGISTERED_BAD, LENT };
 
 struct mapping {
 	uint64_t start, end, offset;
+	uint64_t device, inode;
 	char *path;		/* As in /proc/PID/maps; empty if there is none. */
-	bool is_executable;
+	bool is_executable, is_shared;
 	enum registration registration;
 	const struct mapping *stored_table;	/* The mapping of its table, if that is from the store. */
 	const struct mapping *text_of;		/* One of the file whose text this has replaced. */
@@ -40,8 +41,12 @@ struct mapping *find_mapping(const struct process *process, uint64_t addr);
 /* The same for the mappings of files. */
 const struct mapping *find_file_mapping(const struct process *process, uint64_t addr);
 
+/* MAPPING's path then points into LINE, which is one of /proc/PID/maps without its end. */
+bool parse_mapping(char *line, struct mapping *mapping);
+
 /* Some memory has a path in /proc/PID/maps, and yet is no file. */
 bool is_of_file(const struct mapping *mapping);
+bool is_of_memfd(const struct mapping *mapping);
 
 /* A path that leads us to MAPPING's file, or NULL if it has been deleted or replaced. */
 char *mapped_file(const struct process *process, const struct mapping *mapping);

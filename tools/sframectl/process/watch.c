@@ -9,16 +9,14 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "process/rings.h"
 #include "process/watch.h"
 #include "util/allocate.h"
+#include "util/clock.h"
 
 #ifdef HAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN
 
@@ -36,10 +34,11 @@ struct sample {
 	} __attribute__((packed)) event;
 };
 
-struct events {
-	VECTOR(int) descriptors;
-	VECTOR(struct perf_event_mmap_page *) rings;
-	size_t ring_size;
+typedef VECTOR(int) descriptor_list;
+
+struct collector {
+	pid_t pid;
+	struct watch *watch;
 };
 
 static bool read_tracepoint_id(uint64_t *id, struct problem *problem)
@@ -56,47 +55,21 @@ static bool read_tracepoint_id(uint64_t *id, struct problem *problem)
 	return true;
 }
 
-static int open_event(struct events *events, struct perf_event_attr *attr, pid_t thread, int cpu)
-{
-	int fd;
-
-	attr->size = sizeof(*attr);
-	fd = syscall(SYS_perf_event_open, attr, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	if (fd >= 0)
-		*vector_add(&events->descriptors) = fd;
-	return fd;
-}
-
-static bool open_rings(struct events *events, uint64_t id, struct problem *problem)
+static bool open_tracepoint(ring_list *rings, uint64_t id, struct problem *problem)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT, .config = id, .sample_period = 1,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_RAW,
 	};
-	long nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
 
-	events->ring_size = (1 + RING_PAGES) * sysconf(_SC_PAGESIZE);
-	for (int cpu = 0; cpu < nr_cpus; cpu++) {
-		int fd = open_event(events, &attr, -1, cpu);
-		void *ring;
-
-		if (fd < 0 && errno == ENODEV)
-			continue;
-		if (fd < 0)
-			return fail_errno(problem, "cannot open the tracepoint");
-		ring = mmap(NULL, events->ring_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-		if (ring == MAP_FAILED)
-			return fail_errno(problem, "cannot map the tracepoint's buffer");
-		*vector_add(&events->rings) = ring;
-	}
-	return true;
+	return open_rings(rings, &attr, RING_PAGES, "the tracepoint", problem);
 }
 
 /* The samples themselves go nowhere. */
-static bool open_timers(struct events *events, pid_t pid, struct problem *problem)
+static bool open_timers(descriptor_list *timers, pid_t pid, struct problem *problem)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
+		.size = sizeof(attr), .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = SAMPLE_PERIOD_NS, .sample_type = PERF_SAMPLE_CALLCHAIN,
 		.exclude_callchain_kernel = 1, .defer_callchain = 1, .inherit = 1, .inherit_thread = 1,
 	};
@@ -107,8 +80,11 @@ static bool open_timers(struct events *events, pid_t pid, struct problem *proble
 
 	while (ok && (entry = readdir(threads))) {
 		pid_t thread = atoi(entry->d_name);
+		int fd = thread ? syscall(SYS_perf_event_open, &attr, thread, -1, -1, PERF_FLAG_FD_CLOEXEC) : -1;
 
-		if (thread && open_event(events, &attr, thread, -1) < 0 && errno != ESRCH)
+		if (fd >= 0)
+			*vector_add(timers) = fd;
+		else if (thread && errno != ESRCH)
 			ok = fail_errno(problem, "cannot sample its threads");
 	}
 	if (threads)
@@ -117,32 +93,16 @@ static bool open_timers(struct events *events, pid_t pid, struct problem *proble
 	return ok;
 }
 
-static void drain(struct perf_event_mmap_page *ring, pid_t pid, struct watch *watch)
+static void collect(const struct perf_event_header *record, void *data)
 {
-	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), tail = ring->data_tail;
-	const char *data = (const char *)ring + ring->data_offset;
-	struct sample sample;
+	const struct sample *sample = (const void *)record;
+	const struct collector *collector = data;
 
-	for (; tail < head; tail += sample.header.size) {
-		size_t offset = tail % ring->data_size, first = MIN(sizeof(sample), ring->data_size - offset);
-
-		memcpy(&sample, data + offset, first);
-		memcpy((char *)&sample + first, data, sizeof(sample) - first);
-		/* A return address can lie just beyond its mapping. */
-		if (sample.header.type == PERF_RECORD_SAMPLE && (pid_t)sample.pid == pid)
-			*vector_add(&watch->walks) = (struct walk_end){
-				sample.event.ip - (sample.event.frames > 1), sample.event.end, sample.event.guesses
-			};
-	}
-	__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
-}
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec / 1e9;
+	/* A return address can lie just beyond its mapping. */
+	if (record->type == PERF_RECORD_SAMPLE && (pid_t)sample->pid == collector->pid)
+		*vector_add(&collector->watch->walks) = (struct walk_end){
+			sample->event.ip - (sample->event.frames > 1), sample->event.end, sample->event.guesses
+		};
 }
 
 static void allow_a_descriptor_per_thread(void)
@@ -157,26 +117,24 @@ static void allow_a_descriptor_per_thread(void)
 
 bool watch_process(struct watch *watch, pid_t pid, double seconds, struct problem *problem)
 {
-	struct events events = { 0 };
+	descriptor_list timers = { 0 };
+	ring_list rings = { 0 };
 	uint64_t id = 0;
 	bool ok;
 
 	allow_a_descriptor_per_thread();
-	ok = read_tracepoint_id(&id, problem) && open_rings(&events, id, problem) &&
-	     open_timers(&events, pid, problem);
+	ok = read_tracepoint_id(&id, problem) && open_tracepoint(&rings, id, problem) &&
+	     open_timers(&timers, pid, problem);
 
 	for (double end = now() + seconds; ok && now() < end;) {
 		usleep(READ_PERIOD_US);
-		vector_for_each(ring, &events.rings)
-			drain(*ring, pid, watch);
+		drain_rings(&rings, collect, &(struct collector){ pid, watch });
 	}
 
-	vector_for_each(ring, &events.rings)
-		munmap(*ring, events.ring_size);
-	vector_for_each(fd, &events.descriptors)
+	close_rings(&rings);
+	vector_for_each(fd, &timers)
 		close(*fd);
-	free(events.rings.items);
-	free(events.descriptors.items);
+	free(timers.items);
 	return ok;
 }
 

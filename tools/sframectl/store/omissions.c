@@ -60,11 +60,11 @@ bool is_for_our_loader(const struct object *object)
 enum omission find_key_or_omission(struct sframe_key *key, const struct object *object)
 {
 	if (is_static(object)) {
-		decline(object->problem, "a static program, which only 'sframectl add' can help");
+		decline(object->problem, "a static program, which only 'sframectl add' or 'sframectl lend' can help");
 		return OMIT_STATIC;
 	}
 	if (is_for_musl(object)) {
-		decline(object->problem, "a file that musl loads, which only 'sframectl add' can help");
+		decline(object->problem, "a file that musl loads, which only 'sframectl add' or 'sframectl lend' can help");
 		return OMIT_MUSL;
 	}
 	return store_key(key, object) ? NOT_OMITTED : OMIT_NO_BUILD_ID;

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Lend tables until a command ends, or a signal comes. */
+#ifndef LEND_LENDER_H
+#define LEND_LENDER_H
+
+#include "lend/sandbox.h"
+
+struct lending {
+	char **command;		/* NULL if there is none. */
+	unsigned int nr_jobs;
+	struct limits limits;
+};
+
+/* Return the exit status. */
+int lend_tables(const struct lending *request);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Find the files that processes run, through the processes: a path may lead elsewhere, or nowhere. */
+#ifndef LEND_SCAN_H
+#define LEND_SCAN_H
+
+#include "lend/pool.h"
+#include "process/process.h"
+
+/* Is this process allowed to do so? */
+bool can_open_mapped_files(struct problem *problem);
+
+/* Offer the file of a mapping that THREAD, of the process PID, has just made. */
+void offer_mapping(struct pool *pool, pid_t pid, pid_t thread, const struct mapping *mapping);
+
+/* Offer all files that any subject has mapped. */
+void scan_processes(struct pool *pool);
+
+#endif
