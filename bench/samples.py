@@ -86,7 +86,7 @@ def main(build: str, *modes: str) -> None:
         # This also brings every file into memory.
         output_of(*RECORD, *EVERY_MILLISECOND, *command)
         if "dwarf" not in modes:
-            subprocess.run([STACKS / "lend-tables", build, "perf.data"], check=True,
+            subprocess.run([STACKS / "give-tables", build, "perf.data"], check=True,
                            stderr=subprocess.DEVNULL)
             report_cache(name, command)
         for mode in modes:

@@ -64,7 +64,7 @@ $(call library,walk/neither-own,relay,-DJUNK=relay)
 $(call library,walk/neither-callback,relay,-DJUNK=callback)
 
 selftests := out/linux/src/tools/testing/selftests
-test-programs: $(addprefix $(t)/syscall/,stacktrace_setup_test walk_test deferred_test)
+test-programs: $(addprefix $(t)/syscall/,stacktrace_setup_test walk_test lend_test deferred_test)
 $(t)/syscall/%_test: out/linux/tree.stamp
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Werror -D_GNU_SOURCE -Wa,--gsframe $(abi_flags) -I$(selftests) -o $@ \
@@ -124,6 +124,7 @@ $(t)/agreement/agreement: $(tests)/sframe.agreement/agreement.c $(common)/lib/ch
 	$(compile_for_build) -I$(common)/lib $(sframectl_flags) -o $@ $(filter %.c %.o,$^) $(table_libraries)
 
 include $(tests)/sframe.assembly/workloads.mk
+include $(tests)/sframe.lend/lend.mk
 
 $(call library,perf/compare,compare,$(table))
 $(call library,perf/sorter,sorter,$(table),compare)

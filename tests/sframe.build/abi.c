@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #define AT(member) offsetof(struct stacktrace_sframe, member)
+#define IN_LOAN(member) offsetof(struct stacktrace_loan, member)
+#define IN_SEGMENT(member) offsetof(struct stacktrace_segment, member)
 
 int main(void)
 {
@@ -12,5 +14,10 @@ int main(void)
 	       STACKTRACE_REGISTER_SFRAME_BATCH, STACKTRACE_UNREGISTER_SFRAME_BATCH,
 	       STACKTRACE_SFRAME_SIZE_VER0, sizeof(struct stacktrace_sframe), AT(table_start),
 	       AT(table_length), AT(text_start), AT(text_length), AT(bias), AT(flags), AT(result));
+	printf("%d %d %d %d %d %zu: %zu %zu %zu %zu %zu %zu; %zu: %zu %zu %zu\n", STACKTRACE_OPEN_LENDER,
+	       STACKTRACE_BEGIN_LOAN, STACKTRACE_LEND_SFRAME, STACKTRACE_MAX_SEGMENTS, STACKTRACE_LOAN_SIZE_VER0,
+	       sizeof(struct stacktrace_loan), IN_LOAN(ticket), IN_LOAN(table_start), IN_LOAN(table_length),
+	       IN_LOAN(segments), IN_LOAN(nr_segments), IN_LOAN(fd), sizeof(struct stacktrace_segment),
+	       IN_SEGMENT(offset), IN_SEGMENT(length), IN_SEGMENT(table_offset));
 	return 0;
 }

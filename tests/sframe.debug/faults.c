@@ -11,6 +11,7 @@
 #include "check.h"
 #include "generated.h"
 #include "handover.h"
+#include "loan.h"
 #include "registry.h"
 #include "stack.h"
 
@@ -73,6 +74,19 @@ static int try_batch(void)
 	for (int i = 0; i < NR_RANGES; i++)
 		consistent &= find_registered(code.text + i, NULL) == !entries[i].result;
 	return outcome(consistent && !unregister(code.table) && registry_matches_maps(), failed);
+}
+
+static int try_lending(void)
+{
+	int file = write_text(memfd_create("text", 0));
+	struct generated lent = map_text(file);
+	long lender, result;
+
+	inject();
+	lender = open_lender();
+	result = lender < 0 ? lender : lend(lender, file);
+	stop_injecting();
+	return outcome(result ? result == -ENOMEM && !find_registered(lent.text, NULL) : walks_through(&lent), result);
 }
 
 static int try_fork(void)
@@ -277,6 +291,7 @@ int main(int argc, char **argv)
 
 	test(try_register, "registering");
 	test(try_batch, "a batch");
+	test(try_lending, "lending");
 	test(try_fork, "fork");
 	test(try_munmap, "munmap");
 	test(try_mmap, "MAP_FIXED");

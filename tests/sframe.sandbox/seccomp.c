@@ -133,6 +133,12 @@ static bool same_number_32_bit(void)
 	return true;
 }
 
+static bool cannot_lend(void)
+{
+	install();
+	return setup(STACKTRACE_OPEN_LENDER, NULL, 0, NULL, 0) == -ENOSYS;
+}
+
 static void test_filters(const char *mode)
 {
 	for (filter = filters; filter < filters + ARRAY_SIZE(filters); filter++) {
@@ -143,6 +149,7 @@ static void test_filters(const char *mode)
 	}
 
 	filter = filters;
+	check(!supervise(cannot_lend), "%s, lending is denied", mode);
 	check_equal(WTERMSIG(supervise(next_number)), SIGSYS, "%s, another unknown call still kills", mode);
 	check_equal(WTERMSIG(supervise(same_number_32_bit)), SIGSYS, "%s, so does the 32-bit namesake", mode);
 	filter = &filters[3];

@@ -5,7 +5,8 @@
  * FILE is the output of perf script --fields event,ip,sym,dsoff.  Copy it without the
  * offsets, and judge each user stack by the program's instructions: every return address
  * must follow a call that can lead to the frame below it.  A stack that fails gets one more
- * outermost frame, whose name begins with "!" and says where.  This reads no SFrame table.
+ * outermost frame, whose name begins with "!" and says where.  A stripped program's
+ * entry point gets the name "_start".  This reads no SFrame table.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -16,9 +17,11 @@
 #include "calls.h"
 
 #define KERNEL_ADDRESSES 0xffff000000000000
+#define ENTRY_SIZE 48
 
 struct frame {
 	struct place place;
+	bool has_symbol;
 	char name[128];
 };
 
@@ -66,7 +69,8 @@ static bool read_frame(const char *line, const char *path, uint64_t offset, stru
 	frame->place.address = address_of_offset(frame->place.object, offset);
 
 	name += strspn(name, " ");
-	if (strcmp(name, "[unknown]"))
+	frame->has_symbol = strcmp(name, "[unknown]");
+	if (frame->has_symbol)
 		snprintf(frame->name, sizeof(frame->name), "%s", name);
 	else
 		snprintf(frame->name, sizeof(frame->name), "%s:%#" PRIx64, basename(path),
@@ -143,6 +147,14 @@ static void open_objects(FILE *file)
 	free(line);
 }
 
+/* Is it in the few instructions at the entry point, in a file that does not name them? */
+static bool is_nameless_entry(const struct frame *frame)
+{
+	const struct object *object = frame->place.object;
+
+	return object->entry && !frame->has_symbol && frame->place.address - object->entry <= ENTRY_SIZE;
+}
+
 static void check_stacks(FILE *file)
 {
 	struct stack stack = { 0 };
@@ -159,9 +171,12 @@ static void check_stacks(FILE *file)
 			fputs(line, stdout);
 			continue;
 		}
-		printf("%s (%s)\n", line, path);
-		if (read_frame(line, path, offset, &frame))
+		if (read_frame(line, path, offset, &frame)) {
 			add_frame(&stack, &frame);
+			if (is_nameless_entry(&frame))
+				strcpy(strstr(line, "[unknown]"), "_start");
+		}
+		printf("%s (%s)\n", line, path);
 	}
 	end_stack(&stack);
 	free(line);

@@ -130,6 +130,7 @@ static void read_object(struct object *object, int fd)
 	object->image = (const uint8_t *)elf_rawfile(elf, &size);
 	if (!object->image)
 		errx(1, "%s: %s", object->path, elf_errmsg(-1));
+	object->entry = header.e_entry;
 	object->machine = header.e_machine;
 	object->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	object->cfi = dwarf_getcfi_elf(elf);

@@ -25,6 +25,7 @@ struct object {
 	unsigned int machine;
 	bool big_endian;
 	bool is_loader;
+	uint64_t entry;
 	GElf_Phdr *segments;
 	size_t nr_segments;
 	/* In order, and followed by one that starts at the highest address. */

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The programs of the suite for lending.
+
+no_warnings := -Wl,--no-warnings
+one_build_id := -Wl,--build-id=0x0123456789abcdef0123456789abcdef
+
+$(call programs,$(addprefix lend/,calls walks files stress),$(table))
+$(call programs,lend/busy lend/holder)
+$(eval $(call program,lend/busy-static,busy,-static $(no_warnings)))
+$(eval $(call program,lend/libsmall.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=24 $(one_build_id)))
+$(eval $(call program,lend/liblarge.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=88 $(one_build_id)))
+
+sandbox_sources := $(sframectl_dir)/lend/sandbox.c $(sframectl_dir)/util/problem.c
+$(call programs,lend/sandbox,$(CPPFLAGS) $(sframectl_flags) $(sandbox_sources) -lseccomp $(LDFLAGS),$(sandbox_sources))
