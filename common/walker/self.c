@@ -59,6 +59,12 @@ bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
 	return false;
 }
 
+/* No table here is a JIT compiler's. */
+bool sframe_is_current(const struct sframe_range *range)
+{
+	abort();
+}
+
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)
 {
 	require(range && state == SFRAME_TABLE_OK);

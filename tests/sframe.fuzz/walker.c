@@ -31,12 +31,19 @@ bool sframe_find_range(unsigned long addr, struct sframe_range *range)
 	if (addr >= task.text_end)
 		return false;
 	*range = (struct sframe_range){ 0, task.text_end, BASE, BASE + memory_size, (long)(int16_t)task.bias };
+	range->is_generated = task.entry & 8;
 	return true;
 }
 
 bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
 {
 	return sframe_find_range(addr, range);
+}
+
+bool sframe_is_current(const struct sframe_range *range)
+{
+	assert(range->is_generated);
+	return !(task.entry & 16);
 }
 
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)

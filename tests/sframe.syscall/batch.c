@@ -44,7 +44,7 @@ static void test_results(void)
 		describe(code.text + 64, 16), describe(code.text + FUNCTION_OFFSET, FUNCTION_SIZE),
 	};
 
-	entries[5].flags = STACKTRACE_SFRAME_STORED << 1;
+	entries[5].flags = STACKTRACE_SFRAME_EXTENDS << 1;
 	check_equal(batch(REGISTER, entries, ARRAY_SIZE(entries), ENTRY_SIZE), 5,
 		    "a batch returns how many entries failed");
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)

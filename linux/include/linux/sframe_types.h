@@ -24,10 +24,14 @@ struct sframe_range {
 	unsigned long		table_end;
 	unsigned long		bias;
 	/* Where the table is, if in a private mapping of a file, which keeps that alive. */
-	long long		table_pos;
+	union {
+		long long		table_pos;
+		unsigned long long	serial;	/* Names the registration, if @is_generated. */
+	};
 	struct address_space	*table_file;
 	enum sframe_table_state	state;
 	_Bool			has_beneath;
+	_Bool			is_generated;
 };
 
 struct sframe_span {

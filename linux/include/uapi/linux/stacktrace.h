@@ -21,9 +21,16 @@
 #define STACKTRACE_OPEN_LENDER			5
 #define STACKTRACE_BEGIN_LOAN			6
 #define STACKTRACE_LEND_SFRAME			7
+#define STACKTRACE_AWAIT_WALK			8
 
 /* The table has a mapping to itself, which the kernel takes over and may unmap. */
 #define STACKTRACE_SFRAME_STORED		(1U << 0)
+
+/* A JIT compiler's table: it stays as it is, until another takes its place. */
+#define STACKTRACE_SFRAME_GENERATED		(1U << 1)
+
+/* With that: it only adds to the rules of the tables whose place it takes. */
+#define STACKTRACE_SFRAME_EXTENDS		(1U << 2)
 
 /**
  * struct stacktrace_sframe - one entry of a batch
@@ -33,7 +40,7 @@
  * @text_length:  its length in bytes
  * @bias:         added to each function address that the table yields where
  *                it lies; 0 for a table that was loaded with its code
- * @flags:        0, or %STACKTRACE_SFRAME_STORED
+ * @flags:        0, or STACKTRACE_SFRAME_* flags
  * @result:       set by the kernel to 0 or a negative errno
  *
  * The caller passes the size of the structure, so it can grow at the end.

@@ -26,3 +26,6 @@ obj-$(CONFIG_SFRAME_PAGE_CACHE) += pagecache.o
 
 # Tables for files, from outside the process
 obj-$(CONFIG_SFRAME_LENDING) += borrow.o lender.o lent.o loans.o
+
+# Tables for generated code
+obj-y += generated.o

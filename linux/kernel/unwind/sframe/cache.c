@@ -59,6 +59,24 @@ static bool offset_of_slot(const struct sframe_rule *rule, const struct sframe_l
 	       !check_add_overflow(rule->cfa.offset, saved->offset, offset);
 }
 
+static bool is_slot_of(const struct sframe_location *location, u32 reg)
+{
+	return location->base == SFRAME_FROM_REG && location->reg == reg && location->deref;
+}
+
+/* An interpreter that moves its arguments keeps all three in slots around its frame pointer. */
+static bool condense_slots(struct sframe_cached_rule *condensed, const struct sframe_rule *rule)
+{
+	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
+
+	condensed->saves_sp = true;
+	condensed->sp_offset = rule->cfa.offset;
+	condensed->ra_offset = rule->ra.offset;
+	condensed->fp_offset = rule->fp.offset;
+	return is_slot_of(&rule->ra, abi->fp_reg) && is_slot_of(&rule->fp, abi->fp_reg) &&
+	       !rule->cfa_addend && !rule->cfa_index_scale && !rule->signal && !abi->sp_bias;
+}
+
 /**
  * sframe_condense_rule - put the result of a look-up in the cache's form
  * @condensed: gets all but its address and generation
@@ -78,6 +96,8 @@ bool sframe_condense_rule(struct sframe_cached_rule *condensed, enum sframe_stat
 
 	condensed->from_fp = rule->cfa.reg == abi->fp_reg;
 	condensed->saves_fp = rule->fp.base != SFRAME_UNCHANGED;
+	if (is_slot_of(&rule->cfa, abi->fp_reg))
+		return condense_slots(condensed, rule);
 	return !rule->signal && !rule->cfa.deref &&
 	       (condensed->from_fp || rule->cfa.reg == abi->sp_reg) &&
 	       !check_sub_overflow(rule->cfa.offset, abi->sp_bias, &condensed->sp_offset) &&
@@ -119,13 +139,17 @@ static __always_inline unsigned int follow(struct sframe_cache *cache, u64 gener
 			next++;
 			break;
 		}
+		caller_sp = sp + rule->sp_offset;
 		if (unlikely(rule->from_fp)) {
 			if (fp < sp)
 				break;
 			base = fp;
+			caller_sp = fp + rule->sp_offset;
+			if (rule->saves_sp && (!sframe_read_window(&window, caller_sp, &caller_sp) ||
+					       caller_sp <= fp))
+				break;
 		}
 
-		caller_sp = base + rule->sp_offset;
 		if (unlikely(caller_sp <= sp) || unlikely(caller_sp % SFRAME_WORD_SIZE) ||
 		    unlikely(!sframe_read_window(&window, base + rule->ra_offset, &ra)))
 			break;

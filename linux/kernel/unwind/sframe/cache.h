@@ -20,6 +20,7 @@
  * @fp_offset:  from the base to the caller's frame pointer, if @saves_fp
  * @caller:     a hint: where in the cache the next frame's rule was last time
  * @from_fp:    the base is the frame pointer, and not the stack pointer
+ * @saves_sp:   with that: the caller's stack pointer is the word at @sp_offset
  * @saves_fp:   the frame has saved its caller's frame pointer
  * @outermost:  there is no caller, and the rest means nothing
  */
@@ -31,6 +32,7 @@ struct sframe_cached_rule {
 	s32	fp_offset;
 	u16	caller;
 	bool	from_fp : 1;
+	bool	saves_sp : 1;
 	bool	saves_fp : 1;
 	bool	outermost : 1;
 };

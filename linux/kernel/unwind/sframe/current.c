@@ -7,6 +7,7 @@
 #include <linux/unwind_user.h>
 
 #include "current.h"
+#include "generated.h"
 #include "internal.h"
 
 #define CREATE_TRACE_POINTS
@@ -29,6 +30,7 @@ void sframe_prepare_walk(struct sframe_walk *walk, struct pt_regs *regs)
 	walk->has_tables = sframe_nr_ranges() > IS_ENABLED(CONFIG_SFRAME_VDSO);
 	walk->probed = sframe_has_hit_uprobe();
 	walk->at_function_start = walk->probed && unwind_user_at_function_start(regs);
+	sframe_announce_walk();
 }
 
 void sframe_report_walk(const struct sframe_walk *walk, const unsigned long *entries)

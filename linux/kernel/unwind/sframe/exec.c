@@ -39,7 +39,7 @@ void sframe_register_elf(const struct elf_phdr *phdrs, unsigned int phnum,
 
 		if (text->p_type == PT_LOAD && (text->p_flags & PF_X) &&
 		    !sframe_make_range(&range, &desc))
-			sframe_register(&range);
+			sframe_register(&range, 0);
 	}
 }
 

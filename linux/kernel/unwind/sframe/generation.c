@@ -83,6 +83,9 @@ enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
 	enum sframe_constancy constancy;
 	struct vm_area_struct *vma;
 
+	if (range->is_generated)
+		return sframe_is_current(range) ? SFRAME_OWN_COPY : SFRAME_CHANGEABLE;
+
 	/* The table was read first, and its mapping is judged afterwards. */
 	smp_rmb();
 	guard(rcu)();

@@ -20,7 +20,7 @@ static inline bool sframe_enabled(void)
 
 /* These act on the current address space. */
 int sframe_make_range(struct sframe_range *range, const struct stacktrace_sframe *desc);
-int sframe_register(const struct sframe_range *range);
+int sframe_register(const struct sframe_range *range, u32 flags);
 int sframe_register_stored(const struct sframe_range *range, bool again);
 int sframe_unregister(unsigned long table_start);
 int sframe_unregister_stored(unsigned long text_start, struct sframe_range *range);

@@ -154,6 +154,8 @@ static enum fate judge(struct mm_struct *mm, const struct sframe_entry *entry,
 {
 	const struct sframe_range *range = &entry->range;
 
+	if (range->is_generated)
+		return DROP;
 	if (!is_mapped(mm, max(start, range->text_start), min(end, range->text_end)))
 		return judge_hole(mm, entry);
 	if (entry->phase == SFRAME_SUSPENDED)

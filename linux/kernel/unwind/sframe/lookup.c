@@ -101,6 +101,24 @@ static bool is_an_answer(enum sframe_status status)
 	       status == SFRAME_SIGNAL_TRAMPOLINE;
 }
 
+/* What was read of a generated table counts only if no other has taken its place meanwhile. */
+static enum sframe_status read_generated_rule(struct sframe_walk *walk, unsigned long pc,
+					      struct sframe_rule *rule)
+{
+	do {
+		enum sframe_status status = read_rule(walk, pc, rule);
+
+		sframe_spend(walk->memory, SFRAME_COST_SEARCH);
+		if (sframe_is_current(&walk->range)) {
+			sframe_remember_rule(walk, pc, status, rule);
+			return status;
+		}
+		walk->range.text_end = 0;
+	} while (sframe_enter_range(walk, pc) && walk->range.is_generated &&
+		 walk->memory->budget > 0);
+	return SFRAME_NO_ENTRY;
+}
+
 static enum sframe_status read_registered_rule(struct sframe_walk *walk, unsigned long pc,
 					       struct sframe_rule *rule)
 {
@@ -108,6 +126,8 @@ static enum sframe_status read_registered_rule(struct sframe_walk *walk, unsigne
 
 	if (sframe_in_lent_range(walk))
 		return SFRAME_NO_ENTRY;
+	if (walk->range.is_generated)
+		return read_generated_rule(walk, pc, rule);
 	status = read_rule(walk, pc, rule);
 	if (walk->range.has_beneath && !is_an_answer(status))
 		status = read_rule_beneath(walk, pc, rule, status);

@@ -7,6 +7,7 @@
 #include <linux/sframe_pagecache.h>
 
 #include "decode.h"
+#include "generated.h"
 #include "registry.h"
 
 /* Turn starts and lengths into a range, if they can be one. */
@@ -22,6 +23,7 @@ int sframe_make_range(struct sframe_range *range, const struct stacktrace_sframe
 	range->bias = desc->bias;
 	range->state = SFRAME_TABLE_UNREAD;
 	range->has_beneath = false;
+	range->is_generated = false;
 	return 0;
 }
 
@@ -35,6 +37,9 @@ static int check_mappings(struct mm_struct *mm, struct sframe_entry *new)
 	text = sframe_mapping_of(mm, range->text_start, range->text_end, &text_flags);
 	if (!table || !(table_flags & VM_READ) || !text)
 		return -EFAULT;
+	/* A compiler may describe generated code before it makes that executable. */
+	if (range->is_generated)
+		return 0;
 	if (!(text_flags & VM_EXEC) || (new->stored && !sframe_holds_only_table(table, range)))
 		return -EINVAL;
 	if (new->stored && sframe_crowds_process(table))
@@ -71,7 +76,7 @@ static int check_room(struct sframe_registry *registry, const struct sframe_entr
 	     entry = sframe_next_entry(entry)) {
 		if (yields(entry))
 			*displaces = true;
-		else if (!may_cover(new, entry))
+		else if (!may_cover(new, entry) && !entry->range.is_generated)
 			return -EEXIST;
 	}
 	return registry->nr_entries[SFRAME_LIVE] >= SFRAME_MAX_RANGES ? -ENOSPC : 0;
@@ -89,9 +94,10 @@ static void displace(struct mm_struct *mm, const struct sframe_range *range)
 	}
 }
 
-static int register_range(struct mm_struct *mm, const struct sframe_range *range, bool stored)
+static int register_range(struct mm_struct *mm, const struct sframe_range *range, u32 flags)
 {
-	struct sframe_entry new = { .range = *range, .stored = stored }, *entry;
+	struct sframe_entry new = { .range = *range, .stored = flags & STACKTRACE_SFRAME_STORED };
+	struct sframe_entry *entry;
 	bool displaces = false;
 	int err;
 
@@ -105,7 +111,7 @@ static int register_range(struct mm_struct *mm, const struct sframe_range *range
 
 	if (displaces)
 		displace(mm, range);
-	sframe_add_entry(mm->sframe, entry);
+	sframe_supplant(mm, entry, flags & STACKTRACE_SFRAME_EXTENDS);
 	return 0;
 }
 
@@ -123,14 +129,14 @@ static struct sframe_entry *find_table(struct sframe_registry *registry, unsigne
 	return NULL;
 }
 
-int sframe_register(const struct sframe_range *range)
+int sframe_register(const struct sframe_range *range, u32 flags)
 {
 	struct mm_struct *mm = current->mm;
 	int err;
 
 	if (mmap_write_lock_killable(mm))
 		return -EINTR;
-	err = register_range(mm, range, false);
+	err = register_range(mm, range, flags);
 	mmap_write_unlock(mm);
 	return err;
 }
@@ -147,7 +153,7 @@ int sframe_register_stored(const struct sframe_range *range, bool again)
 	if (mmap_write_lock_killable(mm))
 		return -EINTR;
 	if (!again || find_table(mm->sframe, range->table_start))
-		err = register_range(mm, range, true);
+		err = register_range(mm, range, STACKTRACE_SFRAME_STORED);
 	mmap_write_unlock(mm);
 	return err;
 }

@@ -103,6 +103,7 @@ static void copy_range(struct sframe_range *to, const struct sframe_range *from)
 	to->table_file = READ_ONCE(from->table_file);
 	to->state = READ_ONCE(from->state);
 	to->has_beneath = READ_ONCE(from->has_beneath);
+	to->is_generated = from->is_generated;
 }
 
 /* Return an entry that is in no registry yet, or NULL. */
@@ -189,8 +190,8 @@ void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *ent
 	sframe_next_generation(registry);
 }
 
-/* This leaves a stored table mapped; see sframe_end_entry(). */
-void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *entry)
+/* The same as sframe_remove_entry(), where the rules that were cached from it still hold. */
+void sframe_retire_entry(struct sframe_registry *registry, struct sframe_entry *entry)
 {
 	if (entry->phase != SFRAME_ORPHANED)
 		remove_text(registry, entry);
@@ -198,8 +199,14 @@ void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *
 	if (entry->stored)
 		list_del(&entry->stored_node);
 	count_entry(registry, entry, -1);
-	sframe_next_generation(registry);
 	kfree_rcu(entry, rcu);
+}
+
+/* This leaves a stored table mapped; see sframe_end_entry(). */
+void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *entry)
+{
+	sframe_retire_entry(registry, entry);
+	sframe_next_generation(registry);
 }
 
 static void put_registry(struct sframe_registry *registry)
@@ -267,6 +274,7 @@ static struct sframe_registry *copy_registry(struct sframe_registry *original)
 	INIT_LIST_HEAD(&registry->stored);
 	refcount_set(&registry->users, 1);
 	sframe_next_generation(registry);
+	registry->is_awaited = original && READ_ONCE(original->is_awaited);
 
 	if (original && !copy_entries(registry, original)) {
 		put_registry(registry);
@@ -378,6 +386,18 @@ bool sframe_has_range(unsigned long start, unsigned long end)
 {
 	guard(rcu)();
 	return find_entry_rcu(start, end - 1, false);
+}
+
+/* Is the generated @range, which a walk has copied out, still registered? */
+bool sframe_is_current(const struct sframe_range *range)
+{
+	struct sframe_entry *entry;
+
+	/* Whatever the caller has read of the table, it has read before this. */
+	smp_rmb();
+	guard(rcu)();
+	entry = find_entry_rcu(range->text_start, range->text_start, false);
+	return entry && entry->range.is_generated && entry->range.serial == range->serial;
 }
 
 /* Note @state in the original of @range, if that is still registered. */

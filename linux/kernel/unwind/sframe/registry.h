@@ -39,6 +39,7 @@ enum sframe_phase {
  * @users:        how many address spaces have it
  * @was_left:     one has given it up, whose threads may still be searching it
  * @is_private:   each process caches its rules under a name of its own
+ * @is_awaited:   a thread sleeps until the next walk
  * @target_start: where an mremap() that is under way will put text
  * @target_end:   the end of that, or 0
  * @rcu:          for freeing it
@@ -52,6 +53,7 @@ struct sframe_registry {
 	refcount_t		users;
 	bool			was_left;
 	bool			is_private;
+	bool			is_awaited;
 	unsigned long		target_start;
 	unsigned long		target_end;
 	struct rcu_head		rcu;
@@ -120,6 +122,7 @@ struct sframe_entry *sframe_copy_entry(const struct sframe_entry *original);
 void sframe_add_entry(struct sframe_registry *registry, struct sframe_entry *entry);
 void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *entry,
 		      enum sframe_phase phase);
+void sframe_retire_entry(struct sframe_registry *registry, struct sframe_entry *entry);
 void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *entry);
 
 /* lifetime.c */

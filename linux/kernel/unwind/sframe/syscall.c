@@ -8,6 +8,7 @@
 #include <linux/uaccess.h>
 #include <asm/unistd.h>
 
+#include "generated.h"
 #include "internal.h"
 #include "lending.h"
 #include "ranges.h"
@@ -37,7 +38,7 @@ static int register_checked(const struct stacktrace_sframe *desc)
 		return status == SFRAME_TABLE_FAULT ? -EFAULT : -EINVAL;
 
 	range.state = SFRAME_TABLE_OK;
-	return sframe_register(&range);
+	return sframe_register(&range, 0);
 }
 
 /*
@@ -51,8 +52,10 @@ static int register_entry(const struct stacktrace_sframe *desc, u64 *last_stored
 
 	if (err)
 		return err;
+	if (desc->flags & STACKTRACE_SFRAME_GENERATED)
+		sframe_mark_generated(&range);
 	if (!(desc->flags & STACKTRACE_SFRAME_STORED))
-		return sframe_register(&range);
+		return sframe_register(&range, desc->flags);
 
 	err = sframe_register_stored(&range, desc->table_start == *last_stored);
 	if (!err)
@@ -73,6 +76,19 @@ static int unregister_entry(const struct stacktrace_sframe *desc,
 	       put_user(range.table_end - range.table_start, &udesc->table_length);
 }
 
+static bool are_valid_flags(u32 flags)
+{
+	switch (flags) {
+	case 0:
+	case STACKTRACE_SFRAME_STORED:
+	case STACKTRACE_SFRAME_GENERATED:
+	case STACKTRACE_SFRAME_GENERATED | STACKTRACE_SFRAME_EXTENDS:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static int run_entry(int op, struct stacktrace_sframe __user *udesc, size_t size,
 		     u64 *last_stored)
 {
@@ -81,7 +97,7 @@ static int run_entry(int op, struct stacktrace_sframe __user *udesc, size_t size
 
 	if (err)
 		return err;
-	if (desc.flags & ~STACKTRACE_SFRAME_STORED)
+	if (!are_valid_flags(desc.flags))
 		return -EINVAL;
 	if (op == STACKTRACE_UNREGISTER_SFRAME_BATCH)
 		return unregister_entry(&desc, udesc);
@@ -146,6 +162,10 @@ SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
 		if (!IS_ENABLED(CONFIG_SFRAME_LENDING))
 			return -EOPNOTSUPP;
 		return sframe_lending_op(op, addr_start, addr_length, text_start, text_length);
+	case STACKTRACE_AWAIT_WALK:
+		if (addr_start || addr_length || text_start || text_length)
+			return -EINVAL;
+		return sframe_enabled() ? sframe_await_walk() : -EPERM;
 	default:
 		return -EINVAL;
 	}

@@ -54,7 +54,7 @@ struct stacktrace_sframe
   __uint64_t text_start;
   __uint64_t text_length;
   __int64_t bias;		/* Added to the addresses in the table.  */
-  __uint32_t flags;		/* 0, or STACKTRACE_SFRAME_STORED.  */
+  __uint32_t flags;		/* 0, or STACKTRACE_SFRAME_* flags.  */
   __int32_t result;		/* Set to 0 or a negative errno.  */
 };
 
@@ -105,6 +105,23 @@ struct stacktrace_loan
 # define STACKTRACE_MAX_SEGMENTS 16
 
 #endif /* !STACKTRACE_OPEN_LENDER */
+
+#ifndef STACKTRACE_AWAIT_WALK
+
+/* Sleep until a tracer walks a stack of this process.  The other
+   arguments are 0.  */
+# define STACKTRACE_AWAIT_WALK 8
+
+/* The table is a JIT compiler's.  It stays as it is while it is
+   registered, so the kernel caches its rules.  Its range gives way to any
+   later one that overlaps it.  */
+# define STACKTRACE_SFRAME_GENERATED (1U << 1)
+
+/* With that flag: the table has every rule of those that give way to it,
+   so the cached ones still hold.  */
+# define STACKTRACE_SFRAME_EXTENDS (1U << 2)
+
+#endif /* !STACKTRACE_AWAIT_WALK */
 
 __BEGIN_DECLS
 
