@@ -19,6 +19,7 @@
 #include "store/stamps.h"
 #include "util/allocate.h"
 #include "util/hash.h"
+#include "util/replace.h"
 
 /* A second change that soon after a first can leave a file's times as they are. */
 #define SETTLING_SECONDS 2
@@ -64,7 +65,7 @@ static bool reuse_lent_table(const struct job *job, const struct lent_name *name
 	size_t size;
 	void *record = read_lent(name, &size);
 
-	return record && write_output(job->output, record, size);
+	return record && write_all(job->output, record, size);
 }
 
 /* Only for the very file that it was made of, whatever build id another claims. */
@@ -157,7 +158,7 @@ static void volunteer_for_oom_killer(void)
 {
 	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
-	write_output(fd, "1000", 4);
+	write_all(fd, "1000", 4);
 	close(fd);
 }
 

@@ -7,21 +7,12 @@
 #include "lend/parser.h"
 #include "store/store.h"
 #include "table/table.h"
-
-bool write_output(int output, const void *bytes, size_t size)
-{
-	for (ssize_t written; size; bytes = (const char *)bytes + written, size -= written) {
-		written = write(output, bytes, size);
-		if (written <= 0)
-			return false;
-	}
-	return true;
-}
+#include "util/replace.h"
 
 /* At the end, and of a fixed size, since there may be half a record before it. */
 void write_problem(int output, const struct problem *problem)
 {
-	write_output(output, problem->text, sizeof(problem->text));
+	write_all(output, problem->text, sizeof(problem->text));
 }
 
 bool read_problem(int output, int wait_status, struct problem *problem)
@@ -51,7 +42,7 @@ static bool write_record(int output, const struct object *object, const struct s
 	}
 	if (!record.nr_segments)
 		return fail(object->problem, "no segment of code");
-	return (write_output(output, &record, sizeof(record)) && write_output(output, table->bytes, table->size)) ||
+	return (write_all(output, &record, sizeof(record)) && write_all(output, table->bytes, table->size)) ||
 	       fail_errno(object->problem, "cannot hand over its table");
 }
 

@@ -15,9 +15,6 @@ struct parser_input {
 /* Write the record to OUTPUT, which is an empty file. */
 bool run_parser(const struct parser_input *input, int output, const struct limits *limits, struct problem *problem);
 
-/* Write all of it. */
-bool write_output(int output, const void *bytes, size_t size);
-
 /* A process that fails leaves the reason in its output, which these two write and read. */
 void write_problem(int output, const struct problem *problem);
 bool read_problem(int output, int wait_status, struct problem *problem);

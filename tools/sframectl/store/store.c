@@ -125,10 +125,7 @@ static bool write_new(const char *path, const char *bytes, size_t size, const st
 	struct replacement replacement;
 	bool ok = replacement_begin(&replacement, path, problem);
 
-	for (ssize_t written; ok && size; bytes += written, size -= written) {
-		written = write(replacement.fd, bytes, size);
-		ok = written > 0 || fail_errno(problem, "cannot write to the store");
-	}
+	ok = ok && (write_all(replacement.fd, bytes, size) || fail_errno(problem, "cannot write to the store"));
 	/* No rename() replaces a directory. */
 	rmdir(path);
 	ok = ok && (grant_reading(replacement.fd, readers) != GRANT_FAILED ||

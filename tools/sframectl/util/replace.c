@@ -13,6 +13,16 @@
 #include "util/replace.h"
 
 /* Look first: a directory that exists need not be one that we could have made. */
+bool write_all(int fd, const void *bytes, size_t size)
+{
+	for (ssize_t written; size; bytes = (const char *)bytes + written, size -= written) {
+		written = write(fd, bytes, size);
+		if (written <= 0)
+			return false;
+	}
+	return true;
+}
+
 bool make_parents(char *path, mode_t mode)
 {
 	bool ok = true;

@@ -9,6 +9,9 @@
 
 #define TEMPORARY_PREFIX ".sframectl-"
 
+/* On failure, errno says why. */
+bool write_all(int fd, const void *bytes, size_t size);
+
 /* Make the directories that lead to PATH.  If one cannot be made, errno says why. */
 bool make_parents(char *path, mode_t mode);
 
