@@ -4,92 +4,44 @@
  *
  * It compiles postfix formulas such as "x3*f1+": x is the argument, a digit is
  * itself, and f applies a C function.  Operands live on the machine's stack and
- * there is no frame pointer, so each push and pop needs a row in the table.
+ * there is no frame pointer, so each push and pop needs a row for libsframe-jit.
  *
  * usage: jit [FUNCTIONS]
  */
 #include <err.h>
-#include <stddef.h>
+#include <sframe-jit.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stacktrace.h>
 #include <unistd.h>
 
 #define PAGE		4096
 #define MAX_FORMULA	64
 #define NR_LIVE		100
 
-/* An SFrame table, version 3, for one function.  Offsets count from the header's end. */
-struct table {
-	uint16_t magic;
-	uint8_t version, flags, abi;
-	int8_t fp_offset, ra_offset;
-	uint8_t extra_header_size;
-	uint32_t nr_functions, total_rows, rows_size, index_offset, rows_offset;
-
-	int64_t code_start;	/* From the start of the table. */
-	uint32_t code_size, first_row;
-
-	uint16_t nr_rows;
-	uint8_t info, type, repeat_size;
-	struct row {
-		uint16_t pc;
-		uint8_t info;
-		int16_t cfa_offset;
-	} __attribute__((packed)) rows[4 * MAX_FORMULA + 4];
-} __attribute__((packed));
-
-enum {
-	SORTED = 1, ABI_AMD64 = 3, TWO_BYTE_PC = 1,
-
-	/* One offset of two bytes, from the stack pointer to the caller's. */
-	CFA_FROM_SP = 0x23,
-};
-
-/* One page holds a function and its table. */
-struct function {
-	uint8_t code[2048];
-	struct table table;
-};
-
 struct compiler {
-	struct function *function;
+	uint8_t *code;
 	uint32_t size;
-	int16_t frame_size;	/* With the return address. */
+	int frame_size;		/* With the return address. */
+	struct sframe_jit_row rows[4 * MAX_FORMULA + 4];
+	size_t nr_rows;
 };
 
 /* From here on, the caller's stack pointer is SIZE bytes above ours. */
 static void set_frame_size(struct compiler *c, int size)
 {
-	struct table *table = &c->function->table;
-
 	c->frame_size = size;
-	table->rows[table->nr_rows++] = (struct row){ c->size, CFA_FROM_SP, size };
-}
-
-static void finish_table(struct table *table, const void *code, uint32_t code_size)
-{
-	table->magic = 0xdee2;
-	table->version = 3;
-	table->flags = SORTED;
-	table->abi = ABI_AMD64;
-	table->ra_offset = -8;
-	table->nr_functions = 1;
-	table->total_rows = table->nr_rows;
-	table->rows_offset = offsetof(struct table, nr_rows) - offsetof(struct table, code_start);
-	table->rows_size = (char *)&table->rows[table->nr_rows] - (char *)&table->nr_rows;
-	table->code_start = (const char *)code - (char *)table;
-	table->code_size = code_size;
-	table->info = TWO_BYTE_PC;
+	c->rows[c->nr_rows++] = (struct sframe_jit_row){
+		.offset = c->size, .cfa_base = SFRAME_JIT_FROM_SP, .cfa_offset = size, .ra_offset = -8,
+	};
 }
 
 /* Append an instruction that pushes so many words, or pops them if negative. */
 static void emit(struct compiler *c, const void *bytes, size_t size, int pushes)
 {
-	memcpy(c->function->code + c->size, bytes, size);
+	memcpy(c->code + c->size, bytes, size);
 	c->size += size;
 	if (pushes)
 		set_frame_size(c, c->frame_size + 8 * pushes);
@@ -144,9 +96,9 @@ static void emit_operation(struct compiler *c, char operation)
 }
 
 /* FORMULA is well formed, and no longer than MAX_FORMULA.  Return the size of the code. */
-static uint32_t compile(struct function *function, const char *formula)
+static uint32_t compile(uint8_t *code, const char *formula)
 {
-	struct compiler c = { .function = function };
+	struct compiler c = { .code = code };
 
 	set_frame_size(&c, 8);
 	EMIT(&c, "\x53", 1);				/* push %rbx */
@@ -156,35 +108,34 @@ static uint32_t compile(struct function *function, const char *formula)
 	EMIT(&c, "\x58", -1);				/* pop %rax */
 	EMIT(&c, "\x5b", -1);				/* pop %rbx */
 	EMIT(&c, "\xc3", 0);				/* ret */
-	finish_table(&function->table, function->code, c.size);
+
+	/* The code runs just as well if this fails, or if the kernel takes no tables. */
+	sframe_jit_add_rows(code, c.size, c.rows, c.nr_rows);
 	return c.size;
 }
 
-static void create(struct function *function, const char *formula, FILE *perf_map)
+/* Each function has a page. */
+static void create(uint8_t *page, const char *formula, FILE *perf_map)
 {
 	uint32_t size;
 
-	if (mprotect(function, PAGE, PROT_READ | PROT_WRITE))
+	if (mprotect(page, PAGE, PROT_READ | PROT_WRITE))
 		err(1, "mprotect");
-	size = compile(function, formula);
-	if (mprotect(function, PAGE, PROT_READ | PROT_EXEC))
+	size = compile(page, formula);
+	if (mprotect(page, PAGE, PROT_READ | PROT_EXEC))
 		err(1, "mprotect");
-
-	/* The code runs just as well where the call is missing or refused. */
-	stacktrace_setup(STACKTRACE_REGISTER_SFRAME, (unsigned long)&function->table,
-			 sizeof(function->table), (unsigned long)function->code, size);
-	fprintf(perf_map, "%lx %x jit:%s\n", (unsigned long)function->code, size, formula);
+	fprintf(perf_map, "%lx %x jit:%s\n", (unsigned long)page, size, formula);
 }
 
-static void destroy(struct function *function)
+static void destroy(uint8_t *page)
 {
-	stacktrace_setup(STACKTRACE_UNREGISTER_SFRAME, (unsigned long)&function->table, 0, 0, 0);
-	munmap(function, PAGE);
+	sframe_jit_remove(page, PAGE);
+	munmap(page, PAGE);
 }
 
-static __attribute__((noinline)) uint64_t evaluate(const struct function *function)
+static __attribute__((noinline)) uint64_t evaluate(const void *page)
 {
-	uint64_t (*code)(uint64_t) = (void *)function->code;
+	uint64_t (*code)(uint64_t) = page;
 	uint64_t sum = 0;
 
 	for (uint64_t x = 0; x < 200; x++)
@@ -207,7 +158,8 @@ static void make_formula(char *formula, unsigned int number)
 int main(int argc, char **argv)
 {
 	long count = argc > 1 ? atol(argv[1]) : 10000;
-	char formula[MAX_FORMULA], path[32], *arena;
+	char formula[MAX_FORMULA], path[32];
+	uint8_t *arena;
 	uint64_t sum = 0;
 	FILE *perf_map;
 
@@ -227,11 +179,11 @@ int main(int argc, char **argv)
 	for (long i = 0; i < count + NR_LIVE; i++) {
 		if (i < count) {
 			make_formula(formula, i);
-			create((void *)(arena + i * PAGE), formula, perf_map);
-			sum += evaluate((void *)(arena + i * PAGE));
+			create(arena + i * PAGE, formula, perf_map);
+			sum += evaluate(arena + i * PAGE);
 		}
 		if (i >= NR_LIVE)
-			destroy((void *)(arena + (i - NR_LIVE) * PAGE));
+			destroy(arena + (i - NR_LIVE) * PAGE);
 	}
 	if (fclose(perf_map))
 		err(1, "%s", path);

@@ -22,7 +22,7 @@ lint-cppcheck:
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DIS_IN(module)=1' '-DElfW(type)=Elf64_##type' \
 	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 -DFILLERS=0 -D__x86_64__ \
 	  -Icommon/lib -Icommon/walker -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
-	  -Ilinux/include -Ielf \
+	  -Ilinux/include -Ielf -Itools/libsframe-jit -DHAVE_JDK -DJNICALL= -DJIT_SONAME='""' -DPRELOAD_PATH='""' \
 	  $(call our_files,bench common elf examples scripts tests tools,-name '*.c') \
 	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
 
@@ -44,12 +44,14 @@ lint-layers:
 
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \
-	  $(srcdir)/examples/*.c $(check_calls_sources)
+	  $(check_calls_sources)
+	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(jit_flags) -I$(jit_dir) $(jit_sources) $(jit_dir)/preload/*.c \
+	  $(srcdir)/examples/*.c
 	$(compile) -Werror -fsyntax-only -I$(common)/lib $(call walker_flags,$(linux_arch)) $(walker_sources) \
 	  $(abi_flags) -I$(common)/walker -DFILLERS=0 $(bench)/*.c
 
 lint-manual:
-	mandoc -Tlint -Werror $(srcdir)/doc/*.[12]
+	mandoc -Tlint -Werror $(srcdir)/doc/*.[123]
 
 lint-mypy:
 	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/demo/*.py $(bench)/*.py

@@ -5,6 +5,7 @@
 sframectl: out/sframectl
 
 sframectl_dir := $(srcdir)/tools/sframectl
+preload_name := libsframe-jit-preload.so
 unit_dir = $(prefix)/lib/systemd/system
 
 # A file includes from its own directory and from those before it; "make lint" sees to that.
@@ -15,12 +16,13 @@ omitted_sources := $(if $(zydis_library),,$(sframectl_dir)/arch/x86_64-instructi
 # The table library, whose header is table/table.h.
 table_sources := $(decoder)/decode.c $(addprefix $(sframectl_dir)/,util/problem.c elf/links.c elf/object.c) \
   $(filter-out $(omitted_sources),$(wildcard $(patsubst %,$(sframectl_dir)/%/*.c,arch flow table)))
-table_libraries := $(zydis_library) -lcapstone -ldw -lelf
+table_libraries := $(zydis_library) -lcapstone -lelf
 
 sframectl_sources := $(sort $(table_sources) $(filter-out $(omitted_sources),$(wildcard $(sframectl_dir)/*/*.c)))
 sframectl_headers := $(wildcard $(sframectl_dir)/*/*.h) $(decoder_headers) $(abi_headers) \
   $(srcdir)/elf/dl-sframe-format.h
-sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
+sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf \
+  -DPRELOAD_PATH='"$(libdir)/$(preload_name)"'
 # "sframectl cache" goes by its own build id to renew the tables that another build made.
 sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -ljson-c -lnettle -lseccomp
 

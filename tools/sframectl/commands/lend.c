@@ -6,6 +6,7 @@
 
 #include "commands/commands.h"
 #include "lend/account.h"
+#include "lend/environment.h"
 #include "lend/lender.h"
 #include "lend/subjects.h"
 
@@ -27,6 +28,16 @@ static void add_subjects(struct argp_state *state, char *list)
 			error(EXIT_TROUBLE, 0, "%s", problem.text);
 }
 
+static void prepare_for_jit(struct argp_state *state, const struct lending *request)
+{
+	struct problem problem = { 0 };
+
+	if (!request->command)
+		argp_error(state, "--jit needs a command, since it works through the environment");
+	if (!set_jit_environment(&problem))
+		error(EXIT_TROUBLE, 0, "%s", problem.text);
+}
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct lending *request = state->input;
@@ -41,6 +52,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case 'v':
 		account_is_verbose = true;
 		return 0;
+	case OPTION_JIT:
+		request->covers_jit = true;
+		return 0;
 	case OPTION_MEMORY_LIMIT:
 		request->limits.bytes = (uint64_t)parse_number(state, "--memory-limit", value, LEAST_MEGABYTES,
 							       MOST_MEGABYTES) << 20;
@@ -51,6 +65,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case ARGP_KEY_ARGS:
 		request->command = state->argv + state->next;
 		return 0;
+	case ARGP_KEY_SUCCESS:
+		if (request->covers_jit)
+			prepare_for_jit(state, request);
+		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -59,6 +77,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 int command_lend(int argc, char **argv)
 {
 	static const struct argp_option options[] = {
+		{ "jit", OPTION_JIT, NULL, 0, "Also cover the code that COMMAND and its descendants generate", 0 },
 		{ "jobs", 'j', "N", 0, "Work on N files at a time (default: one for each processor, up to 8)", 0 },
 		{ "memory-limit", OPTION_MEMORY_LIMIT, "MB", 0, "Give up a file that takes more (default 4096)", 0 },
 		{ "pid", 'p', "PID[,PID...]", 0, "Cover only these processes and their descendants", 0 },

@@ -21,14 +21,23 @@ struct inference {
 	VECTOR(u64) ends;	/* Of the instructions that have been claimed, and that nothing follows. */
 };
 
-bool workshop_begin(struct workshop *workshop, const struct object *object)
+bool workshop_begin_excerpt(struct workshop *workshop, const struct object *object)
 {
 	const struct instruction_set *set = object->arch->instruction_set;
 
 	*workshop = (struct workshop){
 		.object = object, .machine = { object->abi, object->arch, set }, .decoder = set->open_decoder(),
-		.plt = { UINT64_MAX, 0 },
+		.links.object = object, .is_excerpt = true,
 	};
+	return workshop->decoder || fail_for_memory(object->problem);
+}
+
+bool workshop_begin(struct workshop *workshop, const struct object *object)
+{
+	if (!workshop_begin_excerpt(workshop, object))
+		return false;
+	workshop->is_excerpt = false;
+	workshop->plt.start = UINT64_MAX;
 	vector_for_each(section, &object->sections) {
 		if (is_plt_section(object, section)) {
 			workshop->plt.start = MIN(workshop->plt.start, section->sh_addr);
@@ -39,7 +48,7 @@ bool workshop_begin(struct workshop *workshop, const struct object *object)
 		if (!is_plt_section(object, section) && section->sh_addr > workshop->plt.start)
 			workshop->plt.end = MIN(workshop->plt.end, section->sh_addr);
 	workshop->plt.start = MIN(workshop->plt.start, workshop->plt.end);
-	return links_read(&workshop->links, object) && (workshop->decoder || fail_for_memory(object->problem));
+	return links_read(&workshop->links, object);
 }
 
 void workshop_end(struct workshop *workshop)

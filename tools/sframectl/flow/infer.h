@@ -8,6 +8,9 @@
 
 /* For an object whose architecture has an instruction set.  End it whether or not this succeeds. */
 bool workshop_begin(struct workshop *workshop, const struct object *object);
+
+/* The same for generated code, which has one segment, and no sections or dynamic links. */
+bool workshop_begin_excerpt(struct workshop *workshop, const struct object *object);
 void workshop_end(struct workshop *workshop);
 
 /* One instruction that has been given SPAN. */

@@ -13,6 +13,7 @@ struct workshop {
 	struct links links;
 	struct range plt;
 	void *decoder;
+	bool is_excerpt;	/* The object is a part of some code, so a jump out of it is no sign of data. */
 
 	/* How many more instructions may be looked at.  That keeps the work linear, whatever the code. */
 	s64 budget;

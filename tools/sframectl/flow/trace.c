@@ -115,6 +115,11 @@ static void flow_into(struct trace *trace, const struct path *path, u32 node, bo
 		begin_block(trace, path, node, is_deferred);
 }
 
+static bool is_other_code(const struct workshop *workshop, u64 addr)
+{
+	return workshop->is_excerpt || is_code(workshop->object, addr, 1);
+}
+
 /* Return the node at ADDR if PATH goes on there, and otherwise account for its end. */
 static u32 arrive(struct trace *trace, const struct path *path, u64 addr)
 {
@@ -131,7 +136,7 @@ static u32 arrive(struct trace *trace, const struct path *path, u64 addr)
 		/* Compilers share such code between frames of any size, so it tells nothing. */
 		if (path->follows_doubt || trace->standing == LIKELY_FRAGMENT || !is_dead_end(trace->survey, addr))
 			join_claim(trace, path, claim_at(trace->survey, addr));
-	} else if (!marks && is_code(trace->survey->workshop->object, addr, 1)) {
+	} else if (!marks && is_other_code(trace->survey->workshop, addr)) {
 		if (blame_last_edge(trace, path))
 			return 0;
 		if (is_like_entry(trace->machine, &path->state) && starts_function(trace->survey, addr))

@@ -7,6 +7,7 @@
 
 struct lending {
 	char **command;		/* NULL if there is none. */
+	bool covers_jit;
 	unsigned int nr_jobs;
 	struct limits limits;
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The file is the maker's stamp, and then the facts in order; all are 64-bit words. */
-#include <elfutils/libdwfl.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -41,8 +40,7 @@ static int hash_notes(struct dl_phdr_info *program, size_t size __attribute__((u
 
 u64 maker_stamp(void)
 {
-	const char *elfutils = dwfl_version(NULL);
-	u64 hash = hash_bytes(SFRAME_HASH_START, elfutils, strlen(elfutils));
+	u64 hash = SFRAME_HASH_START;
 
 	dl_iterate_phdr(hash_notes, &hash);
 	return hash;

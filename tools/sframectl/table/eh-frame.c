@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "table/eh-frame.h"
-
-/* Bytes of the file, and where they are loaded. */
-struct region {
-	const u8 *bytes;
-	u64 addr, size;
-};
 
 /* The letters of an augmentation that have no data.  G, for memory tags, has no effect here. */
 #define BARE_LETTERS "SBG"
@@ -122,21 +115,25 @@ static bool read_augmentation(struct cfi_common *common, const char *letters, st
 		      is_known_encoding(data.abi, common->address_encoding));
 }
 
-/* Return false if there is no memory. */
-static bool read_common(struct cfi_common *common, const struct object *object,
-			const struct region *region, const Dwarf_CIE *cie)
+/* ENTRY is what follows a CIE's id.  Return false if there is no memory. */
+static bool read_common(struct cfi_common *common, struct cursor entry)
 {
-	const u8 *code = cie->initial_instructions, *data = cie->augmentation_data ?: code;
+	u8 version = take_byte(&entry);
+	const char *letters = (const char *)entry.at;
+	struct cursor data;
 
-	common->is_understood = code <= cie->initial_instructions_end &&
-				read_augmentation(common, cie->augmentation, cursor_in(object, region, data, code));
-	if (!common->is_understood)
+	take_block(&entry, strnlen(letters, entry.end - entry.at) + 1);
+	if (entry.overrun || (version != 1 && version != 3 && version != 4))
+		return true;
+	if (version == 4 && (take_byte(&entry) != SFRAME_WORD_SIZE || take_byte(&entry)))
 		return true;
 
-	common->code_factor = cie->code_alignment_factor;
-	common->data_factor = cie->data_alignment_factor;
-	common->ra_column = cie->return_address_register;
-	return cfi_run_initial(common, cursor_in(object, region, code, cie->initial_instructions_end));
+	common->code_factor = take_uleb128(&entry);
+	common->data_factor = take_sleb128(&entry);
+	common->ra_column = version == 1 ? take_byte(&entry) : take_uleb128(&entry);
+	data = take_block(&entry, *letters == 'z' ? take_uleb128(&entry) : 0);
+	common->is_understood = !entry.overrun && read_augmentation(common, letters, data);
+	return !common->is_understood || cfi_run_initial(common, entry);
 }
 
 static int compare_offset(const void *key, const void *item)
@@ -144,16 +141,16 @@ static int compare_offset(const void *key, const void *item)
 	return COMPARE(*(const u64 *)key, ((const struct cfi_common *)item)->offset);
 }
 
-static bool add_fde(struct unwind_info *info, const struct region *region, const Dwarf_FDE *entry)
+/* CURSOR is on what follows the pointer to the CIE. */
+static bool add_fde(struct unwind_info *info, u64 common_offset, struct cursor cursor)
 {
 	const struct object *object = info->object;
 	struct eh_frame *frames = info->frames;
-	struct cursor cursor = cursor_in(object, region, entry->start, entry->end);
 	const struct cfi_common *common = NULL;
 	u64 start, size;
 
 	if (frames->commons.count)
-		common = bsearch(&entry->CIE_pointer, frames->commons.items, frames->commons.count,
+		common = bsearch(&common_offset, frames->commons.items, frames->commons.count,
 				 sizeof(*common), compare_offset);
 	if (!common)
 		return false;
@@ -181,50 +178,42 @@ static int compare_fdes(const void *left, const void *right)
 	return COMPARE(a->start, b->start) ?: COMPARE(a->instructions.at, b->instructions.at);
 }
 
-static bool corrupt(const struct object *object, Dwarf_Off offset)
+/* Take the entry of LENGTH from REST.  One that is just of an unknown kind is no failure. */
+static bool read_entry(struct unwind_info *info, const struct region *region, struct cursor *rest, u32 length)
 {
-	return fail(object->problem, "corrupt entry at offset %#" PRIx64 " of .eh_frame", offset);
-}
-
-/* An entry that is just of an unknown kind is no failure. */
-static bool read_entry(struct unwind_info *info, const struct region *region, Dwarf_Off offset, Dwarf_Off *next)
-{
-	Elf_Data data = { .d_buf = (void *)region->bytes, .d_size = region->size };
 	const struct object *object = info->object;
-	Dwarf_CFI_Entry entry = { 0 };
+	u64 offset = rest->at - region->bytes - sizeof(length);
+	bool is_long = length == UINT32_MAX;
+	struct cursor entry = take_block(rest, is_long ? take_unsigned(rest, 8) : length);
+	u64 id_offset = entry.at - region->bytes, id = take_unsigned(&entry, is_long ? 8 : 4);
 	struct cfi_common *common;
-	bool is_read;
 
-	/* libdw says where the next one is even if it cannot read this one, as long as it can tell. */
-	*next = offset;
-	is_read = !dwarf_next_cfi(object->header.e_ident, &data, true, offset, next, &entry);
-	if (!dwarf_cfi_cie_p(&entry))
-		return (is_read && add_fde(info, region, &entry.fde)) || corrupt(object, offset);
+	if (rest->overrun || entry.overrun || (id && !add_fde(info, id_offset - id, entry)))
+		return fail(object->problem, "corrupt entry at offset %#" PRIx64 " of .eh_frame", offset);
+	if (id)
+		return true;
 
 	common = vector_try_extend(&info->frames->commons, 1);
-	if (!common)
-		return fail_for_memory(object->problem);
-	*common = (struct cfi_common){ .arch = object->arch, .offset = offset };
-	if (is_read && !read_common(common, object, region, &entry.cie))
-		return fail_for_memory(object->problem);
-	return (*next > offset && *next <= region->size) || corrupt(object, offset);
+	if (common)
+		*common = (struct cfi_common){ .arch = object->arch, .offset = offset };
+	return (common && read_common(common, entry)) || fail_for_memory(object->problem);
 }
 
-static bool read_entries(struct unwind_info *info, const struct region *region)
+bool eh_frame_read_region(struct unwind_info *info, const struct region *region)
 {
 	const struct object *object = info->object;
-	Dwarf_Off offset = 0, next;
+	struct cursor rest = cursor_in(object, region, region->bytes, region->bytes + region->size);
 
-	for (; offset + 4 <= region->size; offset = next) {
+	while (rest.end - rest.at >= 4) {
+		u32 length = take_unsigned(&rest, 4);
+
 		/* A section can go on after a terminator; a segment goes on with other things. */
-		if (!sframe_load(object->abi, region->bytes + offset, 4)) {
-			if (!object->sections.count)
-				break;
-			next = offset + 4;
-		} else if (!read_entry(info, region, offset, &next)) {
+		if (!length && !object->sections.count)
+			break;
+		if (length && !read_entry(info, region, &rest, length))
 			return false;
-		}
 	}
+	vector_sort(&info->frames->fdes, compare_fdes);
 	return !info->frames->fdes.failed || fail_for_memory(object->problem);
 }
 
@@ -232,8 +221,5 @@ bool eh_frame_read(struct unwind_info *info)
 {
 	struct region region;
 
-	if (find_eh_frame(info->object, &region) && !read_entries(info, &region))
-		return false;
-	vector_sort(&info->frames->fdes, compare_fdes);
-	return true;
+	return !find_eh_frame(info->object, &region) || eh_frame_read_region(info, &region);
 }

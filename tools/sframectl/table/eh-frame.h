@@ -18,7 +18,16 @@ struct eh_frame {
 	VECTOR(struct fde) fdes;
 };
 
+/* Bytes, and where they are loaded. */
+struct region {
+	const u8 *bytes;
+	u64 addr, size;
+};
+
 /* Fill in INFO's frames, which are empty.  An object need not have any. */
 bool eh_frame_read(struct unwind_info *info);
+
+/* The same from REGION.  In an object without sections, a zero word ends the entries. */
+bool eh_frame_read_region(struct unwind_info *info, const struct region *region);
 
 #endif

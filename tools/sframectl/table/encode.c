@@ -4,6 +4,7 @@
 
 #include "format.h"
 #include "table/derive.h"
+#include "table/encode.h"
 #include "table/saves.h"
 #include "table/stubs.h"
 #include "table/text.h"
@@ -13,12 +14,6 @@
 
 #define FUNC_KEY_B 0x20
 #define X86_RA_OFFSET (-8)
-
-struct index_entry {
-	u64 start;
-	u32 size;
-	u64 rows;
-};
 
 struct words {
 	unsigned int count, width_code;
@@ -210,7 +205,7 @@ static bool can_share_entry(const struct span *a, const struct span *b)
 }
 
 /* An address whose rule cannot be stored becomes a gap between two entries. */
-static void add_entries(struct new_table *table, const struct function *function)
+void add_entries(struct new_table *table, const struct function *function)
 {
 	const struct span *span = function->spans.items, *end = span + function->spans.count;
 
