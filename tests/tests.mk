@@ -125,6 +125,7 @@ $(t)/agreement/agreement: $(tests)/sframe.agreement/agreement.c $(common)/lib/ch
 
 include $(tests)/sframe.assembly/workloads.mk
 include $(tests)/sframe.lend/lend.mk
+include $(tests)/sframe.jit/jit.mk
 
 $(call library,perf/compare,compare,$(table))
 $(call library,perf/sorter,sorter,$(table),compare)
