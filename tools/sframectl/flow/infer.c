@@ -406,3 +406,18 @@ void trace_one_function(struct workshop *workshop, const struct task *task)
 	}
 	end_inference(&inference);
 }
+
+void trace_inner_functions(struct workshop *workshop, const struct task *task)
+{
+	struct inference inference;
+
+	if (begin_inference(&inference, workshop, task, task->open, 1)) {
+		sweep_range(&inference.survey, task->open->start, task->open->end);
+		finish_sweeping(&inference.survey);
+		if (inference.survey.calls.count) {
+			try_known_starts(&inference, task->open);
+			try_likely_starts(&inference, task->open, MARK_JUMPED_TO);
+		}
+	}
+	end_inference(&inference);
+}

@@ -38,10 +38,13 @@ struct task {
 	void *context;
 };
 
-/* These two give up when the budget is gone, which is no failure.  The workshop says if memory was lacking. */
+/* These give up when the budget is gone, which is no failure.  The workshop says if memory was lacking. */
 void infer_rules(struct workshop *workshop, const struct task *task);
 
 /* Only observe the one function that fills TASK's one range, and only if it changes its frame at all. */
 void trace_one_function(struct workshop *workshop, const struct task *task);
+
+/* Only observe the functions within TASK's one range, and only if it calls any part of itself. */
+void trace_inner_functions(struct workshop *workshop, const struct task *task);
 
 #endif

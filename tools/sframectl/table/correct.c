@@ -6,6 +6,8 @@
 /* Hand-written code comes in runs. */
 #define NEIGHBOURHOOD (64 * 1024)
 
+#define SMALLEST_INTERPRETER 4096
+
 struct correction {
 	const struct machine *machine;
 	const struct function *function;
@@ -118,14 +120,42 @@ static void apply(struct correction *correction, struct function *function, cons
 	*function = corrected;
 }
 
+/*
+ * An interpreter in assembly can have one rule for all its code, that of its frame.  The
+ * subroutines among that code then have it too.
+ */
+static bool may_be_interpreter(const struct sframe_abi *abi, const struct function *function)
+{
+	const struct span *only = function->spans.items;
+
+	return function->spans.count == 1 && only->end - only->start >= SMALLEST_INTERPRETER && is_usual(abi, only) &&
+	       only->rule.cfa.reg == abi->sp_reg && !begins_as_called(abi, function);
+}
+
+/* A subroutine that has popped its return address is back in the interpreter's frame, for which the CFI is right. */
+static void judge_subroutine(const struct finding *finding, void *context)
+{
+	const struct correction *correction = context;
+	const struct sframe_rule entry = entry_rule(correction->machine->abi);
+
+	if (finding->span->kind == SPAN_RULE && same_location(&finding->span->rule.ra, &entry.ra, SFRAME_NO_REG))
+		judge_instruction(finding, context);
+}
+
 static bool correct(struct workshop *workshop, struct function *function)
 {
 	const struct range range = { function->spans.items[0].start,
 				     function->spans.items[function->spans.count - 1].end };
 	struct correction correction = { .machine = &workshop->machine, .function = function };
+	struct task task = { .open = &range, .nr_open = 1, .observe = judge_instruction, .context = &correction };
 
-	trace_one_function(workshop, &(struct task){ .open = &range, .nr_open = 1, .observe = judge_instruction,
-						     .context = &correction });
+	if (may_be_interpreter(workshop->machine.abi, function)) {
+		correction.loses_frame = true;
+		task.observe = judge_subroutine;
+		trace_inner_functions(workshop, &task);
+	} else {
+		trace_one_function(workshop, &task);
+	}
 
 	/* A function that switches stacks, as longjmp does, has CFI for a frame that its instructions do not show. */
 	if (!correction.loses_frame)
@@ -160,9 +190,12 @@ void correct_function(struct corrector *corrector, const struct fde *fde, struct
 			corrector->suspicious_until = MAX(corrector->suspicious_until,
 							  corrector->next->end + NEIGHBOURHOOD);
 
-	if (function->spans.failed || function->is_stub || !begins_as_called(abi, function))
+	if (function->spans.failed || function->is_stub)
 		return;
-	if (is_suspect(abi, function)) {
+	if (!begins_as_called(abi, function)) {
+		if (may_be_interpreter(abi, function))
+			correct(corrector->workshop, function);
+	} else if (is_suspect(abi, function)) {
 		if (correct(corrector->workshop, function))
 			corrector->suspicious_until = MAX(corrector->suspicious_until, fde->end + NEIGHBOURHOOD);
 	} else if (fde->start < corrector->suspicious_until) {
