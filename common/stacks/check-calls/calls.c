@@ -111,6 +111,10 @@ static bool jump_leads_to_goal(const struct search *search, struct object *objec
 	if ((jump->kind == DIRECT && !jump->is_short) || !has_frame(object, address))
 		return branch_leads_to_goal(search, object, jump);
 
+	/* An interpreter whose CFI begins with its frame jumps to generated code that goes on in that. */
+	if (jump->kind == INDIRECT && !search->callee.object->elf && has_frame(object, function->start))
+		return true;
+
 	/* A switch can have cases in the function's cold part. */
 	return jump->kind == INDIRECT && search->callee.object == object && goal_is_cold_part(search);
 }
