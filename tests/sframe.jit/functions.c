@@ -73,7 +73,7 @@ static uint8_t *end_entry(uint8_t *start, uint8_t *at)
 {
 	while ((at - start) % 8)
 		*at++ = 0;
-	PUT(start, uint32_t, at - start - 4);
+	memcpy(start, &(uint32_t){ at - start - 4 }, sizeof(uint32_t));
 	return at;
 }
 

@@ -35,8 +35,9 @@ static int add_eh_frame(uint8_t *code, int extra)
 {
 	struct function function = write_function(code, extra);
 	uint8_t eh_frame[256];
+	size_t size = write_eh_frame(eh_frame, &function, 1);
 
-	return sframe_jit_add_eh_frame(code, FUNCTION_ROOM, eh_frame, write_eh_frame(eh_frame, &function, 1));
+	return sframe_jit_add_eh_frame(code, FUNCTION_ROOM, eh_frame, size);
 }
 
 static int add_code(uint8_t *code, int extra)

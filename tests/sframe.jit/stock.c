@@ -10,7 +10,7 @@
 
 static bool does_nothing(void)
 {
-	const void *unreadable = (void *)16;
+	const void *unreadable = (void *)0x10;
 	size_t used = mallinfo2().uordblks;
 	int result;
 
