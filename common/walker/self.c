@@ -60,7 +60,7 @@ bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
 }
 
 /* No table here is a JIT compiler's. */
-bool sframe_is_current(const struct sframe_range *range)
+bool sframe_is_current(const struct sframe_range *range, unsigned long addr)
 {
 	abort();
 }

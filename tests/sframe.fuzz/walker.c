@@ -40,9 +40,9 @@ bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
 	return sframe_find_range(addr, range);
 }
 
-bool sframe_is_current(const struct sframe_range *range)
+bool sframe_is_current(const struct sframe_range *range, unsigned long addr)
 {
-	assert(range->is_generated);
+	assert(range->is_generated && addr < range->text_end);
 	return !(task.entry & 16);
 }
 

@@ -84,7 +84,8 @@ enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
 	struct vm_area_struct *vma;
 
 	if (range->is_generated)
-		return sframe_is_current(range) ? SFRAME_OWN_COPY : SFRAME_CHANGEABLE;
+		return sframe_is_current(range, range->text_start) ? SFRAME_OWN_COPY :
+								     SFRAME_CHANGEABLE;
 
 	/* The table was read first, and its mapping is judged afterwards. */
 	smp_rmb();

@@ -101,21 +101,25 @@ static bool is_an_answer(enum sframe_status status)
 	       status == SFRAME_SIGNAL_TRAMPOLINE;
 }
 
+/* What was read of a generated table can be out of date each time, if it is never left alone. */
+#define MAX_REREADS	8
+
 /* What was read of a generated table counts only if no other has taken its place meanwhile. */
 static enum sframe_status read_generated_rule(struct sframe_walk *walk, unsigned long pc,
 					      struct sframe_rule *rule)
 {
-	do {
+	for (int left = MAX_REREADS; left; left--) {
 		enum sframe_status status = read_rule(walk, pc, rule);
 
 		sframe_spend(walk->memory, SFRAME_COST_SEARCH);
-		if (sframe_is_current(&walk->range)) {
+		if (sframe_is_current(&walk->range, pc)) {
 			sframe_remember_rule(walk, pc, status, rule);
 			return status;
 		}
 		walk->range.text_end = 0;
-	} while (sframe_enter_range(walk, pc) && walk->range.is_generated &&
-		 walk->memory->budget > 0);
+		if (!sframe_enter_range(walk, pc) || !walk->range.is_generated)
+			break;
+	}
 	return SFRAME_NO_ENTRY;
 }
 

@@ -13,7 +13,7 @@
 bool sframe_find_range(unsigned long addr, struct sframe_range *range);
 bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range);
 bool sframe_has_range(unsigned long start, unsigned long end);
-bool sframe_is_current(const struct sframe_range *range);
+bool sframe_is_current(const struct sframe_range *range, unsigned long addr);
 unsigned int sframe_nr_ranges(void);
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state);
 

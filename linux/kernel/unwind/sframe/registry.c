@@ -388,15 +388,15 @@ bool sframe_has_range(unsigned long start, unsigned long end)
 	return find_entry_rcu(start, end - 1, false);
 }
 
-/* Is the generated @range, which a walk has copied out, still registered? */
-bool sframe_is_current(const struct sframe_range *range)
+/* Is the generated @range, which a walk has copied out, still the one for @addr? */
+bool sframe_is_current(const struct sframe_range *range, unsigned long addr)
 {
 	struct sframe_entry *entry;
 
 	/* Whatever the caller has read of the table, it has read before this. */
 	smp_rmb();
 	guard(rcu)();
-	entry = find_entry_rcu(range->text_start, range->text_start, false);
+	entry = find_entry_rcu(addr, addr, false);
 	return entry && entry->range.is_generated && entry->range.serial == range->serial;
 }
 
