@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Reads perf script's samples on entry to the timer interrupt, which the kernel
 # walked, and on exit, which perf unwound by DWARF.  Compares the two of each
-# interrupt, wherever DWARF reached the bottom of the stack.
+# interrupt, wherever DWARF reached the bottom of the stack.  clone3 alone is not
+# that: DWARF also stops there in the parent, for want of CFI.
 
 BEGIN { RS = ""; FS = "\n"; CONVFMT = "%.6f" }
 
@@ -10,7 +11,7 @@ BEGIN { RS = ""; FS = "\n"; CONVFMT = "%.6f" }
 	time = heading[heading[1] == "" ? 2 : 1] + 0
 	if ($1 ~ /_entry/)
 		walked[time] = $0
-	else if ($0 ~ / (__libc_start_main[^\n]*\n[^\n]*|(__GI_)?_*clone3)$/ && $0 !~ / do_exit\n/)
+	else if ($0 ~ / (__libc_start_main[^\n]*\n[^\n]*|start_thread\n[^\n]*clone3)$/ && $0 !~ / do_exit\n/)
 		unwound[time] = $0
 	order[NR] = time
 }
