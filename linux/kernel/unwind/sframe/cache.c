@@ -145,8 +145,9 @@ static __always_inline unsigned int follow(struct sframe_cache *cache, u64 gener
 				break;
 			base = fp;
 			caller_sp = fp + rule->sp_offset;
-			if (rule->saves_sp && (!sframe_read_window(&window, caller_sp, &caller_sp) ||
-					       caller_sp <= fp))
+			if (rule->saves_sp &&
+			    (!sframe_read_window(&window, caller_sp, &caller_sp) ||
+			     caller_sp <= fp))
 				break;
 		}
 
