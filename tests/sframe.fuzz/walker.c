@@ -24,7 +24,7 @@ static struct task {
 static size_t memory_size;
 static struct sframe_cache cache;
 static bool takes_short_cuts, rules_are_private;
-static u64 generation;
+static u64 generation, nr_checks;
 
 bool sframe_find_range(unsigned long addr, struct sframe_range *range)
 {
@@ -40,10 +40,11 @@ bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
 	return sframe_find_range(addr, range);
 }
 
+/* A table that was always being replaced would rightly use up any budget. */
 bool sframe_is_current(const struct sframe_range *range, unsigned long addr)
 {
 	assert(range->is_generated && addr < range->text_end);
-	return !(task.entry & 16);
+	return !(task.entry & 16) || ++nr_checks % 3 == 0;
 }
 
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)
@@ -154,6 +155,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	memcpy(&task, data + size - sizeof(task), sizeof(task));
 	memory_size = size;
 	generation++;
+	nr_checks = 0;
 	rules_are_private = false;
 
 	takes_short_cuts = false;

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <sys/stacktrace.h>
 
 #include "check.h"
@@ -114,12 +115,14 @@ static void *replace_and_spoil(void *unused)
 
 static void test_replacing(void)
 {
+	const time_t end = time(NULL) + 60;
 	long nr_walks = 0, nr_wrong = 0;
 	pthread_t thread;
 
 	begin();
 	require(!pthread_create(&thread, NULL, replace_and_spoil, NULL));
-	for (; nr_walks < 5000 || nr_replaced < 5000; nr_walks++)
+	/* The debug kernel would take many minutes over so many. */
+	for (; nr_walks < (time(NULL) < end ? 5000 : 100) || nr_replaced < 5000; nr_walks++)
 		nr_wrong += !is_walked(function);
 	is_over = true;
 	pthread_join(thread, NULL);

@@ -101,14 +101,11 @@ static bool is_an_answer(enum sframe_status status)
 	       status == SFRAME_SIGNAL_TRAMPOLINE;
 }
 
-/* What was read of a generated table can be out of date each time, if it is never left alone. */
-#define MAX_REREADS	8
-
 /* What was read of a generated table counts only if no other has taken its place meanwhile. */
 static enum sframe_status read_generated_rule(struct sframe_walk *walk, unsigned long pc,
 					      struct sframe_rule *rule)
 {
-	for (int left = MAX_REREADS; left; left--) {
+	do {
 		enum sframe_status status = read_rule(walk, pc, rule);
 
 		sframe_spend(walk->memory, SFRAME_COST_SEARCH);
@@ -117,9 +114,8 @@ static enum sframe_status read_generated_rule(struct sframe_walk *walk, unsigned
 			return status;
 		}
 		walk->range.text_end = 0;
-		if (!sframe_enter_range(walk, pc) || !walk->range.is_generated)
-			break;
-	}
+	} while (sframe_enter_range(walk, pc) && walk->range.is_generated &&
+		 walk->memory->budget > 0);
 	return SFRAME_NO_ENTRY;
 }
 
