@@ -16,7 +16,7 @@ static const struct {
 	{ "ASAN_OPTIONS", "verify_asan_link_order=0", ":", true },
 
 	{ "SFRAME_JIT_PERF_MAP", "1", NULL, false },
-	{ "NODE_OPTIONS", "--perf-basic-prof", " ", true },
+	{ "NODE_OPTIONS", "--perf-basic-prof --interpreted-frames-native-stack", " ", true },
 	/* By the leading zero, the preloaded library knows that it may take this back. */
 	{ "PYTHONPERFSUPPORT", "01", NULL, false },
 };
