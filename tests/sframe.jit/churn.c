@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* usage: churn COUNT.  So many functions, made and freed at ever new addresses, leave memory flat. */
+/*
+ * usage: churn COUNT [heap]
+ * So many functions, made and freed at ever new addresses, leave memory flat; with "heap", only that is judged.
+ */
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,12 +45,13 @@ int main(int argc, char **argv)
 	late = mallinfo2().arena;
 
 	/* The kernel frees in batches, some seconds later. */
-	for (int seconds = 0; seconds < 30 && kernel_kilobytes() >= before + 2048; seconds++)
+	for (int seconds = 0; argc == 2 && seconds < 30 && kernel_kilobytes() >= before + 2048; seconds++)
 		sleep(1);
 	printf("%zu functions: the heap went from %zu to %zu bytes, and the kernel's from %ld to %ld KB\n", count, early,
 	       late, before, kernel_kilobytes());
 	check(early && late <= 2 * early, "the heap stays flat");
-	check(kernel_kilobytes() < before + 2048, "so does the kernel's");
+	if (argc == 2)
+		check(kernel_kilobytes() < before + 2048, "so does the kernel's");
 	check(count_generated_ranges() < NR_LIVE / 20 && is_walked(arena + (count - 1) * FUNCTION_ROOM),
 	      "the last function is walked, in one of few ranges");
 	return checks_done();
