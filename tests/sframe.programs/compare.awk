@@ -4,16 +4,19 @@
 # interrupt, wherever DWARF reached the bottom of the stack.  clone3 alone is not
 # that: DWARF also stops there in the parent, for want of CFI.
 
-BEGIN { RS = ""; FS = "\n"; CONVFMT = "%.6f" }
+BEGIN { RS = ""; FS = "\n" }
 
 {
-	split($1, heading, /[ :]+/)
-	time = heading[heading[1] == "" ? 2 : 1] + 0
+	# Keys sort by thread, and then by time.
+	split($1, heading, " ")
+	key = sprintf("thread %09d at %017.6f", heading[1], heading[2])
+	thread[key] = heading[1] + 0
+	time[key] = heading[2] + 0
 	if ($1 ~ /_entry/)
-		walked[time] = $0
+		walked[key] = $0
 	else if ($0 ~ / (__libc_start_main[^\n]*\n[^\n]*|start_thread\n[^\n]*clone3)$/ && $0 !~ / do_exit\n/)
-		unwound[time] = $0
-	order[NR] = time
+		unwound[key] = $0
+	order[NR] = key
 }
 
 function user_frames(sample, frames,    lines, word, count, depth, i) {
@@ -42,7 +45,8 @@ END {
 	for (n = 2; n <= NR; n++) {
 		before = order[n - 1]
 		now = order[n]
-		if (!(now in unwound) || !(before in walked) || now - before > 0.002)
+		if (!(now in unwound) || !(before in walked) || thread[now] != thread[before] ||
+		    time[now] - time[before] > 0.002)
 			continue
 		# _fini has no .eh_frame, so there DWARF mode guesses, and skips the caller.
 		if (walked[before] ~ / _dl_fini\n/ && unwound[now] !~ / _dl_fini\n/)
