@@ -119,6 +119,12 @@ $(call walker_test,aarch64,arm64,walker-a-key,-mbranch-protection=pac-ret)
 $(call walker_test,aarch64,arm64,walker-b-key,-mbranch-protection=pac-ret+leaf+b-key)
 $(call walker_test,s390x,s390,walker)
 
+quick_test = $(eval $(call unit_test,$(1),quick,$(tests)/sframe.decoder/quick.c $(common)/walker/self.c \
+  $(walker_sources),-I$(common)/walker $(call walker_flags,$(2))))
+$(call quick_test,x86_64,x86)
+$(call quick_test,aarch64,arm64)
+$(call quick_test,s390x,s390)
+
 $(foreach target,x86_64 aarch64 s390x,$(foreach name,decode step,$(eval $(call unit_test,$(target),$(name),\
   $(tests)/sframe.decoder/$(name).c $(common)/lib/table.c $(decoder_sources),$(sframectl_flags)))))
 

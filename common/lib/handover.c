@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -32,4 +33,21 @@ long register_stored(const struct generated *code, const void *table, size_t siz
 	};
 
 	return submit_one(STACKTRACE_REGISTER_SFRAME_BATCH, &entry);
+}
+
+void write_held_table(const struct generated *code, int directory, const char *name)
+{
+	int file = openat(directory, name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+
+	require(write(file, code->table, code->table_size) == (ssize_t)code->table_size && !close(file));
+}
+
+long register_held(const struct generated *code, int directory, const char *name, size_t offset, size_t text_size)
+{
+	struct stacktrace_held entry = {
+		(uintptr_t)name, (uintptr_t)code->text + offset, text_size, (uintptr_t)code->table
+	};
+	long result = setup(STACKTRACE_HOLD_SFRAME_BATCH, &entry, 1, (void *)sizeof(entry), directory);
+
+	return result < 0 ? result : entry.result;
 }

@@ -15,4 +15,8 @@ long submit_one(int op, struct stacktrace_sframe *entry);
 long register_stored(const struct generated *code, const void *table, size_t size, size_t offset,
 		     size_t text_size);
 
+/* Write CODE's table to a new file NAME in DIRECTORY, for the kernel to hold. */
+void write_held_table(const struct generated *code, int directory, const char *name);
+long register_held(const struct generated *code, int directory, const char *name, size_t offset, size_t text_size);
+
 #endif

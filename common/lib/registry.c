@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stacktrace.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -81,10 +82,22 @@ bool find_registered(const void *text, struct registration *found)
 	return holds;
 }
 
+static size_t count_held_tables(void)
+{
+	struct registration registration;
+	FILE *file = open_registry();
+	size_t count = 0;
+
+	while (next_registration(file, &registration))
+		count += registration.table_start == STACKTRACE_HELD_TABLE;
+	fclose(file);
+	return count;
+}
+
 size_t count_stored_tables(size_t *pages)
 {
+	size_t count = count_held_tables(), bytes = 0;
 	FILE *file = fopen("/proc/self/maps", "r");
-	size_t count = 0, bytes = 0;
 	unsigned long start, end;
 	char line[LINE_SIZE];
 

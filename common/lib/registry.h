@@ -23,7 +23,7 @@ size_t count_registered(const char *name);
 /* FOUND may be NULL. */
 bool find_registered(const void *text, struct registration *found);
 
-/* How many mappings of the store there are.  PAGES, if not NULL, gets their size. */
+/* How many tables of the store are held or mapped.  PAGES, if not NULL, gets the size of the mappings. */
 size_t count_stored_tables(size_t *pages);
 
 /*

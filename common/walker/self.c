@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -8,38 +7,45 @@
 #include "cache.h"
 #include "check.h"
 #include "generation.h"
+#include "pinned.h"
 #include "self.h"
 
 extern void *__libc_stack_end;
 
-static struct sframe_range ranges[32];
+#define MOST_RANGES 128
+
+static struct sframe_range ranges[MOST_RANGES];
+static struct sframe_resident_table tables[MOST_RANGES];
 static size_t nr_ranges;
 static _Alignas(128) struct sframe_cache cache;
 
-static int add_ranges(struct dl_phdr_info *info, size_t size, void *unused)
+void add_table(const struct dl_phdr_info *object, const void *bytes, size_t size)
 {
-	struct sframe_range range = { 0 };
+	for (const Elf64_Phdr *ph = object->dlpi_phdr; ph < object->dlpi_phdr + object->dlpi_phnum; ph++) {
+		unsigned long start = object->dlpi_addr + ph->p_vaddr;
 
-	for (const Elf64_Phdr *ph = info->dlpi_phdr; ph < info->dlpi_phdr + info->dlpi_phnum; ph++) {
-		unsigned long start = info->dlpi_addr + ph->p_vaddr;
-
-		if (ph->p_type == PT_GNU_SFRAME) {
-			range.table_start = start;
-			range.table_end = start + ph->p_memsz;
-		} else if (ph->p_type == PT_LOAD && ph->p_flags & PF_X) {
-			range.text_start = start;
-			range.text_end = start + ph->p_memsz;
-		}
+		if (ph->p_type != PT_LOAD || !(ph->p_flags & PF_X))
+			continue;
+		require(nr_ranges < MOST_RANGES && sframe_open_resident(&tables[nr_ranges], bytes, size));
+		ranges[nr_ranges] = (struct sframe_range){
+			start, start + ph->p_memsz, (uintptr_t)bytes, (uintptr_t)bytes + size,
+			.table_file = (struct address_space *)&tables[nr_ranges],
+		};
+		nr_ranges++;
 	}
-	require(nr_ranges < ARRAY_SIZE(ranges));
-	if (range.table_start)
-		ranges[nr_ranges++] = range;
+}
+
+static int add_own_table(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	for (const Elf64_Phdr *ph = object->dlpi_phdr; ph < object->dlpi_phdr + object->dlpi_phnum; ph++)
+		if (ph->p_type == PT_GNU_SFRAME)
+			add_table(object, (const void *)(object->dlpi_addr + ph->p_vaddr), ph->p_memsz);
 	return 0;
 }
 
 void find_tables(void)
 {
-	dl_iterate_phdr(add_ranges, NULL);
+	dl_iterate_phdr(add_own_table, NULL);
 }
 
 bool sframe_find_range(unsigned long addr, struct sframe_range *range)
@@ -126,8 +132,32 @@ enum sframe_constancy sframe_table_constancy(const struct sframe_range *range, u
 	return mappings ? SFRAME_CHANGEABLE : SFRAME_FILE_BYTES;
 }
 
+const struct sframe_resident_table *sframe_pinned_table(struct sframe_memory *memory,
+							const struct sframe_range *range, u64 *generation)
+{
+	*generation = range->table_start;
+	return (const struct sframe_resident_table *)range->table_file;
+}
+
+u64 sframe_derive_generation(u64 generation, u64 first, u64 second)
+{
+	return generation * 0x9e3779b97f4a7c15 | 1ULL << 63;
+}
+
+/* Whatever code is mapped stays. */
+void sframe_take_stamp(struct sframe_stamp *stamp)
+{
+	stamp->tgid = 1;
+}
+
+bool sframe_stamp_holds(const struct sframe_stamp *stamp)
+{
+	return stamp->tgid;
+}
+
 struct sframe_cache *sframe_get_cache(void)
 {
+	sframe_begin_texts(&cache.texts, 0, 1);
 	return &cache;
 }
 
@@ -140,9 +170,12 @@ struct sframe_arch_regs regs_of(const ucontext_t *context)
 	const mcontext_t *saved = &context->uc_mcontext;
 
 #if defined __x86_64__
-	return (struct sframe_arch_regs){
-		.pc = saved->gregs[REG_RIP], .dwarf = { [6] = saved->gregs[REG_RBP], saved->gregs[REG_RSP] }
-	};
+	const greg_t *r = saved->gregs;
+
+	return (struct sframe_arch_regs){ r[REG_RIP], {
+		r[REG_RAX], r[REG_RDX], r[REG_RCX], r[REG_RBX], r[REG_RSI], r[REG_RDI], r[REG_RBP], r[REG_RSP],
+		r[REG_R8], r[REG_R9], r[REG_R10], r[REG_R11], r[REG_R12], r[REG_R13], r[REG_R14], r[REG_R15],
+	} };
 #elif defined __aarch64__
 	return (struct sframe_arch_regs){ .pc = saved->pc, .dwarf = { [29] = saved->regs[29], [31] = saved->sp } };
 #else
@@ -161,5 +194,6 @@ size_t walk_self(const struct sframe_arch_regs *regs, uint64_t *frames, size_t r
 		.memory = &everything, .regs = *regs, .has_tables = true,
 		.start_stack = (uintptr_t)__libc_stack_end,
 	};
-	return sframe_walk(walk, frames, room);
+	sframe_begin_walk(walk);
+	return sframe_walk_on(walk, frames, room);
 }

@@ -3,12 +3,16 @@
 #ifndef SELF_H
 #define SELF_H
 
+#include <link.h>
 #include <ucontext.h>
 
 #include "walk.h"
 
 /* Take note of the tables of all that is loaded.  They must not change afterwards. */
 void find_tables(void);
+
+/* Instead, give one OBJECT the table at BYTES. */
+void add_table(const struct dl_phdr_info *object, const void *bytes, size_t size);
 
 /* From the point where getcontext() filled in CONTEXT, whose frame must still be there. */
 struct sframe_arch_regs regs_of(const ucontext_t *context);

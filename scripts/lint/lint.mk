@@ -48,7 +48,7 @@ lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(jit_flags) -I$(jit_dir) $(jit_sources) $(jit_dir)/preload/*.c \
 	  $(srcdir)/examples/*.c
 	$(compile) -Werror -fsyntax-only -I$(common)/lib $(call walker_flags,$(linux_arch)) $(walker_sources) \
-	  $(abi_flags) -I$(common)/walker -DFILLERS=0 $(bench)/*.c
+	  $(abi_flags) -I$(common)/walker -I$(sframectl_dir) -DFILLERS=0 $(bench)/*.c
 
 lint-manual:
 	mandoc -Tlint -Werror $(srcdir)/doc/*.[123]

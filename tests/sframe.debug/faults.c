@@ -17,6 +17,9 @@
 
 #define NR_RANGES 8
 
+/* So many that a child does not copy them to add one. */
+#define NR_IN_BASE 40
+
 /* More than all else that the process maps. */
 #define LARGE (1UL << 30)
 
@@ -201,6 +204,19 @@ static int try_register_stored(void)
 	return outcome(is_mapped(table) && walks_through(&code) == !result, result == -ENOMEM);
 }
 
+static int try_holding(void)
+{
+	int directory = open("/dev/shm", O_PATH);
+	long result;
+
+	write_held_table(&code, directory, "held");
+	inject();
+	result = register_held(&code, directory, "held", 0, TEXT_SIZE);
+	stop_injecting();
+	require(!unlinkat(directory, "held", 0));
+	return outcome(result ? result == -ENOMEM && !find_registered(code.text, NULL) : walks_through(&code), result);
+}
+
 /* If the table cannot be unmapped now, it is still there to give way the next time. */
 static int try_giving_way(void)
 {
@@ -297,6 +313,7 @@ int main(int argc, char **argv)
 	test(try_mmap, "MAP_FIXED");
 	test(try_mremap, "mremap");
 	test(try_register_stored, "registering a stored table");
+	test(try_holding, "holding one");
 	test(try_giving_way, "giving way");
 	test(try_munmap_stored, "munmap of text with a stored table");
 	test(try_proc, "/proc/PID/sframe");
@@ -305,6 +322,12 @@ int main(int argc, char **argv)
 	require(!register_text(&shared_code, 0, TEXT_SIZE));
 	test(try_shared_munmap, "munmap after fork");
 	test(try_shared_unregister, "unregistering after fork");
+	require(!unregister(shared_code.table));
+
+	for (int i = 0; i < NR_IN_BASE; i++)
+		require(!register_text(&shared_code, i, 1));
+	test(try_register, "registering in front of a large registry");
+	test(try_shared_munmap, "munmap of what that has");
 	require(!unregister(shared_code.table));
 
 	/* A new program makes thousands of allocations, so keep to the caches that the registry uses. */

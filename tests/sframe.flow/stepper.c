@@ -158,7 +158,7 @@ static void make_table(struct loaded *loaded, const struct object *object)
 	struct new_table table;
 	u8 *bytes;
 
-	require(unwind_info_read(&info, object) && encode_table(&table, &info, NULL, TABLE_EXTENDED));
+	require(unwind_info_read(&info, object) && encode_table(&table, &info, NULL, TABLE_PAGED));
 	bytes = malloc(table_size(&table));
 	require(bytes);
 	place_table(&table, 0, bytes);

@@ -2,6 +2,7 @@
 /* A libFuzzer target: the input is a table of any ABI, and the stack as well. */
 #include <assert.h>
 
+#include "format.h"
 #include "step.h"
 
 #define BASE 0x10000
@@ -49,6 +50,14 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		sframe_lookup_saves(&table, start + length - 1, &(struct sframe_saves){ 0 });
 		table.memory = &stack;
 		look_up_and_step(&table, start + data[size - 1]);
+	}
+	for (u32 nr = 0; table.version == PAGED_VERSION && nr < MOST_ENTRIES; nr++) {
+		u64 pc = BASE + table.first_page + nr * PAGED_PAGE_SIZE / 2 + data[size - 1];
+
+		table.memory = &table_memory;
+		sframe_lookup_saves(&table, pc, &(struct sframe_saves){ 0 });
+		table.memory = &stack;
+		look_up_and_step(&table, pc);
 	}
 	return 0;
 }

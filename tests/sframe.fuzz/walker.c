@@ -9,6 +9,7 @@
 
 #include "cache.h"
 #include "generation.h"
+#include "pinned.h"
 #include "walk.h"
 
 /* At 0, the addresses in the input are small numbers, which mutation finds. */
@@ -25,6 +26,7 @@ static size_t memory_size;
 static struct sframe_cache cache;
 static bool takes_short_cuts, rules_are_private;
 static u64 generation, nr_checks;
+static struct sframe_resident_table resident;
 
 bool sframe_find_range(unsigned long addr, struct sframe_range *range)
 {
@@ -32,6 +34,8 @@ bool sframe_find_range(unsigned long addr, struct sframe_range *range)
 		return false;
 	*range = (struct sframe_range){ 0, task.text_end, BASE, BASE + memory_size, (long)(int16_t)task.bias };
 	range->is_generated = task.entry & 8;
+	if (!range->is_generated && !(task.entry & 32))
+		range->table_file = (struct address_space *)&resident;
 	return true;
 }
 
@@ -72,7 +76,7 @@ bool sframe_find_code(unsigned long addr, struct sframe_code *code)
 
 bool sframe_has_range(unsigned long start, unsigned long end)
 {
-	return !takes_short_cuts || (start < task.text_end && start < end);
+	return start < task.text_end && start < end;
 }
 
 unsigned long sframe_entry_point(void)
@@ -110,8 +114,33 @@ enum sframe_constancy sframe_table_constancy(const struct sframe_range *range, u
 	return task.entry & 4 ? SFRAME_OWN_COPY : SFRAME_FILE_BYTES;
 }
 
+const struct sframe_resident_table *sframe_pinned_table(struct sframe_memory *memory,
+							const struct sframe_range *range, u64 *name)
+{
+	*name = generation;
+	return range->table_file && resident.bytes ? &resident : NULL;
+}
+
+u64 sframe_derive_generation(u64 name, u64 first, u64 second)
+{
+	return name | 1ULL << 63;
+}
+
+void sframe_take_stamp(struct sframe_stamp *stamp)
+{
+	stamp->birth = generation;
+}
+
+bool sframe_stamp_holds(const struct sframe_stamp *stamp)
+{
+	return stamp->birth == generation && !(task.entry & 64);
+}
+
 struct sframe_cache *sframe_get_cache(void)
 {
+	bool is_private;
+
+	sframe_begin_texts(&cache.texts, generation, sframe_generation(&is_private));
 	return takes_short_cuts ? &cache : NULL;
 }
 
@@ -140,7 +169,8 @@ static struct outcome walk_input(const u8 *data, int budget)
 	walk.has_tables = task.text_end;
 	walk.probed = task.entry % 2;
 
-	outcome.depth = sframe_walk(&walk, outcome.entries, MOST_FRAMES);
+	sframe_begin_walk(&walk);
+	outcome.depth = sframe_walk_on(&walk, outcome.entries, MOST_FRAMES);
 	outcome.end = sframe_walk_end(&walk);
 	outcome.guesses = walk.nr_guesses;
 	return outcome;
@@ -157,6 +187,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	generation++;
 	nr_checks = 0;
 	rules_are_private = false;
+	resident.bytes = NULL;
+	sframe_open_resident(&resident, data, size);
 
 	takes_short_cuts = false;
 	plain = walk_input(data, INT_MAX);

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* usage: model SEED OPERATIONS.  Random changes to the registry and the mappings, against a list. */
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "generated.h"
@@ -23,12 +27,12 @@ struct span {
 };
 
 static uint8_t *arena;
-static int file;
+static int file, directory;
 static bool is_child;
 
 /* A FILE_PAGE is one of the file, or ANONYMOUS.  A range's is where its text began. */
 static struct page { int protection, file_page; bool dont_fork; } pages[NR_PAGES];
-static struct range { struct span text, table; int file_page; bool stored, suspended, resumed; } ranges[ROOM];
+static struct range { struct span text, table; int file_page; bool stored, held, suspended, resumed; } ranges[ROOM];
 static size_t nr_ranges, nr_granted, nr_overlapping, nr_ended, nr_resumed, nr_covering;
 
 static bool overlap(struct span a, struct span b)
@@ -182,6 +186,13 @@ static bool try_register_stored(void)
 
 	if (pages[new.text.start / PAGE].file_page != ANONYMOUS)
 		return true;
+	if (below(2)) {
+		new.held = true;
+		new.table.start = STACKTRACE_HELD_TABLE - (uintptr_t)arena;
+		new.table.end = new.table.start + PAGE;
+		return model_register(&new) == register_held(&(struct generated){ arena }, directory, "model-table",
+							     new.text.start, new.text.end - new.text.start);
+	}
 	table = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
 	new.table = (struct span){ table - arena, table - arena + PAGE };
 	want = model_register(&new);
@@ -194,6 +205,8 @@ static bool try_unregister(void)
 	size_t start = nr_ranges && below(2) ? ranges[below(nr_ranges)].table.start : random_bytes(1).start;
 	long want = -ENOENT;
 
+	if ((uintptr_t)arena + start == STACKTRACE_HELD_TABLE)
+		return unregister(arena + start) == -ENOENT;
 	for (size_t i = nr_ranges; i--;) {
 		if (ranges[i].table.start != start)
 			continue;
@@ -287,7 +300,7 @@ static bool agrees(void)
 	return in_arena == expected && found == expected;
 }
 
-/* Is a stored table mapped for each stored range, and no other? */
+/* Is a table mapped for each stored range that is not held, and no other? */
 static bool no_table_is_lost(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -299,7 +312,7 @@ static bool no_table_is_lost(void)
 		balance += strstr(line, "memfd:") && strtoul(line, NULL, 16) - (uintptr_t)arena >= NR_PAGES * PAGE;
 	fclose(maps);
 	for (size_t i = 0; i < nr_ranges; i++)
-		balance -= ranges[i].stored;
+		balance -= ranges[i].stored && !ranges[i].held;
 	return !balance;
 }
 
@@ -310,6 +323,30 @@ static bool child_agrees(void)
 		if (pages[page].dont_fork)
 			set_pages((struct span){ page * PAGE, (page + 1) * PAGE }, UNMAPPED, false);
 	return agrees();
+}
+
+/* Keep a child, so that the next changes are to a registry that is shared. */
+static bool share(void)
+{
+	static pid_t child;
+
+	if (child)
+		require(!kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
+	child = fork();
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		_exit(pause());
+	}
+	return child > 0;
+}
+
+/* Enough to make the registry one that is not copied for each addition. */
+static void add_other_ranges(void)
+{
+	struct generated code = generate();
+
+	for (int i = 0; i < 32; i++)
+		require(!register_text(&code, i, 1));
 }
 
 static bool (*const operations[])(void) = {
@@ -330,9 +367,13 @@ int main(int argc, char **argv)
 	arena = (uint8_t *)0x200000000000;
 	set_pages((struct span){ 0, NR_PAGES * PAGE }, UNMAPPED, false);
 	file = memfd_create("model", 0);
+	directory = open("/dev/shm", O_PATH);
+	write_held_table(&(struct generated){ .table = map(NULL, PAGE, PROT_READ), .table_size = PAGE }, directory,
+			 "model-table");
+	add_other_ranges();
 
 	while (done < count && PICK(operations)() && (done % 64 || (agrees() && no_table_is_lost())) &&
-	       (done % 2048 || in_child(child_agrees)))
+	       (done % 128 || share()) && (done % 2048 || in_child(child_agrees)))
 		done++;
 	printf("%zu ranges granted, %zu overlapping, %zu ended by their mappings, %zu resumed, %zu covering\n",
 	       nr_granted, nr_overlapping, nr_ended, nr_resumed, nr_covering);

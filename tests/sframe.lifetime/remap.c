@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stacktrace.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -91,11 +92,12 @@ static bool file_again(void)
 	return is_complete();
 }
 
+/* A held table has no address to go by, so it stays for when the hole is filled. */
 static bool hole_is_not_registered(void)
 {
 	require(!munmap(text, size));
 	return !is_registered() && unregister((void *)range.table_start) == -ENOENT &&
-	       map(text, size, CODE) && !is_registered();
+	       map(text, size, CODE) && is_registered() == (range.table_start == STACKTRACE_HELD_TABLE);
 }
 
 /* Whatever is put there later, the range has ended, and a stored table is gone. */

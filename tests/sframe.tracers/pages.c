@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +24,12 @@ static bool is_cached(void *addr)
 
 	require(!mincore(addr, PAGE, &resident));
 	return resident & 1;
+}
+
+static bool can_evict(void *addr)
+{
+	require(!posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
+	return !is_cached(addr);
 }
 
 static void *map_file(void *addr, size_t size, int protection)
@@ -58,11 +65,17 @@ static void move_table_to_file(void)
 	require(!register_unread(code.table, TABLE_SIZE - offset, code.text, TEXT_SIZE));
 }
 
-/* So that the walk needs the table. */
-static void drop_cached_rules(void)
+static void register_anew(void)
 {
 	require(!unregister(code.table));
 	require(!register_unread(code.table, TABLE_SIZE - (uintptr_t)code.table % PAGE, code.text, TEXT_SIZE));
+}
+
+/* So that the walk needs the table, and not one that is pinned. */
+static void drop_cached_rules(void)
+{
+	require(!futimens(file, NULL));
+	register_anew();
 }
 
 static bool first_walk_of_child(void)
@@ -71,10 +84,15 @@ static bool first_walk_of_child(void)
 	return !is_present(code.table) && walks_through(&code);
 }
 
+static void unmap_pages(void)
+{
+	require(!madvise(code.table - (uintptr_t)code.table % PAGE, TABLE_SIZE, MADV_DONTNEED));
+}
+
 static void unmap_table(void)
 {
 	drop_cached_rules();
-	require(!madvise(code.table - (uintptr_t)code.table % PAGE, TABLE_SIZE, MADV_DONTNEED));
+	unmap_pages();
 }
 
 static void ask(void)
@@ -119,12 +137,22 @@ static void test_tables(void)
 	check(in_child(first_walk_of_child), "the same in a child of fork");
 
 	whole = depth_of_walk(&source, ask);
-	unmap_table();
-	check(whole > 2 && depth_of_walk(&source, ask) == whole && is_present(first) && is_present(last),
-	      "and it is then mapped, all of it");
+	/* A file is not pinned in the tick in which it has changed, and that of 9p is a second. */
+	for (int tries = 0; tries < 20; tries++) {
+		usleep(100000);
+		register_anew();
+		depth_of_walk(&source, ask);
+	}
+	unmap_pages();
+	check(!can_evict(first) && !can_evict(last), "it is then pinned, all of it");
+	register_anew();
+	check(whole > 2 && depth_of_walk(&source, ask) == whole && !is_present(first), "and read without being mapped");
+
+	for (int seconds = 0; seconds < 60 && !can_evict(last); seconds++)
+		sleep(1);
+	check(can_evict(first) && can_evict(last), "until it has not been used for a while");
 
 	unmap_table();
-	require(!posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) && !is_cached(first) && !is_cached(last));
 	asleep = times_asleep();
 	depth = depth_of_walk(&source, ask);
 	asleep = times_asleep() - asleep;

@@ -79,6 +79,55 @@ static bool child_uses_parents_rules(void)
 	return kernel_stack_is_true() && kernel_walk.cached >= 2;
 }
 
+static bool first_walk_is_cached(void)
+{
+	load(SMALL);
+	relay(capture_stacks);
+	return kernel_stack_is_true() && kernel_walk.cached == kernel_walk.depth - 1;
+}
+
+/* The first of them fills the cache, once the tables are pinned. */
+static bool later_programs_start_warm(const char *program)
+{
+	for (int tries = 0; tries < 20; tries++) {
+		int status;
+
+		if (!fork())
+			_exit(execl(program, program, "again", NULL));
+		if (wait(&status) > 0 && !status)
+			return true;
+	}
+	return false;
+}
+
+static void copy_file(const char *from, const char *to)
+{
+	int in = open(from, O_RDONLY), out = open(to, O_WRONLY | O_CREAT, 0700);
+	static char bytes[1 << 20];
+	ssize_t size = read(in, bytes, sizeof(bytes));
+
+	require(size > 0 && write(out, bytes, size) == size && !close(in) && !close(out));
+}
+
+/* The file stays the same one, of the same size, with its table in the same place. */
+static bool rewritten_file_gets_new_rules(void)
+{
+	bool right = true;
+
+	for (int i = 0; i < 6; i++) {
+		load(SMALL);
+		copy_file(i % 2 ? SMALL : LARGE, "/tmp/rewritten.so");
+		load("/tmp/rewritten.so");
+		for (int walks = 0; walks < 5; walks++) {
+			right &= is_right_and_gets_cached();
+			usleep(10000);
+			require(!unregister((void *)range.table_start));
+			register_range();
+		}
+	}
+	return right;
+}
+
 static bool stacks_differ(void)
 {
 	return kernel_stack.depth != true_stack.depth ||
@@ -147,10 +196,13 @@ static bool writable_table_is_read_anew(void)
 	return walk_from(&code)->depth == 2;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	bool right = true;
 	cpu_set_t one;
+
+	if (argc > 1)
+		return !first_walk_is_cached();
 
 	/* Each processor has its own cache. */
 	CPU_ZERO(&one);
@@ -165,6 +217,8 @@ int main(void)
 		right &= is_right_and_gets_cached();
 	}
 	check(right, "new code after dlclose");
+	check(later_programs_start_warm(argv[0]), "a new process has the rules that others have looked up");
+	check(in_child(rewritten_file_gets_new_rules), "but not those of what its file held before");
 
 	map_over(LARGE);
 	check(is_right_and_gets_cached(), "new code that is mapped over the old");

@@ -15,7 +15,8 @@ enum sframe_table_state {
 
 /*
  * The ends are exclusive, and the addresses and the bias never change.  @has_beneath
- * says that the table is a stored one, and that the text has one of its own too.
+ * says that the table is a stored one, and that the text has one of its own too.  A table
+ * that @is_held is in @table_file alone, and its addresses are no user's.
  */
 struct sframe_range {
 	unsigned long		text_start;
@@ -32,6 +33,7 @@ struct sframe_range {
 	enum sframe_table_state	state;
 	_Bool			has_beneath;
 	_Bool			is_generated;
+	_Bool			is_held;
 };
 
 struct sframe_span {

@@ -6,6 +6,7 @@
 #ifndef _LINUX_SFRAME_ACCESS_H
 #define _LINUX_SFRAME_ACCESS_H
 
+#include <assert.h>
 #include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,8 +28,10 @@ typedef int64_t s64;
 #define array_index_nospec(index, size) (index)
 #define check_add_overflow __builtin_add_overflow
 #define check_sub_overflow __builtin_sub_overflow
-#define likely(condition) __builtin_expect(condition, 1)
-#define unlikely(condition) __builtin_expect(condition, 0)
+#define get_unaligned(pointer) (((const struct __attribute__((packed)) { typeof(*(pointer)) it; } *)(pointer))->it)
+#define min(a, b) ({ typeof(a) a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define DEFINE_GET_UNALIGNED(order, bits)					\
 	static inline u##bits get_unaligned_##order##bits(const void *bytes)	\
@@ -53,7 +56,40 @@ struct sframe_memory {
 	size_t		size;
 	int		budget;
 	bool		may_wait;
+	struct {
+		const void	*bytes;
+		u64		addr;
+		size_t		size;
+	} undiverted;
 };
+
+static inline void sframe_divert_reads(struct sframe_memory *memory, const u8 *bytes, size_t size)
+{
+	memory->undiverted = (typeof(memory->undiverted)){ memory->bytes, memory->addr, memory->size };
+	memory->bytes = bytes;
+	memory->addr = 0;
+	memory->size = size;
+}
+
+static inline void sframe_restore_reads(struct sframe_memory *memory)
+{
+	memory->bytes = memory->undiverted.bytes;
+	memory->addr = memory->undiverted.addr;
+	memory->size = memory->undiverted.size;
+}
+
+struct sframe_range;
+
+/* Every table is in memory, so these two have nothing to do. */
+static inline void sframe_begin_table(struct sframe_memory *memory __attribute__((unused)))
+{
+}
+
+static inline void sframe_wish_for_table(struct sframe_memory *memory __attribute__((unused)),
+					 const struct sframe_range *range __attribute__((unused)),
+					 unsigned long addr __attribute__((unused)))
+{
+}
 
 static inline void sframe_spend(struct sframe_memory *memory, int cost)
 {
@@ -91,6 +127,8 @@ static inline bool sframe_read_window(const struct sframe_window *window, u64 ad
 	memcpy(word, (const u8 *)window->memory.bytes + offset, sizeof(*word));
 	return true;
 }
+
+#define sframe_read_slot sframe_read_window
 
 static inline void sframe_close_window(void)
 {

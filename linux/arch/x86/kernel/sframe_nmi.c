@@ -29,7 +29,7 @@ static void take_live_regs(struct sframe_arch_regs *regs, const struct pt_regs *
 {
 	*regs = SFRAME_ARCH_TASK_REGS(nmi);
 	regs->pc = pc;
-	regs->dwarf[SFRAME_X86_SP] = sp;
+	regs->dwarf[SFRAME_ARCH_SP] = sp;
 }
 
 /* Registers are cleared only once the last has been pushed. */

@@ -22,6 +22,7 @@
 #define STACKTRACE_BEGIN_LOAN			6
 #define STACKTRACE_LEND_SFRAME			7
 #define STACKTRACE_AWAIT_WALK			8
+#define STACKTRACE_HOLD_SFRAME_BATCH		9
 
 /* The table has a mapping to itself, which the kernel takes over and may unmap. */
 #define STACKTRACE_SFRAME_STORED		(1U << 0)
@@ -56,6 +57,32 @@ struct stacktrace_sframe {
 };
 
 #define STACKTRACE_SFRAME_SIZE_VER0		48
+
+/* Where a held table is said to start.  It is not in the process's memory. */
+#define STACKTRACE_HELD_TABLE			0xff80000000000000ULL
+
+/**
+ * struct stacktrace_held - one entry of a batch of tables that are files
+ * @name:        address of the name of the file, which is nothing but an SFrame table
+ * @text_start:  address of the code that it describes
+ * @text_length: its length in bytes
+ * @table_place: where the table would have to lie, for the function addresses that
+ *               it yields to be right
+ * @flags:       0
+ * @result:      set by the kernel to 0 or a negative errno
+ *
+ * The caller passes the size of the structure, so it can grow at the end.
+ */
+struct stacktrace_held {
+	__u64	name;
+	__u64	text_start;
+	__u64	text_length;
+	__u64	table_place;
+	__u32	flags;
+	__s32	result;
+};
+
+#define STACKTRACE_HELD_SIZE_VER0		40
 
 /**
  * struct stacktrace_segment - a part of a file that a lent table describes

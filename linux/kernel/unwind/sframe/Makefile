@@ -6,7 +6,7 @@ obj-y += step.o
 obj-y += access.o
 
 # Which table describes which text
-obj-y += registry.o
+obj-y += registry.o sharing.o
 obj-y += lifetime.o stored.o
 obj-y += limits.o
 obj-y += register.o syscall.o
@@ -17,15 +17,19 @@ obj-$(CONFIG_SECCOMP_FILTER) += seccomp.o
 obj-y += follow.o guess.o lookup.o replay.o special.o task.o trust.o walk.o
 obj-y += current.o method.o
 obj-y += event.o
+obj-$(CONFIG_SFRAME_PAGE_CACHE) += pagecache.o
 obj-y += prefetch.o
 
 # Speed
 obj-y += generation.o
-obj-$(CONFIG_SFRAME_RULE_CACHE) += cache.o cpu_cache.o recall.o remember.o
-obj-$(CONFIG_SFRAME_PAGE_CACHE) += pagecache.o
+obj-$(CONFIG_SFRAME_RULE_CACHE) += cpu_cache.o fetch.o remember.o sprint.o texts.o
+obj-$(CONFIG_SFRAME_RULE_CACHE) += pinned.o resident.o
 
 # Tables for files, from outside the process
 obj-$(CONFIG_SFRAME_LENDING) += borrow.o lender.o lent.o loans.o
 
 # Tables for generated code
 obj-y += generated.o
+
+# Tables that are files, and not mapped
+obj-$(CONFIG_SFRAME_PAGE_CACHE) += held.o

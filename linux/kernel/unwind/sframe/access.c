@@ -2,18 +2,16 @@
 /*
  * The slow path of <linux/sframe_access.h>: reads of pages that are not mapped.
  */
+#include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/sframe_access.h>
-#include <linux/sizes.h>
 
 #include "arch.h"
+#include "internal.h"
 
 /* What these take of a walk's budget. */
-#define COST_FAULT	1200
 #define COST_COPY	130
-
-/* Twice the table of LLVM. */
-#define MAX_PREFETCH	SZ_16M
+#define COST_RESIDENT	45
 
 /*
  * The vDSO has no file, and a signal handler returns to it whether or not the
@@ -52,21 +50,23 @@ static bool read_page_cache(struct sframe_memory *memory, unsigned long addr, vo
 	return found;
 }
 
-static void wish_for_table(struct sframe_memory *memory, unsigned long addr)
+/* Ask for @range's table; of a very large one, for the part around @addr. */
+void sframe_wish_for_table(struct sframe_memory *memory, const struct sframe_range *range,
+			   unsigned long addr)
 {
 	struct sframe_wish *wish = &memory->wish;
-	const struct sframe_range *range = memory->range;
 	unsigned long start;
 
 	if (!sframe_in_table(range, addr) || wish->nr == ARRAY_SIZE(wish->tables))
 		return;
 	for (unsigned int i = 0; i < wish->nr; i++)
-		if (sframe_in_span(&wish->tables[i], addr))
+		if (wish->tables[i].text == range->text_start)
 			return;
 
-	start = addr - (addr - range->table_start) % MAX_PREFETCH;
-	wish->tables[wish->nr++] =
-		(struct sframe_span){ start, min(start + MAX_PREFETCH, range->table_end) };
+	start = addr - (addr - range->table_start) % SFRAME_MAX_WANTED;
+	wish->tables[wish->nr++] = (struct sframe_wanted){
+		range->text_start, { start, min(start + SFRAME_MAX_WANTED, range->table_end) }
+	};
 }
 
 static bool wait_for_page(void *buf, unsigned long addr, size_t len)
@@ -82,19 +82,54 @@ static bool wait_for_page(void *buf, unsigned long addr, size_t len)
 /* Read at most a page, after a user access has failed. */
 bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
 {
-	sframe_spend(memory, COST_FAULT);
+	sframe_spend(memory, SFRAME_COST_FAULT);
 	if (memory->may_wait)
 		return wait_for_page(buf, addr, len);
-	wish_for_table(memory, addr);
-	return read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len);
+	if (read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len))
+		return true;
+	sframe_wish_for_table(memory, memory->range, addr);
+	return false;
 }
 
-static bool read_lent(const struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+static bool read_resident(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
 {
-	if (len > memory->lent_end || addr > memory->lent_end - len)
+	size_t size = memory->resident_size;
+
+	sframe_spend(memory, COST_RESIDENT);
+	if (len > size || addr > size - len)
 		return false;
-	memcpy(buf, memory->lent + array_index_nospec(addr, memory->lent_end - len + 1), len);
+	memcpy(buf, memory->resident + array_index_nospec(addr, size - len + 1), len);
 	return true;
+}
+
+static bool wait_for_file(const struct sframe_range *range, unsigned long addr, void *buf,
+			  size_t len)
+{
+	struct file *file = sframe_get_held_file(range->text_start);
+	loff_t pos = addr - range->table_start;
+	bool copied;
+
+	if (!file)
+		return false;
+	pagefault_enable();
+	copied = sframe_mapped_inode(file)->i_mapping == range->table_file &&
+		 kernel_read(file, buf, len, &pos) == len;
+	pagefault_disable();
+	fput(file);
+	return copied;
+}
+
+static bool read_held(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len)
+{
+	const struct sframe_range *range = memory->range;
+	bool found = read_page_cache(memory, addr, buf, len);
+
+	memory->unmapped = (struct sframe_span){ range->table_start, range->table_end };
+	if (found)
+		return true;
+	sframe_wish_for_table(memory, range, addr);
+	sframe_spend(memory, SFRAME_COST_FAULT);
+	return memory->may_wait && wait_for_file(range, addr, buf, len);
 }
 
 /*
@@ -104,9 +139,11 @@ static bool read_lent(const struct sframe_memory *memory, unsigned long addr, vo
 bool sframe_read_near_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf,
 			       size_t len)
 {
-	if (IS_ENABLED(CONFIG_SFRAME_LENDING) && memory->lent)
-		return read_lent(memory, addr, buf, len);
+	if (memory->resident)
+		return read_resident(memory, addr, buf, len);
 	sframe_spend(memory, COST_COPY);
+	if (sframe_in_table(memory->range, addr) && memory->range->is_held)
+		return read_held(memory, addr, buf, len);
 	if (!memory->may_wait && sframe_in_table(memory->range, addr) &&
 	    (read_page_cache(memory, addr, buf, len) || read_vdso(memory, addr, buf, len)))
 		return true;

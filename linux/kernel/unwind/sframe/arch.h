@@ -3,6 +3,7 @@
  * What the walker needs of an architecture.  <asm/sframe.h> must define:
  *
  * SFRAME_ARCH_ABI               the one that its tables must have
+ * SFRAME_ARCH_SP, SFRAME_ARCH_FP the DWARF numbers of the stack pointer and the frame pointer
  * SFRAME_ARCH_CALL_SIZE         how far a call moves the stack pointer
  * SFRAME_ARCH_FUNCTION_ALIGN    where compilers put functions, unless they save space
  * SFRAME_ARCH_ENTRY_SIZE        no more than _start has of code
@@ -11,7 +12,8 @@
  * sframe_arch_vdso()            the kernel's copy of the vDSO, its size, and where the task has it
  * sframe_arch_is_sigreturn()    is this address in a signal trampoline?
  * sframe_arch_signal_regs()     the registers in the signal frame of a trampoline's frame
- * sframe_arch_may_follow_call() false only if the bytes before an address cannot be a call
+ * sframe_arch_may_be_sigreturn() false only if code that begins with this word is in none
+ * sframe_arch_ends_in_call()    could the word before this address end in a call?
  * sframe_arch_is_clone_child()  has a new thread yet to leave its parent's code?
  * sframe_arch_is_first_frame()  is a frame _start's, by its distance from exec's stack pointer?
  * sframe_arch_guess_rule()      the rule for code that has none, if there can be one
@@ -23,6 +25,12 @@
 #define _SFRAME_ARCH_H
 
 #include <asm/sframe.h>
+
+/* As in &struct sframe_abi, for where they have to be constants. */
+#ifndef SFRAME_ARCH_SP_BIAS
+#define SFRAME_ARCH_SP_BIAS		0
+#define SFRAME_ARCH_CFA_SCALE		1
+#endif
 
 /* A guess gives only a lower bound for the caller's stack pointer. */
 #ifndef SFRAME_ARCH_GUESS_LOSES_SP
@@ -64,6 +72,12 @@ static inline u64 sframe_arch_before_clone(struct sframe_memory *memory, u64 pc)
 static inline void sframe_arch_leave_uprobe(struct sframe_memory *memory,
 					    struct sframe_arch_regs *regs, bool probed)
 {
+}
+
+/* False if that does nothing at @pc, in a task that has hit no uprobe. */
+static inline bool sframe_arch_may_be_in_uprobe(u64 pc)
+{
+	return false;
 }
 #endif
 

@@ -15,6 +15,7 @@
 #include <linux/workqueue.h>
 
 #include "cache.h"
+#include "registry.h"
 
 /* A cache goes after it has been unused for between one and two of these. */
 #define IDLE_PERIOD	(5 * HZ)
@@ -64,6 +65,18 @@ static void start_tending(struct irq_work *start)
 	queue_delayed_work(system_dfl_wq, &container_of(start, struct cpu_cache, start)->work, 0);
 }
 
+/* As sframe_generation(), for an RCU reader, and quicker. */
+static __always_inline u64 current_generation(void)
+{
+	struct sframe_registry *registry = sframe_current_registry();
+	bool is_private;
+
+	if (unlikely(!registry || READ_ONCE(registry->is_private)))
+		return sframe_generation(&is_private);
+	/* Pairs with the release in sframe_next_generation(). */
+	return smp_load_acquire(&registry->generation);
+}
+
 /* Take this CPU's cache, until sframe_put_cache(), or return NULL.  Safe in NMI. */
 struct sframe_cache *sframe_get_cache(void)
 {
@@ -74,6 +87,9 @@ struct sframe_cache *sframe_get_cache(void)
 	if (likely(cache && !cpu->busy)) {
 		cpu->busy = true;
 		barrier();
+		/* Pairs with the release in sframe_forget_texts(). */
+		sframe_begin_texts(&cache->texts, atomic64_read_acquire(&sframe_texts_epoch),
+				   current_generation());
 		return cache;
 	}
 

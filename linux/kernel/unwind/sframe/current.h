@@ -17,8 +17,14 @@ struct pt_regs;
  */
 #define SFRAME_MAX_BUDGET	(13 * SZ_1M)
 
+/* The first sprint has this much, which even a sample at the highest rate has earned. */
+#define SFRAME_SPRINT_BUDGET	SZ_16K
+
 bool sframe_can_walk(struct pt_regs *regs);
-void sframe_prepare_walk(struct sframe_walk *walk, struct pt_regs *regs);
-void sframe_report_walk(const struct sframe_walk *walk, const unsigned long *entries);
+bool sframe_try_sprint(struct sframe_sprint *sprint, struct sframe_memory *memory,
+		       struct pt_regs *regs, unsigned long *entries, unsigned int max_entries);
+void sframe_prepare_walk(struct sframe_walk *walk, const struct sframe_sprint *sprint,
+			 struct pt_regs *regs, int budget, bool may_wait);
+void sframe_finish_walk(const struct sframe_walk *walk, const unsigned long *entries);
 
 #endif /* _SFRAME_CURRENT_H */

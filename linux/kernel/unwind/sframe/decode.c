@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The SFrame decoder, for versions 2 and 3 of the format.
+ * The SFrame decoder, for versions 2 and 3 of the format, and for paged tables.
  *
  * A table is a header, an index of functions sorted by address, and for each
  * function a run of variable-length rows.  It belongs to user space and can
@@ -11,6 +11,7 @@
  */
 #include "decode.h"
 #include "format.h"
+#include "paged.h"
 
 /* @start is an offset from the table, @rows from the table's rows. */
 struct function {
@@ -80,7 +81,7 @@ static enum sframe_status check_identity(struct sframe_table *table, const u8 *h
 		return SFRAME_BAD_MAGIC;
 
 	table->version = header[2];
-	if (table->version != 2 && table->version != 3)
+	if (table->version != 2 && table->version != 3 && table->version != PAGED_VERSION)
 		return SFRAME_BAD_VERSION;
 
 	table->flags = header[3];
@@ -132,19 +133,24 @@ enum sframe_status sframe_open(struct sframe_table *table,
 	table->index = header_end + sframe_load(table->abi, header + 20, 4);
 	table->rows = header_end + sframe_load(table->abi, header + 24, 4);
 
-	if (table->index + (u64)table->nr_functions * index_entry_size(table) > size ||
-	    table->rows + table->rows_size > size)
+	if (table->rows + table->rows_size > size)
+		return SFRAME_TRUNCATED;
+	if (table->version == PAGED_VERSION)
+		return sframe_open_paged(table, header, size);
+	if (table->index + (u64)table->nr_functions * index_entry_size(table) > size)
 		return SFRAME_TRUNCATED;
 	if (!(table->flags & FLAG_SORTED) && table->nr_functions > 1)
 		return SFRAME_UNSORTED;
 	return SFRAME_OK;
 }
 
-/* Return %SFRAME_BAD_ENTRY unless @table is an extended one; see format.h. */
+/* Return %SFRAME_BAD_ENTRY unless @table is an extended or a paged one; see format.h. */
 enum sframe_status sframe_check_extension(const struct sframe_table *table)
 {
 	u8 header[EXTENSION_HEADER_SIZE];
 
+	if (table->version == PAGED_VERSION)
+		return SFRAME_OK;
 	if (table->version != 3 || table->auxiliary_size != sizeof(header))
 		return SFRAME_BAD_ENTRY;
 	if (!sframe_read(table->memory, table->start + SFRAME_HEADER_SIZE, header, sizeof(header)))
@@ -317,6 +323,22 @@ static void limit_extent(struct sframe_rule *rule, u32 extent)
 		rule->extent = extent;
 }
 
+static bool set_row_info(struct row *row, u8 info)
+{
+	row->info = info;
+	row->width = 1U << ROW_WIDTH_CODE(info);
+	row->size = ROW_NR_WORDS(info) * row->width;
+	return ROW_WIDTH_CODE(info) <= MAX_WIDTH_CODE;
+}
+
+static enum sframe_status read_words(const struct sframe_table *table, u64 offset, struct row *row)
+{
+	row->used = 0;
+	if (row->size <= sizeof(u64))
+		return read_short(table, offset, row->words, row->size);
+	return read_rows(table, offset, row->words, row->size);
+}
+
 /* Find the last row that starts at or before @pc, an offset into @func. */
 static enum sframe_status find_row(const struct sframe_table *table,
 				   const struct function *func, u32 pc, struct row *row,
@@ -344,21 +366,12 @@ static enum sframe_status find_row(const struct sframe_table *table,
 			break;
 		}
 
-		row->info = head[pc_width];
-		if (ROW_WIDTH_CODE(row->info) > MAX_WIDTH_CODE)
+		if (!set_row_info(row, head[pc_width]))
 			return SFRAME_BAD_ENTRY;
-		row->width = 1U << ROW_WIDTH_CODE(row->info);
-		row->size = ROW_NR_WORDS(row->info) * row->width;
 		words = next + pc_width + 1;
 		next = words + row->size;
 	}
-	if (!words)
-		return SFRAME_NO_ENTRY;
-
-	row->used = 0;
-	if (row->size <= sizeof(u64))
-		return read_short(table, words, row->words, row->size);
-	return read_rows(table, words, row->words, row->size);
+	return words ? read_words(table, words, row) : SFRAME_NO_ENTRY;
 }
 
 static bool has_word(const struct row *row)
@@ -478,6 +491,47 @@ static enum sframe_status decode_row(const struct sframe_table *table,
 	return SFRAME_OK;
 }
 
+/* For a paged table: fill in @func and @row, but for its words, which are at @func->rows. */
+static enum sframe_status find_paged_rule(const struct sframe_table *table, u64 pc,
+					  struct function *func, struct row *row, u32 *extent)
+{
+	enum sframe_status status;
+	u8 bytes[sizeof(u64)];
+	u32 nr;
+
+	status = sframe_find_step(table, pc - table->start, &nr, extent) ?:
+		 read_short(table, (u64)nr * PAGED_NUMBER_SIZE, bytes, PAGED_NUMBER_SIZE);
+	if (status != SFRAME_OK)
+		return status;
+	func->rows = sframe_load(table->abi, bytes, PAGED_NUMBER_SIZE);
+	status = read_short(table, func->rows, bytes, 2);
+	if (status != SFRAME_OK)
+		return status;
+
+	func->rows += 2;
+	func->nr_rows = !(bytes[0] & PAGED_NO_ROW);
+	func->info = bytes[0] & PAGED_SIGNAL ? FUNC_SIGNAL : 0;
+	func->type = FUNC_TYPE(bytes[0]);
+	if (!function_is_valid(func) || !set_row_info(row, bytes[1]))
+		return SFRAME_BAD_ENTRY;
+	return SFRAME_OK;
+}
+
+static enum sframe_status look_up_paged(const struct sframe_table *table, u64 pc,
+					struct sframe_rule *rule)
+{
+	struct function func = { 0 };
+	enum sframe_status status;
+	struct row row;
+
+	status = find_paged_rule(table, pc, &func, &row, &rule->extent);
+	if (status != SFRAME_OK)
+		return status;
+	if (!func.nr_rows)
+		return rowless_status(table, &func);
+	return read_words(table, func.rows, &row) ?: decode_row(table, &func, &row, rule);
+}
+
 /**
  * sframe_lookup - find the rule for an address
  * @table: from sframe_open()
@@ -497,6 +551,8 @@ enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
 	struct row row;
 
 	rule->extent = 1;
+	if (table->version == PAGED_VERSION)
+		return look_up_paged(table, pc, rule);
 	status = find_function(table, (s64)offset, &func);
 	if (status != SFRAME_OK)
 		return status;
@@ -514,39 +570,64 @@ enum sframe_status sframe_lookup(const struct sframe_table *table, u64 pc,
 	return decode_row(table, &func, &row, rule);
 }
 
+/* @save is a register, and two bytes for its place. */
+static void note_save(const struct sframe_table *table, const u8 *save, struct sframe_saves *saves)
+{
+	u32 reg = save[0];
+
+	if (reg < SFRAME_MAX_REGS)
+		saves->at[array_index_nospec(reg, SFRAME_MAX_REGS)] =
+			(s16)sframe_load(table->abi, save + 1, 2);
+}
+
+static bool look_up_paged_saves(const struct sframe_table *table, u64 pc,
+				struct sframe_saves *saves)
+{
+	u8 count, list[SFRAME_MAX_REGS * PAGED_SAVE_SIZE];
+	struct function func = { 0 };
+	struct row row;
+	u32 extent;
+
+	if (find_paged_rule(table, pc, &func, &row, &extent) != SFRAME_OK ||
+	    read_rows(table, func.rows + row.size, &count, 1) != SFRAME_OK ||
+	    count > SFRAME_MAX_REGS ||
+	    read_rows(table, func.rows + row.size + 1, list, count * PAGED_SAVE_SIZE) != SFRAME_OK)
+		return false;
+	while (count--)
+		note_save(table, list + count * PAGED_SAVE_SIZE, saves);
+	return true;
+}
+
 static bool read_saves(const struct sframe_table *table, u64 offset, void *buf, unsigned int len)
 {
 	return SAVE_LISTS + offset + len <= table->index &&
 	       sframe_read(table->memory, table->start + SAVE_LISTS + offset, buf, len);
 }
 
-/* Fill in @saves for @pc, as for sframe_lookup().  Only an extended table has them. */
+/* Fill in @saves for @pc, as for sframe_lookup().  Only an extended or paged table has them. */
 bool sframe_lookup_saves(const struct sframe_table *table, u64 pc, struct sframe_saves *saves)
 {
 	u8 change[SAVE_CHANGE_SIZE];
 	struct function func;
 	u64 offset, from;
 
+	*saves = (struct sframe_saves){ 0 };
+	if (table->version == PAGED_VERSION)
+		return look_up_paged_saves(table, pc, saves);
 	if (sframe_check_extension(table) != SFRAME_OK ||
 	    find_function(table, (s64)(pc - table->start), &func) != SFRAME_OK ||
 	    !read_saves(table, (u64)func.nr * SAVE_INDEX_ENTRY_SIZE, change, SAVE_INDEX_ENTRY_SIZE))
 		return false;
 
-	*saves = (struct sframe_saves){ 0 };
 	from = table->start + func.start;
 	offset = sframe_load(table->abi, change, SAVE_INDEX_ENTRY_SIZE);
 	for (u32 nr = 0; nr < SFRAME_MAX_ROWS; nr++, offset += sizeof(change)) {
-		u32 reg;
-
 		if (!read_saves(table, offset, change, sizeof(change)))
 			return false;
 		from += sframe_load(table->abi, change, 2);
-		reg = change[2];
-		if (reg == SAVE_END || from > pc)
+		if (change[2] == SAVE_END || from > pc)
 			return true;
-		if (reg < SFRAME_MAX_REGS)
-			saves->at[array_index_nospec(reg, SFRAME_MAX_REGS)] =
-				(s16)sframe_load(table->abi, change + 3, 2);
+		note_save(table, change + 2, saves);
 	}
 	return false;
 }

@@ -12,6 +12,9 @@
 /* Version 3 cannot count more rows for one function.  Bounds a look-up. */
 #define SFRAME_MAX_ROWS		0xffff
 
+/* More than the reads of any header take of a walk's budget. */
+#define SFRAME_OPENING_BUDGET	4096
+
 enum sframe_status {
 	SFRAME_OK,
 
@@ -73,15 +76,23 @@ static inline const struct sframe_abi *sframe_abi(enum sframe_abi_id id)
 	return &sframe_abis[id];
 }
 
-/* A checked header.  @index and @rows are offsets from @start. */
+/*
+ * A checked header.  @index, @rows, @steps and @first_page are offsets from @start.
+ * A paged table has pages, and no functions.
+ */
 struct sframe_table {
 	struct sframe_memory		*memory;
 	const struct sframe_abi		*abi;
 	u64				start;
 	u64				index;
 	u64				rows;
+	u64				steps;
+	u64				first_page;
 	u32				rows_size;
 	u32				nr_functions;
+	u32				nr_pages;
+	u32				nr_steps;
+	u8				step_size;
 	u8				version;
 	u8				flags;
 	u8				auxiliary_size;

@@ -8,7 +8,6 @@
 #include <asm/tlb.h>
 
 #include "current.h"
-#include "prefetch.h"
 
 /* Interrupts may be off, so the budget goes by the tracer's room. */
 #define BUDGET_PER_ENTRY	2560
@@ -20,7 +19,7 @@
  * what they have earned: each walk a part of the time since the one before.
  */
 #define NS_PER_EARNED		4
-#define MIN_EARNED		SZ_16K
+#define MIN_EARNED		SFRAME_SPRINT_BUDGET
 #define MAX_EARNED		SZ_128K
 
 struct allowance {
@@ -43,6 +42,29 @@ static int earn(int budget)
 	return budget - cpu->spent;
 }
 
+static noinline unsigned int walk_on(const struct sframe_sprint *sprint, struct pt_regs *regs,
+				     unsigned long *entries, unsigned int max_entries)
+{
+	int budget = clamp(max_entries, MIN_ENTRIES, SFRAME_MAX_BUDGET / BUDGET_PER_ENTRY) *
+		     BUDGET_PER_ENTRY;
+	bool is_sample = in_nmi() || in_hardirq();
+	struct sframe_walk walk __uninitialized;
+
+	if (is_sample)
+		budget = earn(budget);
+	scoped_guard(rcu) {
+		sframe_prepare_walk(&walk, sprint, regs, budget, false);
+		walk.memory->view.in_rcu = true;
+		scoped_guard(pagefault)
+			sframe_walk_on(&walk, entries, max_entries);
+		sframe_finish_walk(&walk, entries);
+	}
+	if (is_sample)
+		__this_cpu_add(allowance.spent,
+			       walk.ran_out ? budget : budget - walk.memory->budget);
+	return walk.nr;
+}
+
 /**
  * sframe_unwind_user_nofault - record the current task's user stack, right now
  * @regs:        its user registers
@@ -59,11 +81,8 @@ static int earn(int budget)
 unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
 					unsigned int max_entries)
 {
-	int budget = clamp(max_entries, MIN_ENTRIES, SFRAME_MAX_BUDGET / BUDGET_PER_ENTRY) *
-		     BUDGET_PER_ENTRY;
-	bool is_sample = in_nmi() || in_hardirq();
-	struct sframe_memory memory = {};
-	struct sframe_walk walk = { .memory = &memory };
+	struct sframe_memory memory __uninitialized;
+	struct sframe_sprint sprint __uninitialized;
 
 	if (!max_entries || !sframe_can_walk(regs))
 		return 0;
@@ -71,21 +90,7 @@ unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *ent
 		entries[0] = instruction_pointer(regs);
 		return 1;
 	}
-
-	if (is_sample)
-		budget = earn(budget);
-	memory.budget = budget;
-	memory.view.in_rcu = true;
-	scoped_guard(rcu) {
-		sframe_prepare_walk(&walk, regs);
-		scoped_guard(pagefault)
-			sframe_walk(&walk, entries, max_entries);
-		sframe_report_walk(&walk, entries);
-	}
-	if (is_sample)
-		__this_cpu_add(allowance.spent, walk.ran_out ? budget : budget - memory.budget);
-
-	if (memory.wish.nr)
-		sframe_prefetch(&memory.wish);
-	return walk.nr;
+	if (sframe_try_sprint(&sprint, &memory, regs, entries, max_entries))
+		return sprint.nr;
+	return walk_on(&sprint, regs, entries, max_entries);
 }

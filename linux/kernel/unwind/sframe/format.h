@@ -66,4 +66,32 @@
 #define SAVE_NO_REG		0xfe
 #define SAVE_END		0xff
 
+/*
+ * A paged table says all that an extended one can, in less room and with less to search.
+ * It has each rule once, and a step for each address at which the rule changes.
+ *
+ * Its header counts pages and steps, where another counts functions and rows.  Its
+ * auxiliary header is the signature, four bytes for the size of a step, and eight for
+ * where the first page of code starts, as an offset from the table.
+ *
+ * In place of the index, it has the number of each page's first step, then the number
+ * of all steps, and then the steps.  A step is three or four bytes, little-endian in
+ * any table: its top bits are its place in the page, and the others a rule's number.
+ */
+#define PAGED_VERSION		0x83
+#define PAGED_HEADER_SIZE	16
+#define PAGED_PAGE_BITS		10
+#define PAGED_PAGE_SIZE		1024U
+#define PAGED_RULE_BITS		(32 - PAGED_PAGE_BITS)
+#define PAGED_NUMBER_SIZE	4
+
+/*
+ * In place of the rows, it has an offset for each rule, and then the rules.  Rule 0
+ * stands for no entry.  Any other is a byte with a function's type and these flags, a
+ * row without its address, and a count of saved registers, each with its place.
+ */
+#define PAGED_NO_ROW		0x40
+#define PAGED_SIGNAL		0x80
+#define PAGED_SAVE_SIZE		3
+
 #endif /* _SFRAME_FORMAT_H */

@@ -39,7 +39,7 @@ void sframe_supplant(struct mm_struct *mm, struct sframe_entry *new, bool extend
 
 	sframe_add_entry(registry, new);
 	for (; entry && entry->range.text_start < new->range.text_end; entry = next) {
-		next = sframe_next_entry(entry);
+		next = sframe_next_entry(registry, entry);
 		if (entry == new || !entry->range.is_generated)
 			continue;
 		if (extends)

@@ -11,6 +11,10 @@
 #include "generation.h"
 #include "registry.h"
 
+#define CHANGEABLE_FLAGS	(VM_WRITE | VM_MAYSHARE | VM_IO | VM_PFNMAP)
+
+atomic64_t sframe_texts_epoch __read_mostly;
+
 static atomic64_t last_generation;
 static siphash_key_t private_key __ro_after_init;
 
@@ -71,6 +75,11 @@ unsigned int sframe_mappings_count(void)
 	return mmap_lock_speculate_try_begin(current->mm, &seq) ? seq : 1;
 }
 
+static bool holds_constant_table(const struct vm_area_struct *vma, const struct sframe_range *range)
+{
+	return range->table_end <= vma->vm_end && !(vma->vm_flags & CHANGEABLE_FLAGS);
+}
+
 /*
  * What has the table held since the count was @mappings?  Any write to a private
  * mapping, even through ptrace, gives it an anon_vma, which only a change to the
@@ -79,20 +88,22 @@ unsigned int sframe_mappings_count(void)
 enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
 					     unsigned int mappings)
 {
-	const vm_flags_t changeable = VM_WRITE | VM_MAYSHARE | VM_IO | VM_PFNMAP;
 	enum sframe_constancy constancy;
 	struct vm_area_struct *vma;
 
 	if (range->is_generated)
 		return sframe_is_current(range, range->text_start) ? SFRAME_OWN_COPY :
 								     SFRAME_CHANGEABLE;
+	if (range->is_held)
+		return mappings % 2 || sframe_mappings_count() != mappings ? SFRAME_CHANGEABLE :
+									     SFRAME_FILE_BYTES;
 
 	/* The table was read first, and its mapping is judged afterwards. */
 	smp_rmb();
 	guard(rcu)();
 	vma = mappings % 2 ? NULL : vma_lookup(current->mm, range->table_start);
 	/* A change that races with these reads fails the retry. */
-	if (!vma || data_race(range->table_end > vma->vm_end || (vma->vm_flags & changeable)))
+	if (!vma || !data_race(holds_constant_table(vma, range)))
 		return SFRAME_CHANGEABLE;
 	if (!READ_ONCE(vma->anon_vma))
 		constancy = SFRAME_FILE_BYTES;
@@ -101,6 +112,45 @@ enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
 	else
 		return SFRAME_CHANGEABLE;
 	return mmap_lock_speculate_retry(current->mm, mappings) ? SFRAME_CHANGEABLE : constancy;
+}
+
+/*
+ * Has the process left the table in its file's mapping alone?  If a race gives the
+ * wrong answer, the process gets its file's rules, and nobody else is concerned.
+ */
+bool sframe_table_is_as_in_file(const struct sframe_range *range)
+{
+	struct vm_area_struct *vma;
+
+	guard(rcu)();
+	vma = vma_lookup(current->mm, range->table_start);
+	/* See above. */
+	return vma && data_race(holds_constant_table(vma, range) && !vma->anon_vma);
+}
+
+/* Call this before looking at the mappings. */
+void sframe_take_stamp(struct sframe_stamp *stamp)
+{
+	*stamp = (struct sframe_stamp){
+		.birth		= current->group_leader->start_time,
+		.exec_id	= current->self_exec_id,
+		.tgid		= current->tgid,
+		.mappings	= sframe_mappings_count(),
+	};
+}
+
+/* Is this the process that took @stamp, with the same mappings? */
+bool sframe_stamp_holds(const struct sframe_stamp *stamp)
+{
+	return stamp->mappings == sframe_mappings_count() && !(stamp->mappings % 2) &&
+	       stamp->tgid == current->tgid && stamp->exec_id == current->self_exec_id &&
+	       stamp->birth == current->group_leader->start_time;
+}
+
+/* Make each CPU describe its texts anew, from its next RCU reader on. */
+void sframe_forget_texts(void)
+{
+	atomic64_inc_return_release(&sframe_texts_epoch);
 }
 
 static int __init sframe_generation_init(void)

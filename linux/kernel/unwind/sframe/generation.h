@@ -16,6 +16,14 @@ enum sframe_constancy {
 	SFRAME_FILE_BYTES,	/* Its relatives too. */
 };
 
+/* One state of one process's mappings. */
+struct sframe_stamp {
+	u64		birth;
+	u64		exec_id;
+	int		tgid;
+	unsigned int	mappings;
+};
+
 u64 sframe_new_generation(void);
 u64 sframe_derive_generation(u64 generation, u64 first, u64 second);
 void sframe_next_generation(struct sframe_registry *registry);
@@ -24,5 +32,9 @@ void sframe_keep_rules_private(void);
 unsigned int sframe_mappings_count(void);
 enum sframe_constancy sframe_table_constancy(const struct sframe_range *range,
 					     unsigned int mappings);
+bool sframe_table_is_as_in_file(const struct sframe_range *range);
+void sframe_take_stamp(struct sframe_stamp *stamp);
+bool sframe_stamp_holds(const struct sframe_stamp *stamp);
+void sframe_forget_texts(void);
 
 #endif /* _SFRAME_GENERATION_H */

@@ -14,7 +14,7 @@
 
 static bool guess_rule(struct sframe_walk *walk, struct sframe_rule *rule)
 {
-	if (!walk->at_function_start)
+	if (!walk->at_function_start || walk->nr)
 		return sframe_arch_guess_rule(walk->memory, &walk->frame, walk->probed, rule);
 	*rule = sframe_pushed_rule(sframe_abi(SFRAME_ARCH_ABI)->sp_reg, SFRAME_WORD_SIZE);
 	return true;
@@ -40,38 +40,6 @@ bool sframe_follow_guess(struct sframe_walk *walk)
 	}
 	walk->nr_guesses--;
 	return false;
-}
-
-/* Record frames for as long as the full step would only guess, and believe it. */
-unsigned int sframe_follow_bare_code(struct sframe_walk *walk, unsigned long *entries,
-				     unsigned int room)
-{
-	struct sframe_frame frame = { walk->frame.pc, walk->frame.sp, walk->frame.fp };
-	struct sframe_window window;
-	unsigned int nr = 0;
-
-	if (!walk->code_is_bare || !walk->nr_guesses || walk->frame.interrupted ||
-	    !sframe_is_plain_return(walk, frame.pc) || !sframe_open_window(&window, walk->memory))
-		return 0;
-	while (nr < room && !sframe_is_first_frame(walk, &frame)) {
-		struct sframe_frame caller = frame;
-
-		if (!sframe_arch_follow_guess(&window, &caller))
-			break;
-		caller.pc = sframe_arch_strip(caller.pc);
-		if (!sframe_is_plain_return(walk, caller.pc))
-			break;
-		entries[nr++] = frame.pc;
-		frame = caller;
-	}
-	sframe_close_window();
-
-	if (nr) {
-		walk->frame = frame;
-		forget_what_guesses_lose(&walk->frame);
-		walk->nr_guesses += nr;
-	}
-	return nr;
 }
 
 static unsigned int follow_unchecked(struct sframe_walk *walk, unsigned long *entries,

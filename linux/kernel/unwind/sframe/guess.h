@@ -8,8 +8,6 @@
 #include "state.h"
 
 bool sframe_follow_guess(struct sframe_walk *walk);
-unsigned int sframe_follow_bare_code(struct sframe_walk *walk, unsigned long *entries,
-				     unsigned int room);
 unsigned int sframe_guess_the_rest(struct sframe_walk *walk, unsigned long *entries,
 				   unsigned int room);
 

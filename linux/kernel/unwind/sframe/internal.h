@@ -10,6 +10,7 @@
 
 #define SFRAME_MAX_RANGES	65536
 
+extern atomic64_t sframe_texts_epoch;
 extern int sysctl_stacktrace_setup;
 extern int sysctl_stacktrace_setup_unfiltered;
 
@@ -24,6 +25,14 @@ int sframe_register(const struct sframe_range *range, u32 flags);
 int sframe_register_stored(const struct sframe_range *range, bool again);
 int sframe_unregister(unsigned long table_start);
 int sframe_unregister_stored(unsigned long text_start, struct sframe_range *range);
+int sframe_hold(const struct path *directory, const struct stacktrace_held *held);
+struct file *sframe_get_held_file(unsigned long addr);
+
+/* The inode whose pages a mapping of @file gets; on overlayfs, that of a layer. */
+static inline struct inode *sframe_mapped_inode(const struct file *file)
+{
+	return d_real_inode(file->f_path.dentry);
+}
 
 /*
  * Does a private mapping of a file differ from the file by no more than what was

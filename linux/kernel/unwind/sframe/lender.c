@@ -41,6 +41,7 @@ static void remove_lender(struct sframe_lender *lender)
 		static_branch_dec(&sframe_lending);
 		list_del_rcu(&lender->node);
 	}
+	sframe_forget_texts();
 	synchronize_rcu();
 }
 
@@ -122,14 +123,13 @@ static int open_lender(void)
 	return result;
 }
 
-/* The inode whose pages a mapping of @file gets; on overlayfs, that of a layer. */
 static struct inode *mapped_inode(struct fd file)
 {
 	if (fd_empty(file))
 		return ERR_PTR(-EBADF);
 	if (!S_ISREG(file_inode(fd_file(file))->i_mode))
 		return ERR_PTR(-EINVAL);
-	return d_real_inode(fd_file(file)->f_path.dentry);
+	return sframe_mapped_inode(fd_file(file));
 }
 
 static int begin_loan(struct sframe_lender *lender, int fd, u64 __user *uticket)
@@ -182,7 +182,7 @@ static int copy_and_lend(struct sframe_lender *lender, struct inode *inode,
 	err = copy_segments(table, desc);
 	if (!err && copy_from_user(table->bytes, u64_to_user_ptr(desc->table_start), table->size))
 		err = -EFAULT;
-	if (!err && !sframe_open_lent_table(table))
+	if (!err && !sframe_open_resident(&table->resident, table->bytes, table->size))
 		err = -EINVAL;
 	err = err ?: sframe_fill_loan(lender, inode, desc->ticket, table);
 	if (err)

@@ -10,7 +10,8 @@
 #include "state.h"
 
 struct mm_struct;
-struct sframe_lent_table;
+struct sframe_loan;
+struct sframe_text;
 
 #ifdef CONFIG_SFRAME_LENDING
 
@@ -49,14 +50,15 @@ enum sframe_status sframe_look_up_lent(struct sframe_walk *walk, unsigned long p
 				       struct sframe_rule *rule, enum sframe_status own_status);
 bool sframe_look_up_lent_saves(struct sframe_walk *walk, unsigned long pc,
 			       struct sframe_saves *saves);
-bool sframe_open_lent_table(struct sframe_lent_table *table);
+bool sframe_describe_lent(const struct sframe_walk *walk, struct sframe_text *text);
 
 /* lent.c */
 bool sframe_find_lent_text(unsigned long addr, struct sframe_lent_text *text);
 bool sframe_may_have_lent_text(unsigned long addr);
-const struct sframe_lent_table *sframe_table_of_text(const struct sframe_lent_text *text);
+struct sframe_loan *sframe_loan_of_text(const struct sframe_lent_text *text);
 
 /* loans.c */
+bool sframe_loan_holds(struct sframe_loan *loan);
 void sframe_spoil_loans_if_writable(struct mm_struct *mm, unsigned long addr);
 
 /* lender.c */

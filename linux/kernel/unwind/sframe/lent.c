@@ -143,7 +143,7 @@ bool sframe_may_have_lent_text(unsigned long addr)
 }
 
 /* Under RCU, which a walk that waits cannot hold throughout.  NULL once the loan has ended. */
-const struct sframe_lent_table *sframe_table_of_text(const struct sframe_lent_text *text)
+struct sframe_loan *sframe_loan_of_text(const struct sframe_lent_text *text)
 {
 	struct sframe_lender *lender;
 
@@ -151,7 +151,7 @@ const struct sframe_lent_table *sframe_table_of_text(const struct sframe_lent_te
 		struct sframe_loan *loan = sframe_loan_of(lender, text->mapping);
 
 		if (loan && loan->ticket == text->ticket)
-			return rcu_dereference(loan->table);
+			return loan;
 	}
 	return NULL;
 }

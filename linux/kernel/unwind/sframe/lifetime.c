@@ -196,7 +196,7 @@ static void review_text(struct mm_struct *mm, unsigned long start, unsigned long
 		if (fate != KEEP && !sframe_own_or_drop_registry(mm))
 			return;
 		if (mm->sframe == registry) {
-			next = sframe_next_entry(entry);
+			next = sframe_next_entry(registry, entry);
 			apply_fate(mm, entry, fate);
 		} else {
 			/* Nothing has been changed yet, so begin again in the copy. */

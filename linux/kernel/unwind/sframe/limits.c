@@ -58,8 +58,8 @@ bool sframe_crowds_process(struct vm_area_struct *table)
 }
 
 /* How much unmapping @entry's table would free.  A shared table counts for its first entry. */
-static unsigned long held_by(struct mm_struct *mm, struct sframe_entry *entry,
-			     enum limit limit)
+static unsigned long taken_by(struct mm_struct *mm, struct sframe_entry *entry,
+			      enum limit limit)
 {
 	const struct sframe_range *range = &entry->range;
 	struct vm_area_struct *vma = vma_lookup(mm, range->table_start);
@@ -76,15 +76,14 @@ static bool tables_hold(struct mm_struct *mm, enum limit limit, unsigned long am
 {
 	struct sframe_entry *entry;
 
-	if (!mm->sframe)
-		return false;
-	mmap_assert_write_locked(mm);
-
-	list_for_each_entry(entry, &mm->sframe->stored, stored_node) {
-		amount -= min(amount, held_by(mm, entry, limit));
-		if (!amount)
-			return true;
-		cond_resched();
+	for (struct sframe_registry *registry = mm->sframe; registry; registry = registry->base) {
+		mmap_assert_write_locked(mm);
+		list_for_each_entry(entry, &registry->stored, stored_node) {
+			amount -= min(amount, taken_by(mm, entry, limit));
+			if (!amount)
+				return true;
+			cond_resched();
+		}
 	}
 	return false;
 }
@@ -102,11 +101,11 @@ static bool unmap_tables(struct mm_struct *mm, enum limit limit, unsigned long a
 	stored = &mm->sframe->stored;
 	while (amount && !list_empty(stored)) {
 		struct sframe_entry *entry = list_first_entry(stored, typeof(*entry), stored_node);
-		unsigned long held = held_by(mm, entry, limit);
+		unsigned long taken = taken_by(mm, entry, limit);
 
 		list_move_tail(&entry->stored_node, &seen);
-		if (held && !sframe_unmap_table(mm, &entry->range))
-			amount -= min(amount, held);
+		if (taken && !sframe_unmap_table(mm, &entry->range))
+			amount -= min(amount, taken);
 		cond_resched();
 	}
 	list_splice(&seen, stored);

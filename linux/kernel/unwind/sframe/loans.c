@@ -83,6 +83,7 @@ static void unlist(struct sframe_loan *loan)
 {
 	lockdep_assert_held(&loan->lender->lock);
 	hash_del_rcu(&loan->hash_node);
+	sframe_forget_texts();
 	list_del(&loan->age_node);
 	loan->lender->nr_loans--;
 	sframe_release_room(loan->charge);
@@ -232,6 +233,7 @@ int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 tick
 		return -EEXIST;
 	WRITE_ONCE(loan->charge, loan->charge + table->size);
 	rcu_assign_pointer(loan->table, table);
+	sframe_forget_texts();
 	return 0;
 }
 

@@ -10,7 +10,7 @@
 #include <linux/irq_work.h>
 #include <uapi/linux/stacktrace.h>
 
-#include "decode.h"
+#include "resident.h"
 
 /* These bound the search for a file's table, which can run in NMI. */
 #define SFRAME_MAX_LENDERS	16
@@ -20,7 +20,7 @@
 /**
  * struct sframe_lent_table - a table in kernel memory; none of it ever changes
  * @rcu:         for freeing it
- * @header:      its checked header, as if it lay at address 0
+ * @resident:    how walks read it
  * @size:        of @bytes
  * @nr_segments: how many of the next two there are
  * @segments:    the parts of the file that it describes
@@ -29,7 +29,7 @@
  */
 struct sframe_lent_table {
 	struct rcu_head			rcu;
-	struct sframe_table		header;
+	struct sframe_resident_table	resident;
 	size_t				size;
 	unsigned int			nr_segments;
 	struct stacktrace_segment	segments[STACKTRACE_MAX_SEGMENTS];
@@ -119,6 +119,5 @@ int sframe_reserve_room(struct sframe_lender *lender, struct inode *inode, size_
 void sframe_release_room(size_t size);
 int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 ticket,
 		     struct sframe_lent_table *table);
-bool sframe_loan_holds(struct sframe_loan *loan);
 
 #endif /* _SFRAME_LOANS_H */

@@ -26,6 +26,7 @@ bool sframe_enter_range(struct sframe_walk *walk, unsigned long pc)
 	walk->mappings = mappings;
 	walk->header_read = false;
 	walk->is_changeable = false;
+	walk->is_elsewhere = !walk->range.table_file;
 	return true;
 }
 
@@ -70,6 +71,7 @@ static enum sframe_status read_rule(struct sframe_walk *walk, unsigned long pc,
 
 	sframe_spend(walk->memory, SFRAME_COST_LOOKUP);
 	walk->memory->may_wait = walk->may_wait;
+	sframe_begin_table(walk->memory);
 	status = read_header(walk) ?: sframe_lookup(&walk->table, pc - walk->range.bias, rule);
 	sframe_restore_patience(walk);
 	return status;
@@ -124,15 +126,18 @@ static enum sframe_status read_registered_rule(struct sframe_walk *walk, unsigne
 {
 	enum sframe_status status;
 
+	/* This can find the range again, or that it has gone. */
+	if (sframe_look_up_in_text(walk, pc, rule, &status))
+		return status;
+	if (!sframe_in_last_range(walk, pc))
+		return SFRAME_NO_ENTRY;
+
 	if (sframe_in_lent_range(walk))
 		return SFRAME_NO_ENTRY;
 	if (walk->range.is_generated)
 		return read_generated_rule(walk, pc, rule);
 	status = read_rule(walk, pc, rule);
-	if (walk->range.has_beneath && !is_an_answer(status))
-		status = read_rule_beneath(walk, pc, rule, status);
-	else
-		sframe_remember_rule(walk, pc, status, rule);
+	sframe_remember_rule(walk, pc, status, rule);
 	return status;
 }
 
@@ -146,16 +151,20 @@ enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 		return SFRAME_NO_ENTRY;
 	if (pc && pc == walk->rule_pc) {
 		*rule = walk->rule;
-		return SFRAME_OK;
+		return walk->rule_status;
 	}
 
 	status = read_registered_rule(walk, pc, rule);
+	if (!is_an_answer(status) && walk->range.has_beneath)
+		status = read_rule_beneath(walk, pc, rule, status);
 	if (!is_an_answer(status) && sframe_is_lending())
 		status = sframe_look_up_lent(walk, pc, rule, status);
-	if (status == SFRAME_OK) {
+	if (is_an_answer(status)) {
 		walk->rule_pc = pc;
-		walk->rule = *rule;
+		walk->rule_status = status;
 	}
+	if (status == SFRAME_OK)
+		walk->rule = *rule;
 	return status;
 }
 
@@ -168,6 +177,7 @@ bool sframe_look_up_saves(struct sframe_walk *walk, unsigned long pc, struct sfr
 		return sframe_look_up_lent_saves(walk, pc, saves);
 	sframe_spend(walk->memory, SFRAME_COST_LOOKUP);
 	walk->memory->may_wait = walk->may_wait;
+	sframe_begin_table(walk->memory);
 	found = read_header(walk) == SFRAME_OK &&
 		sframe_lookup_saves(&walk->table, pc - walk->range.bias, saves);
 	sframe_restore_patience(walk);

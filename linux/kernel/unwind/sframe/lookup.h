@@ -13,6 +13,14 @@ enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 				  struct sframe_rule *rule);
 bool sframe_look_up_saves(struct sframe_walk *walk, unsigned long pc, struct sframe_saves *saves);
 
+/* Forget the range and the mapping that @walk has met last. */
+static inline void sframe_leave_code(struct sframe_walk *walk)
+{
+	walk->range.text_end = 0;
+	walk->lent.span.end = 0;
+	walk->code.end = 0;
+}
+
 static inline bool sframe_is_readable(struct sframe_walk *walk, u64 addr)
 {
 	u8 byte;
@@ -20,7 +28,7 @@ static inline bool sframe_is_readable(struct sframe_walk *walk, u64 addr)
 	return sframe_read(walk->memory, addr, &byte, sizeof(byte));
 }
 
-static inline bool sframe_is_aligned(u64 pc)
+static __always_inline bool sframe_is_aligned(u64 pc)
 {
 	return !(pc % SFRAME_ARCH_FUNCTION_ALIGN);
 }

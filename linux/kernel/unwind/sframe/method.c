@@ -36,20 +36,23 @@ static void show_frame(const struct sframe_walk *walk, struct unwind_user_state 
 /* Return false if the method is turned off, or the task is not running 64-bit code. */
 bool sframe_method_start(struct sframe_method *method, struct unwind_user_state *state)
 {
+	struct unwind_stacktrace *trace = method->trace;
+	struct sframe_sprint sprint __uninitialized;
 	struct pt_regs *regs = current_pt_regs();
 
 	if (!sframe_can_walk(regs))
 		return false;
 
-	method->memory.budget = SFRAME_MAX_BUDGET;
-	method->walk.memory = &method->memory;
-	method->walk.may_wait = may_wait_for_pages();
+	state->done = sframe_try_sprint(&sprint, &method->memory, regs, trace->entries,
+					method->max_entries);
+	trace->nr = sprint.nr;
+	method->has_walk = !state->done;
 	method->goes_on = true;
-	sframe_prepare_walk(&method->walk, regs);
-
-	scoped_guard(pagefault)
-		sframe_begin_walk(&method->walk);
-	show_frame(&method->walk, state);
+	if (method->has_walk) {
+		sframe_prepare_walk(&method->walk, &sprint, regs, SFRAME_MAX_BUDGET,
+				    may_wait_for_pages());
+		show_frame(&method->walk, state);
+	}
 	return true;
 }
 
@@ -78,10 +81,12 @@ void sframe_method_finish(struct sframe_method *method, const struct unwind_user
 	struct unwind_stacktrace *trace = method->trace;
 
 	if (state->available_types & UNWIND_USER_TYPE_SFRAME) {
+		if (!method->has_walk)
+			return;
 		/* The trace is full, and one more step tells whether it is complete too. */
 		if (method->goes_on)
 			advance(method);
-		sframe_report_walk(&method->walk, trace->entries);
+		sframe_finish_walk(&method->walk, trace->entries);
 		return;
 	}
 

@@ -12,11 +12,12 @@
 #include "state.h"
 
 /**
- * struct sframe_method - a deferred walk; the unwinder sets the first two
+ * struct sframe_method - a deferred walk; the unwinder sets only the first two
  * @trace:       what it is recording
  * @max_entries: the room in that, at least 1
  * @memory:      for @walk
- * @walk:        the walk, once the method has started
+ * @walk:        the walk, if @has_walk
+ * @has_walk:    the first sprint has not been all of it
  * @goes_on:     @walk has reached a frame that it has yet to record
  */
 struct sframe_method {
@@ -24,6 +25,7 @@ struct sframe_method {
 	unsigned int			max_entries;
 	struct sframe_memory		memory;
 	struct sframe_walk		walk;
+	bool				has_walk;
 	bool				goes_on;
 };
 

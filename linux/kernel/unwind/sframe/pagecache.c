@@ -118,7 +118,8 @@ static bool view_table(struct sframe_page_view *view, const struct sframe_range 
 
 	view->cost += COST_VIEW;
 	if (!sframe_in_table(reading, addr) ||
-	    !sframe_find_range(reading->text_start, &range) || !sframe_in_table(&range, addr))
+	    !sframe_find_range(reading->text_start, &range) || !sframe_in_table(&range, addr) ||
+	    range.table_file != reading->table_file)
 		return false;
 
 	view->span = (struct sframe_span){ range.table_start, range.table_end };
@@ -139,6 +140,9 @@ static bool view_file(struct sframe_page_view *view, const struct sframe_range *
 	struct file *file;
 	unsigned int seq;
 	bool is_quiet;
+
+	if (sframe_in_table(reading, addr) && reading->is_held)
+		return view_table(view, reading, addr);
 
 	view->cost += COST_VIEW;
 	is_quiet = mmap_lock_speculate_try_begin(mm, &seq);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Bring in the tables that a walk at the time of an event found unmapped.
+ * Bring in the tables that a walk has wished for.
  *
- * Reading them from the page cache is slow, and from disk impossible.  But that
- * tracer has not asked the task to wait for anything.  So on its way back to user
- * space the task maps only what is in memory, and a worker reads the rest for a
- * later walk.  Each stage gives up freely, since that walk will ask again.
+ * Reading a table through the process is slow, and from disk impossible for a walk that
+ * may not wait.  But the tracer has not asked the task to wait for anything.  So on its
+ * way back to user space the task only names the file, and a worker reads and pins the
+ * table for a later walk.  Each stage gives up freely, since that walk will ask again.
  */
 #include <linux/fadvise.h>
 #include <linux/file.h>
@@ -20,6 +20,7 @@
 #include <linux/workqueue.h>
 
 #include "internal.h"
+#include "pinned.h"
 #include "prefetch.h"
 
 /* A file system can keep a worker for ever. */
@@ -35,7 +36,7 @@ struct mailbox {
 	struct irq_work		work;
 };
 
-struct mapper {
+struct errand {
 	struct callback_head	work;
 	struct sframe_wish	wish;
 };
@@ -44,6 +45,7 @@ struct mapper {
 struct reader {
 	struct work_struct	work;
 	struct file		*file;
+	struct address_space	*mapping;
 	struct mem_cgroup	*memcg;
 	loff_t			pos;
 	loff_t			end;
@@ -51,9 +53,8 @@ struct reader {
 
 static atomic_t nr_readers;
 
-static void read_table(struct work_struct *work)
+static void read_from_disk(const struct reader *reader)
 {
-	struct reader *reader = container_of(work, struct reader, work);
 	struct mem_cgroup *old = set_active_memcg(reader->memcg);
 
 	for (loff_t pos = reader->pos; pos < reader->end; pos += READ_STEP) {
@@ -62,13 +63,34 @@ static void read_table(struct work_struct *work)
 		cond_resched();
 	}
 	set_active_memcg(old);
+
+	for (pgoff_t index = reader->pos >> PAGE_SHIFT; index < PFN_UP(reader->end); index++) {
+		struct folio *folio = filemap_get_folio(reader->mapping, index);
+
+		if (IS_ERR(folio))
+			break;
+		folio_wait_locked(folio);
+		folio_put(folio);
+		cond_resched();
+	}
+}
+
+static void sframe_read_table(struct work_struct *work)
+{
+	struct reader *reader = container_of(work, struct reader, work);
+	size_t size = reader->end - reader->pos;
+
+	if (!sframe_pin_table(reader->mapping, reader->pos, size, false)) {
+		read_from_disk(reader);
+		sframe_pin_table(reader->mapping, reader->pos, size, true);
+	}
 	mem_cgroup_put(reader->memcg);
 	fput(reader->file);
 	kfree(reader);
 	atomic_dec(&nr_readers);
 }
 
-static void start_reading(struct vm_area_struct *vma, unsigned long addr, unsigned long end)
+static void start_reading(struct file *file, struct address_space *mapping, loff_t pos, size_t size)
 {
 	struct reader *reader;
 
@@ -80,115 +102,87 @@ static void start_reading(struct vm_area_struct *vma, unsigned long addr, unsign
 		return;
 	}
 
-	reader->file = get_file(vma->vm_file);
-	reader->memcg = get_mem_cgroup_from_mm(vma->vm_mm);
-	reader->pos = (loff_t)linear_page_index(vma, addr) << PAGE_SHIFT;
-	reader->end = reader->pos + (min(end, vma->vm_end) - addr);
-	INIT_WORK(&reader->work, read_table);
+	reader->file = get_file(file);
+	reader->mapping = mapping;
+	reader->memcg = get_mem_cgroup_from_mm(current->mm);
+	reader->pos = pos;
+	reader->end = pos + size;
+	INIT_WORK(&reader->work, sframe_read_table);
 	queue_work(system_dfl_wq, &reader->work);
 }
 
-/* Return the folio at @addr if mapping it takes no wait; if it is on disk, have it read. */
-static struct folio *get_ready_folio(struct vm_area_struct *vma, unsigned long addr,
-				     unsigned long end)
+/* A page that the task has made its own is not in the file. */
+static bool is_in_file(struct vm_area_struct *vma)
 {
-	struct folio *folio;
-
-	/* A page that the task has made its own may have to come from swap. */
-	if (!vma->vm_file || !vma->vm_ops || !vma->vm_ops->map_pages || userfaultfd_armed(vma) ||
-	    !(vma->vm_flags & VM_READ) || (vma->anon_vma && !sframe_was_never_writable(vma)))
-		return NULL;
-
-	folio = filemap_get_folio(vma->vm_file->f_mapping, linear_page_index(vma, addr));
-	if (IS_ERR(folio)) {
-		start_reading(vma, addr, end);
-		return NULL;
-	}
-	if (!folio_test_uptodate(folio) || folio_test_locked(folio)) {
-		folio_put(folio);
-		return NULL;
-	}
-
-	/* This mark would have the fault start reading the next part of the file. */
-	if (folio_test_readahead(folio) && !folio_test_writeback(folio))
-		folio_clear_readahead(folio);
-	return folio;
+	return vma && vma->vm_file && vma->vm_ops && vma->vm_ops->map_pages &&
+	       !userfaultfd_armed(vma) && (vma->vm_flags & VM_READ) &&
+	       (!vma->anon_vma || sframe_was_never_writable(vma));
 }
 
-/* Map the page at @addr, and with it those around it.  Waits for no lock. */
-static bool map_page(unsigned long addr, unsigned long end)
+/* Waits for no lock. */
+static void ask_for_mapped(const struct sframe_span *table)
 {
-	enum fault_flag flags = FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_KILLABLE;
 	struct mm_struct *mm = current->mm;
-	vm_fault_t fault = VM_FAULT_SIGBUS;
-	struct vm_area_struct *vma;
-	struct folio *folio;
+	struct vm_area_struct *vma = lock_vma_under_rcu(mm, table->start);
+	bool has_vma_lock = vma;
 
-	vma = lock_vma_under_rcu(mm, addr);
-	if (vma)
-		flags |= FAULT_FLAG_VMA_LOCK;
-	else if (mmap_read_trylock(mm))
-		vma = vma_lookup(mm, addr);
-	else
-		return false;
-
-	folio = vma ? get_ready_folio(vma, addr, end) : NULL;
-	if (folio) {
-		fault = handle_mm_fault(vma, addr, flags, NULL);
-		folio_put(folio);
+	if (!has_vma_lock) {
+		if (!mmap_read_trylock(mm))
+			return;
+		vma = vma_lookup(mm, table->start);
 	}
-
-	/* In these two cases the fault has dropped the lock. */
-	if (fault & (VM_FAULT_RETRY | VM_FAULT_COMPLETED))
-		return false;
-	if (flags & FAULT_FLAG_VMA_LOCK)
+	if (is_in_file(vma))
+		start_reading(vma->vm_file, vma->vm_file->f_mapping,
+			      ((loff_t)vma->vm_pgoff << PAGE_SHIFT) + table->start - vma->vm_start,
+			      min(table->end, vma->vm_end) - table->start);
+	if (has_vma_lock)
 		vma_end_read(vma);
 	else
 		mmap_read_unlock(mm);
-	return !(fault & VM_FAULT_ERROR);
 }
 
-static bool is_mapped(unsigned long addr)
+static void ask_for_table(const struct sframe_wanted *wanted)
 {
-	u64 word;
+	const struct sframe_span *table = &wanted->table;
+	struct file *file;
 
-	guard(pagefault)();
-	return sframe_copy(&word, addr, sizeof(word));
-}
-
-static void map_table(const struct sframe_span *table)
-{
-	for (unsigned long addr = table->start & PAGE_MASK; addr < table->end; addr += PAGE_SIZE) {
-		if (!is_mapped(addr) && !map_page(addr, table->end))
-			return;
-		cond_resched();
+	if (table->start < STACKTRACE_HELD_TABLE) {
+		ask_for_mapped(table);
+		return;
 	}
+
+	file = sframe_get_held_file(wanted->text);
+	if (!file)
+		return;
+	start_reading(file, sframe_mapped_inode(file)->i_mapping,
+		      table->start - STACKTRACE_HELD_TABLE, table->end - table->start);
+	fput(file);
 }
 
-static void map_tables(struct callback_head *work)
+static void ask_for_tables(struct callback_head *work)
 {
-	struct mapper *mapper = container_of(work, struct mapper, work);
+	struct errand *errand = container_of(work, struct errand, work);
 
-	for (unsigned int i = 0; i < mapper->wish.nr && !(current->flags & PF_EXITING); i++)
-		map_table(&mapper->wish.tables[i]);
-	kfree(mapper);
+	for (unsigned int i = 0; i < errand->wish.nr && !(current->flags & PF_EXITING); i++)
+		ask_for_table(&errand->wish.tables[i]);
+	kfree(errand);
 }
 
-/* However often a task is walked before it goes back to user space, it has one mapper. */
+/* However often a task is walked before it goes back to user space, it has one errand. */
 static void pass_on_wish(struct irq_work *work)
 {
 	struct mailbox *mailbox = container_of(work, struct mailbox, work);
 	struct task_struct *task = mailbox->task;
-	struct mapper *mapper;
+	struct errand *errand;
 
-	BUILD_BUG_ON(offsetof(struct mapper, work));
-	mapper = (struct mapper *)task_work_cancel_func(task, map_tables) ?:
-		 kmalloc_obj(*mapper, GFP_NOWAIT);
-	if (mapper) {
-		init_task_work(&mapper->work, map_tables);
-		mapper->wish = mailbox->wish;
-		if (task_work_add(task, &mapper->work, TWA_RESUME))
-			kfree(mapper);
+	BUILD_BUG_ON(offsetof(struct errand, work));
+	errand = (struct errand *)task_work_cancel_func(task, ask_for_tables) ?:
+		 kmalloc_obj(*errand, GFP_NOWAIT);
+	if (errand) {
+		init_task_work(&errand->work, ask_for_tables);
+		errand->wish = mailbox->wish;
+		if (task_work_add(task, &errand->work, TWA_RESUME))
+			kfree(errand);
 	}
 	put_task_struct(task);
 	/* Pairs with the cmpxchg in sframe_prefetch(). */

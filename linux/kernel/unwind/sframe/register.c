@@ -24,6 +24,7 @@ int sframe_make_range(struct sframe_range *range, const struct stacktrace_sframe
 	range->state = SFRAME_TABLE_UNREAD;
 	range->has_beneath = false;
 	range->is_generated = false;
+	range->is_held = false;
 	return 0;
 }
 
@@ -73,7 +74,7 @@ static int check_room(struct sframe_registry *registry, const struct sframe_entr
 		return 0;
 	for (entry = sframe_entry_from(registry, new->range.text_start);
 	     entry && entry->range.text_start < new->range.text_end;
-	     entry = sframe_next_entry(entry)) {
+	     entry = sframe_next_entry(registry, entry)) {
 		if (yields(entry))
 			*displaces = true;
 		else if (!may_cover(new, entry) && !entry->range.is_generated)
@@ -87,44 +88,56 @@ static void displace(struct mm_struct *mm, const struct sframe_range *range)
 	struct sframe_entry *entry = sframe_entry_from(mm->sframe, range->text_start), *next;
 
 	for (; entry && entry->range.text_start < range->text_end; entry = next) {
-		next = sframe_next_entry(entry);
+		next = sframe_next_entry(mm->sframe, entry);
 		if (yields(entry))
 			sframe_end_entry(mm, entry);
 		cond_resched();
 	}
 }
 
-static int register_range(struct mm_struct *mm, const struct sframe_range *range, u32 flags)
+/* Add a copy of @new, whose mappings have been checked. */
+int sframe_add_range(struct mm_struct *mm, const struct sframe_entry *new, bool extends)
 {
-	struct sframe_entry new = { .range = *range, .stored = flags & STACKTRACE_SFRAME_STORED };
+	const struct sframe_range *range = &new->range;
 	struct sframe_entry *entry;
 	bool displaces = false;
 	int err;
 
-	err = check_mappings(mm, &new) ?: check_room(mm->sframe, &new, &displaces) ?:
-	      sframe_own_registry(mm);
+	err = check_room(mm->sframe, new, &displaces) ?:
+	      sframe_own_registry_at(mm, range->text_start, range->text_end);
 	if (err)
 		return err;
-	entry = sframe_copy_entry(&new);
+	entry = sframe_copy_entry(new);
 	if (!entry)
 		return -ENOMEM;
 
 	if (displaces)
 		displace(mm, range);
-	sframe_supplant(mm, entry, flags & STACKTRACE_SFRAME_EXTENDS);
+	sframe_supplant(mm, entry, extends);
 	return 0;
+}
+
+static int register_range(struct mm_struct *mm, const struct sframe_range *range, u32 flags)
+{
+	struct sframe_entry new = { .range = *range, .stored = flags & STACKTRACE_SFRAME_STORED };
+
+	return check_mappings(mm, &new) ?:
+	       sframe_add_range(mm, &new, flags & STACKTRACE_SFRAME_EXTENDS);
 }
 
 static struct sframe_entry *find_table(struct sframe_registry *registry, unsigned long table_start)
 {
-	struct rb_node *node = registry ? registry->by_table.rb_root.rb_node : NULL;
+	for (; registry; registry = registry->base) {
+		struct rb_node *node = registry->by_table.rb_root.rb_node;
 
-	while (node) {
-		struct sframe_entry *entry = rb_entry(node, struct sframe_entry, table_node);
+		while (node) {
+			struct sframe_entry *entry = rb_entry(node, typeof(*entry), table_node);
 
-		if (entry->range.table_start == table_start)
-			return entry;
-		node = table_start < entry->range.table_start ? node->rb_left : node->rb_right;
+			if (entry->range.table_start == table_start)
+				return entry;
+			node = table_start < entry->range.table_start ? node->rb_left :
+									node->rb_right;
+		}
 	}
 	return NULL;
 }
@@ -165,7 +178,7 @@ static int remove_table(struct mm_struct *mm, unsigned long table_start)
 
 	if (!find_table(mm->sframe, table_start))
 		return -ENOENT;
-	if (sframe_own_registry(mm))
+	if (sframe_own_registry_at(mm, table_start, table_start + 1))
 		return -ENOMEM;
 
 	while ((entry = find_table(mm->sframe, table_start))) {
@@ -189,21 +202,33 @@ int sframe_unregister(unsigned long table_start)
 	return err;
 }
 
-static int remove_stored(struct mm_struct *mm, unsigned long text_start, struct sframe_range *range)
+static struct sframe_entry *find_stored(struct sframe_registry *registry, unsigned long text_start)
 {
-	struct sframe_entry *entry = mm->sframe ? sframe_entry_from(mm->sframe, text_start) : NULL;
+	struct sframe_entry *entry = registry ? sframe_entry_from(registry, text_start) : NULL;
 
 	if (entry && entry->covered)
-		entry = sframe_next_entry(entry);
-	if (!entry || !entry->stored || entry->range.text_start != text_start)
-		return -ENOENT;
-
-	range->table_start = entry->range.table_start;
-	range->table_end = entry->range.table_end;
-	return sframe_own_registry(mm) ?: sframe_unmap_table(mm, range);
+		entry = sframe_entry_after(entry);
+	return entry && entry->stored && entry->range.text_start == text_start ? entry : NULL;
 }
 
-/* Unmap the stored table of the text at @text_start, and say in @range where it was. */
+static int remove_stored(struct mm_struct *mm, unsigned long text_start, struct sframe_range *range)
+{
+	struct sframe_entry *entry = find_stored(mm->sframe, text_start);
+
+	if (!entry)
+		return -ENOENT;
+	range->table_start = entry->range.table_start;
+	range->table_end = entry->range.table_end;
+	if (sframe_is_handed_over(entry))
+		return sframe_own_registry(mm) ?: sframe_unmap_table(mm, range);
+
+	if (sframe_own_registry_at(mm, text_start, text_start + 1))
+		return -ENOMEM;
+	sframe_remove_entry(mm->sframe, find_stored(mm->sframe, text_start));
+	return 0;
+}
+
+/* Let go of the stored table of the text at @text_start, and say in @range where it was. */
 int sframe_unregister_stored(unsigned long text_start, struct sframe_range *range)
 {
 	struct mm_struct *mm = current->mm;

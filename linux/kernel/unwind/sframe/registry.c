@@ -9,11 +9,8 @@
  * take no lock.  They search a latch tree under RCU, which gives the right
  * answer even in an interrupt that lands in the middle of a change, and copy
  * the range out, so that they hold nothing while they fault on user memory.
- *
- * fork() shares a registry, and nobody changes a shared one: whoever needs to
- * takes a copy.  Its other threads can still be searching the original, so
- * that is then freed by RCU too.
  */
+#include <linux/file.h>
 #include <linux/interval_tree_generic.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -67,8 +64,7 @@ static const struct latch_tree_ops text_ops = {
 	.comp = text_compare,
 };
 
-/* Return the lowest entry whose text ends above @addr, or NULL. */
-struct sframe_entry *sframe_entry_from(struct sframe_registry *registry, unsigned long addr)
+static struct sframe_entry *entry_in_tree_from(struct sframe_registry *registry, unsigned long addr)
 {
 	struct rb_node *node = registry->by_text.tree[0].rb_node, *found = NULL;
 
@@ -83,11 +79,37 @@ struct sframe_entry *sframe_entry_from(struct sframe_registry *registry, unsigne
 	return sframe_entry_of(found);
 }
 
-/* These go through the entries whose tables overlap @start to @end, by the table's start. */
+/* Return the lowest entry whose text ends above @addr, or NULL. */
+struct sframe_entry *sframe_entry_from(struct sframe_registry *registry, unsigned long addr)
+{
+	struct sframe_entry *own = entry_in_tree_from(registry, addr), *shared;
+
+	shared = registry->base ? entry_in_tree_from(registry->base, addr) : NULL;
+	return shared && (!own || shared->range.text_start < own->range.text_start) ? shared : own;
+}
+
+struct sframe_entry *sframe_next_entry(struct sframe_registry *registry, struct sframe_entry *entry)
+{
+	struct sframe_entry *next = sframe_entry_after(entry);
+
+	/* While a generated entry is being replaced, its text overlaps that of the next. */
+	if (!registry->base || (next && next->range.text_start < entry->range.text_end))
+		return next;
+	return sframe_entry_from(registry, entry->range.text_end);
+}
+
+/*
+ * These go through the entries whose tables overlap @start to @end, by the table's start.
+ * If there is a base, they give the entries of only one of the two.
+ */
 struct sframe_entry *sframe_first_table(struct sframe_registry *registry, unsigned long start,
 					unsigned long end)
 {
-	return table_tree_iter_first(&registry->by_table, start, end - 1);
+	struct sframe_entry *entry = table_tree_iter_first(&registry->by_table, start, end - 1);
+
+	if (entry || !registry->base)
+		return entry;
+	return table_tree_iter_first(&registry->base->by_table, start, end - 1);
 }
 
 struct sframe_entry *sframe_next_table(struct sframe_entry *entry, unsigned long start,
@@ -104,6 +126,7 @@ static void copy_range(struct sframe_range *to, const struct sframe_range *from)
 	to->state = READ_ONCE(from->state);
 	to->has_beneath = READ_ONCE(from->has_beneath);
 	to->is_generated = from->is_generated;
+	to->is_held = from->is_held;
 }
 
 /* Return an entry that is in no registry yet, or NULL. */
@@ -114,6 +137,7 @@ struct sframe_entry *sframe_copy_entry(const struct sframe_entry *original)
 	if (!entry)
 		return NULL;
 	copy_range(&entry->range, &original->range);
+	entry->file = original->file ? get_file(original->file) : NULL;
 	entry->inode = original->inode;
 	entry->pgoff = original->pgoff;
 	entry->phase = original->phase;
@@ -160,7 +184,7 @@ static void add_text(struct sframe_registry *registry, struct sframe_entry *entr
 static void remove_text(struct sframe_registry *registry, struct sframe_entry *entry)
 {
 	if (entry->covered)
-		set_covered(entry, sframe_next_entry(entry), false);
+		set_covered(entry, sframe_entry_after(entry), false);
 	else if (entry->range.has_beneath)
 		set_covered(entry_beneath(entry), entry, false);
 	latch_tree_erase(&entry->text_node, &registry->by_text, &text_ops);
@@ -170,13 +194,14 @@ void sframe_add_entry(struct sframe_registry *registry, struct sframe_entry *ent
 {
 	if (entry->phase != SFRAME_ORPHANED)
 		add_text(registry, entry);
-	table_tree_insert(entry, &registry->by_table);
-	if (entry->stored)
+	if (!entry->file)
+		table_tree_insert(entry, &registry->by_table);
+	if (sframe_is_handed_over(entry))
 		list_add(&entry->stored_node, &registry->stored);
 	count_entry(registry, entry, 1);
 }
 
-/* Only a stored entry can become an orphan, and it stays one. */
+/* Only an entry whose table was handed over can become an orphan, and it stays one. */
 void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *entry,
 		      enum sframe_phase phase)
 {
@@ -190,15 +215,28 @@ void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *ent
 	sframe_next_generation(registry);
 }
 
+/* Walks can no longer find @entry, but one may just have.  See sframe_get_held_file(). */
+static void put_file(struct sframe_entry *entry)
+{
+	struct file *file = entry->file;
+
+	if (file) {
+		WRITE_ONCE(entry->file, NULL);
+		fput(file);
+	}
+}
+
 /* The same as sframe_remove_entry(), where the rules that were cached from it still hold. */
 void sframe_retire_entry(struct sframe_registry *registry, struct sframe_entry *entry)
 {
 	if (entry->phase != SFRAME_ORPHANED)
 		remove_text(registry, entry);
-	table_tree_remove(entry, &registry->by_table);
-	if (entry->stored)
+	if (!entry->file)
+		table_tree_remove(entry, &registry->by_table);
+	if (sframe_is_handed_over(entry))
 		list_del(&entry->stored_node);
 	count_entry(registry, entry, -1);
+	put_file(entry);
 	kfree_rcu(entry, rcu);
 }
 
@@ -209,62 +247,7 @@ void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *
 	sframe_next_generation(registry);
 }
 
-static void put_registry(struct sframe_registry *registry)
-{
-	struct sframe_entry *entry, *next;
-
-	if (!registry || !refcount_dec_and_test(&registry->users))
-		return;
-	rbtree_postorder_for_each_entry_safe(entry, next, &registry->by_table.rb_root,
-					     table_node) {
-		if (registry->was_left)
-			kfree_rcu(entry, rcu);
-		else
-			kmem_cache_free(entry_cache, entry);
-		cond_resched();
-	}
-	if (registry->was_left)
-		kfree_rcu(registry, rcu);
-	else
-		kmem_cache_free(registry_cache, registry);
-}
-
-static void replace_registry(struct mm_struct *mm, struct sframe_registry *registry)
-{
-	struct sframe_registry *old = mm->sframe;
-
-	/* Pairs with the acquire in sframe_current_registry(). */
-	smp_store_release(&mm->sframe, registry);
-	if (old)
-		WRITE_ONCE(old->was_left, true);
-	put_registry(old);
-}
-
-static bool add_copy(struct sframe_registry *registry, const struct sframe_entry *original)
-{
-	struct sframe_entry *entry = sframe_copy_entry(original);
-
-	if (entry)
-		sframe_add_entry(registry, entry);
-	cond_resched();
-	return entry;
-}
-
-static bool copy_entries(struct sframe_registry *registry, struct sframe_registry *original)
-{
-	struct sframe_entry *entry;
-
-	for (entry = sframe_entry_from(original, 0); entry; entry = sframe_next_entry(entry))
-		if (!entry->stored && !add_copy(registry, entry))
-			return false;
-	list_for_each_entry_reverse(entry, &original->stored, stored_node)
-		if (!add_copy(registry, entry))
-			return false;
-	return true;
-}
-
-/* @original is NULL for an empty one. */
-static struct sframe_registry *copy_registry(struct sframe_registry *original)
+struct sframe_registry *sframe_new_registry(void)
 {
 	struct sframe_registry *registry = kmem_cache_zalloc(registry_cache, GFP_KERNEL);
 
@@ -274,39 +257,44 @@ static struct sframe_registry *copy_registry(struct sframe_registry *original)
 	INIT_LIST_HEAD(&registry->stored);
 	refcount_set(&registry->users, 1);
 	sframe_next_generation(registry);
-	registry->is_awaited = original && READ_ONCE(original->is_awaited);
-
-	if (original && !copy_entries(registry, original)) {
-		put_registry(registry);
-		return NULL;
-	}
 	return registry;
 }
 
-/* Give @mm a registry that it may change.  Only its own fork() could share that again. */
-int sframe_own_registry(struct mm_struct *mm)
+static void free_entry(const struct sframe_registry *registry, struct sframe_entry *entry)
 {
-	struct sframe_registry *registry = mm->sframe;
-
-	if (registry && refcount_read(&registry->users) == 1) {
-		/* Pairs with put_registry(): whoever left has finished copying. */
-		smp_acquire__after_ctrl_dep();
-		return 0;
-	}
-
-	registry = copy_registry(registry);
-	if (!registry)
-		return -ENOMEM;
-	replace_registry(mm, registry);
-	return 0;
+	put_file(entry);
+	if (registry->was_left)
+		kfree_rcu(entry, rcu);
+	else
+		kmem_cache_free(entry_cache, entry);
+	cond_resched();
 }
 
-/* For callers that cannot fail.  Stale ranges would invent frames, so none is better. */
-bool sframe_own_or_drop_registry(struct mm_struct *mm)
+static void free_registry(struct sframe_registry *registry)
 {
-	if (sframe_own_registry(mm))
-		replace_registry(mm, NULL);
-	return mm->sframe;
+	struct sframe_entry *entry, *next;
+
+	list_for_each_entry_safe(entry, next, &registry->stored, stored_node)
+		if (entry->phase == SFRAME_ORPHANED)
+			free_entry(registry, entry);
+	rbtree_postorder_for_each_entry_safe(entry, next, &registry->by_text.tree[0],
+					     text_node.node[0])
+		free_entry(registry, entry);
+
+	if (registry->was_left)
+		kfree_rcu(registry, rcu);
+	else
+		kmem_cache_free(registry_cache, registry);
+}
+
+void sframe_put_registry(struct sframe_registry *registry)
+{
+	while (registry && refcount_dec_and_test(&registry->users)) {
+		struct sframe_registry *base = registry->base;
+
+		free_registry(registry);
+		registry = base;
+	}
 }
 
 /**
@@ -323,7 +311,7 @@ struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr)
 	mmap_assert_locked(mm);
 	entry = mm->sframe ? sframe_entry_from(mm->sframe, addr) : NULL;
 	while (entry && (entry->covered || entry->phase != SFRAME_LIVE))
-		entry = sframe_next_entry(entry);
+		entry = sframe_next_entry(mm->sframe, entry);
 	return entry ? &entry->range : NULL;
 }
 
@@ -347,6 +335,8 @@ static struct sframe_entry *find_entry_rcu(unsigned long first, unsigned long la
 		if (!registry)
 			return NULL;
 		node = latch_tree_find(&key, &registry->by_text, &text_ops);
+		if (!node && registry->base)
+			node = latch_tree_find(&key, &registry->base->by_text, &text_ops);
 		/* A registry that this process has left can have another's ranges. */
 		smp_rmb();
 	} while (registry != sframe_current_registry());
@@ -400,6 +390,16 @@ bool sframe_is_current(const struct sframe_range *range, unsigned long addr)
 	return entry && entry->range.is_generated && entry->range.serial == range->serial;
 }
 
+/* Return the file of the held table for the text at @addr, with a reference; or NULL. */
+struct file *sframe_get_held_file(unsigned long addr)
+{
+	struct sframe_entry *entry;
+
+	guard(rcu)();
+	entry = find_entry_rcu(addr, addr, false);
+	return entry ? get_file_rcu((struct file __rcu **)&entry->file) : NULL;
+}
+
 /* Note @state in the original of @range, if that is still registered. */
 void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)
 {
@@ -411,21 +411,6 @@ void sframe_record_state(const struct sframe_range *range, enum sframe_table_sta
 		entry = find_entry_rcu(range->text_start, range->text_start, true);
 	if (entry && entry->range.table_start == range->table_start)
 		WRITE_ONCE(entry->range.state, state);
-}
-
-/* Both are write-locked. */
-void sframe_dup_mm(struct mm_struct *mm, struct mm_struct *oldmm)
-{
-	mm->sframe = oldmm->sframe;
-	if (mm->sframe)
-		refcount_inc(&mm->sframe->users);
-}
-
-/* Tasks walk only their own stacks, so with no user left this one has no reader. */
-void sframe_exit_mm(struct mm_struct *mm)
-{
-	put_registry(mm->sframe);
-	mm->sframe = NULL;
 }
 
 static int __init sframe_registry_init(void)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The registry's insides, for the files that change it.  All of this needs the
- * mmap write lock, and a change needs sframe_own_registry() first.
+ * mmap write lock, and a change needs sframe_own_registry() or the like first.
  */
 #ifndef _SFRAME_REGISTRY_H
 #define _SFRAME_REGISTRY_H
@@ -32,10 +32,12 @@ enum sframe_phase {
  * struct sframe_registry - the registrations of one or more address spaces
  * @by_text:      all but orphans.  Texts are disjoint, except that a stored
  *                entry can follow another entry with the very same text.
- * @by_table:     tables can be shared, and can overlap
- * @stored:       the stored entries, newest first, and orphans last
+ * @by_table:     all but held tables.  Tables can be shared, and can overlap.
+ * @stored:       the entries whose tables were handed over, newest first, and orphans last
+ * @base:         NULL, or a registry that this one adds entries to, and never changes.
+ *                That has only live entries, no base, and no text that overlaps these.
  * @generation:   names these ranges to the rule caches, until one of them changes
- * @nr_entries:   how many are in each phase
+ * @nr_entries:   how many are in each phase, those of @base included
  * @users:        how many address spaces have it
  * @was_left:     one has given it up, whose threads may still be searching it
  * @is_private:   each process caches its rules under a name of its own
@@ -48,6 +50,7 @@ struct sframe_registry {
 	struct latch_tree_root	by_text;
 	struct rb_root_cached	by_table;
 	struct list_head	stored;
+	struct sframe_registry	*base;
 	u64			generation;
 	unsigned int		nr_entries[SFRAME_NR_PHASES];
 	refcount_t		users;
@@ -65,13 +68,14 @@ struct sframe_registry {
  * @range:              what walks see of it
  * @table_node:         in &sframe_registry.by_table
  * @table_subtree_last: for that tree
- * @stored_node:        in &sframe_registry.stored, if @stored
+ * @stored_node:        in &sframe_registry.stored, if its table was handed over
  * @rcu:                for freeing it
+ * @file:               a held table's, with a reference; otherwise NULL
  * @inode:              of the file that the text was a private mapping of, or
  *                      NULL.  Only ever compared: no reference is held.
  * @pgoff:              the low bits of the text's first page in that file
  * @phase:              an &enum sframe_phase
- * @stored:             the table's mapping belongs to the kernel
+ * @stored:             the table belongs to the kernel: it is held, or was handed over
  * @covered:            a stored entry has the same text
  * @presumed:           its text has been replaced, presumably by a copy
  */
@@ -84,6 +88,7 @@ struct sframe_entry {
 		struct list_head	stored_node;
 		struct rcu_head		rcu;
 	};
+	struct file		*file;
 	const void		*inode;
 	u32			pgoff;
 	u8			phase;
@@ -92,10 +97,16 @@ struct sframe_entry {
 	bool			presumed;
 };
 
+/* Does the table's mapping belong to the kernel? */
+static inline bool sframe_is_handed_over(const struct sframe_entry *entry)
+{
+	return entry->stored && !entry->file;
+}
+
 /* For readers under RCU. */
 static inline struct sframe_registry *sframe_current_registry(void)
 {
-	/* Pairs with the release in replace_registry(). */
+	/* Pairs with the release in replace_registry() of sharing.c. */
 	return smp_load_acquire(&current->mm->sframe);
 }
 
@@ -105,15 +116,16 @@ static inline struct sframe_entry *sframe_entry_of(struct rb_node *node)
 	return rb_entry_safe(node, struct sframe_entry, text_node.node[0]);
 }
 
-static inline struct sframe_entry *sframe_next_entry(struct sframe_entry *entry)
+/* The next in the same tree.  A stored entry is in that of the entry that it covers. */
+static inline struct sframe_entry *sframe_entry_after(struct sframe_entry *entry)
 {
 	return sframe_entry_of(rb_next(&entry->text_node.node[0]));
 }
 
 /* registry.c */
-int sframe_own_registry(struct mm_struct *mm);
-bool sframe_own_or_drop_registry(struct mm_struct *mm);
 struct sframe_entry *sframe_entry_from(struct sframe_registry *registry, unsigned long addr);
+struct sframe_entry *sframe_next_entry(struct sframe_registry *registry,
+				       struct sframe_entry *entry);
 struct sframe_entry *sframe_first_table(struct sframe_registry *registry, unsigned long start,
 					unsigned long end);
 struct sframe_entry *sframe_next_table(struct sframe_entry *entry, unsigned long start,
@@ -124,11 +136,21 @@ void sframe_set_phase(struct sframe_registry *registry, struct sframe_entry *ent
 		      enum sframe_phase phase);
 void sframe_retire_entry(struct sframe_registry *registry, struct sframe_entry *entry);
 void sframe_remove_entry(struct sframe_registry *registry, struct sframe_entry *entry);
+struct sframe_registry *sframe_new_registry(void);
+void sframe_put_registry(struct sframe_registry *registry);
+
+/* sharing.c */
+int sframe_own_registry(struct mm_struct *mm);
+int sframe_own_registry_at(struct mm_struct *mm, unsigned long start, unsigned long end);
+bool sframe_own_or_drop_registry(struct mm_struct *mm);
 
 /* lifetime.c */
 struct vm_area_struct *sframe_mapping_of(struct mm_struct *mm, unsigned long start,
 					 unsigned long end, vm_flags_t *flags);
 void sframe_note_origin(struct sframe_entry *entry, struct vm_area_struct *text);
+
+/* register.c */
+int sframe_add_range(struct mm_struct *mm, const struct sframe_entry *new, bool extends);
 
 /* stored.c */
 bool sframe_holds_only_table(struct vm_area_struct *vma, const struct sframe_range *range);

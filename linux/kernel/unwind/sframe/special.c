@@ -46,6 +46,9 @@ enum sframe_status sframe_recognise_frame(struct sframe_walk *walk, enum sframe_
 	/* Hand-written code has no entry, or that of a leaf function whatever it does. */
 	if (status == SFRAME_OK ? rule->ra.base != SFRAME_UNCHANGED : status != SFRAME_NO_ENTRY)
 		return status;
+	if (status != SFRAME_OK &&
+	    sframe_is_foot(walk->start_stack - frame->sp, frame->fp, frame->interrupted))
+		return SFRAME_OUTERMOST;
 	if (sframe_at_sigreturn(walk))
 		return SFRAME_SIGNAL_TRAMPOLINE;
 	if (may_be_in_clone && sframe_arch_is_clone_child(walk->memory, &walk->regs))
@@ -53,26 +56,19 @@ enum sframe_status sframe_recognise_frame(struct sframe_walk *walk, enum sframe_
 	if (status == SFRAME_OK)
 		return is_never_called(walk) ? SFRAME_OUTERMOST : status;
 
-	if (sframe_is_first_frame(walk, frame))
-		return SFRAME_OUTERMOST;
 	before_clone = may_be_in_clone ? sframe_arch_before_clone(walk->memory, frame->pc) : 0;
 	return before_clone ? sframe_look_up(walk, before_clone, rule) : status;
 }
 
-/*
- * The start files have no table, and nothing says where _start ends.  When ld.so
- * is run by name, exec does not even learn where it begins; it is then known by
- * the room for one aligned call, and the frame pointer that it cleared.
- */
+/* The start files have no table, and nothing says where _start ends. */
 bool sframe_at_entry_point(const struct sframe_walk *walk)
 {
 	const struct sframe_frame *frame = &walk->frame;
 	unsigned long size = walk->start_stack - frame->sp;
 
-	if (size == 2 * SFRAME_ARCH_CALL_SIZE && !frame->fp && !frame->interrupted)
-		return true;
-	return size <= ENTRY_FRAME_SIZE &&
-	       frame->pc - sframe_entry_point() < SFRAME_ARCH_ENTRY_SIZE;
+	return sframe_is_foot(size, frame->fp, frame->interrupted) ||
+	       (size <= ENTRY_FRAME_SIZE &&
+		frame->pc - sframe_entry_point() < SFRAME_ARCH_ENTRY_SIZE);
 }
 
 /* Go on from the frame that @walk->regs describes. */

@@ -14,6 +14,17 @@ static __always_inline bool sframe_is_first_frame(const struct sframe_walk *walk
 	return sframe_arch_is_first_frame(walk->start_stack - frame->sp, frame->interrupted);
 }
 
+/*
+ * Is a frame that has no rule, and lies @size below exec's stack pointer, the first?  When
+ * ld.so is run by name, exec does not learn where _start is.  It is known by the room for
+ * one aligned call, and the frame pointer that it cleared.
+ */
+static __always_inline bool sframe_is_foot(u64 size, u64 fp, bool interrupted)
+{
+	return sframe_arch_is_first_frame(size, interrupted) ||
+	       (size == 2 * SFRAME_ARCH_CALL_SIZE && !fp && !interrupted);
+}
+
 bool sframe_at_sigreturn(struct sframe_walk *walk);
 enum sframe_status sframe_recognise_frame(struct sframe_walk *walk, enum sframe_status status,
 					  struct sframe_rule *rule);

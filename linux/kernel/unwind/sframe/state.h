@@ -37,7 +37,7 @@ struct sframe_lent_text {
  * @start_stack:       where exec left the stack pointer
  * @has_tables:        the process has registered any, besides the vDSO's
  * @probed:            the task has hit a uprobe
- * @at_function_start: the frame is in a uprobe's handler, with its return address on top
+ * @at_function_start: the topmost frame is in a uprobe's handler, its return address on top
  * @may_wait:          the tracer has asked for a walk that waits for pages
  * @frame:             the frame that the walk has reached
  * @regs_are_callers:  @regs have since been brought along to a caller's frame
@@ -48,9 +48,11 @@ struct sframe_lent_text {
  * @header:            the result of reading that, if @header_read
  * @header_read:       a look-up in @range has needed the header
  * @is_changeable:     @range's rules have turned out not to be for the cache
+ * @is_elsewhere:      @range's table is known not to be resident
  * @lent:              the lent text that it met last, which @range may stand for
- * @rule_pc:           the last address for which a table gave a rule, or 0
- * @rule:              that rule
+ * @rule_pc:           the last address for which a table gave an answer, or 0
+ * @rule_status:       that answer
+ * @rule:              its rule, if it has one
  * @code:              the executable mapping that it met last outside any range
  * @code_is_bare:      no registered range lies in it
  * @has_guessed:       it has tried to go on without a rule
@@ -80,8 +82,10 @@ struct sframe_walk {
 	enum sframe_status	header;
 	bool			header_read;
 	bool			is_changeable;
+	bool			is_elsewhere;
 	struct sframe_lent_text	lent;
 	unsigned long		rule_pc;
+	enum sframe_status	rule_status;
 	struct sframe_rule	rule;
 	struct sframe_code	code;
 	bool			code_is_bare;
@@ -107,12 +111,10 @@ static __always_inline bool sframe_in_last_code(const struct sframe_walk *walk, 
 
 static inline struct sframe_frame sframe_frame_of_regs(const struct sframe_walk *walk)
 {
-	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
-
 	return (struct sframe_frame){
 		.pc		= walk->regs.pc,
-		.sp		= walk->regs.dwarf[abi->sp_reg],
-		.fp		= walk->regs.dwarf[abi->fp_reg],
+		.sp		= walk->regs.dwarf[SFRAME_ARCH_SP],
+		.fp		= walk->regs.dwarf[SFRAME_ARCH_FP],
 		.regs		= walk->regs.dwarf,
 		.nr_regs	= SFRAME_ARCH_NR_REGS,
 		.interrupted	= !walk->regs_are_callers,

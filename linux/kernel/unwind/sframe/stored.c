@@ -87,7 +87,7 @@ static void remove_orphans(struct callback_head *work)
  */
 void sframe_end_entry(struct mm_struct *mm, struct sframe_entry *entry)
 {
-	if (entry->stored) {
+	if (sframe_is_handed_over(entry)) {
 		sframe_set_phase(mm->sframe, entry, SFRAME_ORPHANED);
 		sframe_defer(mm, remove_orphans);
 	} else {

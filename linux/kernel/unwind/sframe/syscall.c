@@ -2,6 +2,7 @@
 /*
  * stacktrace_setup(2), and its sysctls.
  */
+#include <linux/file.h>
 #include <linux/sched/signal.h>
 #include <linux/syscalls.h>
 #include <linux/sysctl.h>
@@ -23,7 +24,7 @@ unsigned int sframe_syscall_nr(void)
 
 static int register_checked(const struct stacktrace_sframe *desc)
 {
-	struct sframe_memory memory = { .budget = SFRAME_COST_READ };
+	struct sframe_memory memory = { .budget = SFRAME_OPENING_BUDGET };
 	enum sframe_status status;
 	struct sframe_range range;
 	struct sframe_table table;
@@ -52,6 +53,9 @@ static int register_entry(const struct stacktrace_sframe *desc, u64 *last_stored
 
 	if (err)
 		return err;
+	/* Whoever restores a process from /proc/PID/sframe passes these lines too. */
+	if (desc->table_start == STACKTRACE_HELD_TABLE && !desc->flags)
+		return 0;
 	if (desc->flags & STACKTRACE_SFRAME_GENERATED)
 		sframe_mark_generated(&range);
 	if (!(desc->flags & STACKTRACE_SFRAME_STORED))
@@ -89,40 +93,57 @@ static bool are_valid_flags(u32 flags)
 	}
 }
 
-static int run_entry(int op, struct stacktrace_sframe __user *udesc, size_t size,
-		     u64 *last_stored)
+/* What the entries of a batch share.  @last_stored is as for register_entry(). */
+struct batch {
+	int			op;
+	size_t			entry_size;
+	u64			last_stored;
+	const struct path	*directory;
+};
+
+static int run_held_entry(const struct batch *batch, const void __user *entry)
+{
+	struct stacktrace_held held __uninitialized;
+
+	return copy_struct_from_user(&held, sizeof(held), entry, batch->entry_size) ?:
+	       sframe_hold(batch->directory, &held);
+}
+
+static int run_entry(struct batch *batch, struct stacktrace_sframe __user *udesc)
 {
 	struct stacktrace_sframe desc;
-	int err = copy_struct_from_user(&desc, sizeof(desc), udesc, size);
+	int err = copy_struct_from_user(&desc, sizeof(desc), udesc, batch->entry_size);
 
 	if (err)
 		return err;
 	if (!are_valid_flags(desc.flags))
 		return -EINVAL;
-	if (op == STACKTRACE_UNREGISTER_SFRAME_BATCH)
+	if (batch->op == STACKTRACE_UNREGISTER_SFRAME_BATCH)
 		return unregister_entry(&desc, udesc);
-	return register_entry(&desc, last_stored);
+	return register_entry(&desc, &batch->last_stored);
 }
 
 /* Return how many entries failed, or an error if the array itself is at fault. */
-static long run_batch(int op, unsigned long array, unsigned long count,
-		      unsigned long size, unsigned long reserved)
+static long run_batch(struct batch *batch, unsigned long array, unsigned long count)
 {
-	u64 last_stored = 0;
+	bool is_held = IS_ENABLED(CONFIG_SFRAME_PAGE_CACHE) && batch->directory;
+	size_t size = batch->entry_size;
+	size_t least = is_held ? STACKTRACE_HELD_SIZE_VER0 : STACKTRACE_SFRAME_SIZE_VER0;
 	long failed = 0;
 
 	BUILD_BUG_ON(sizeof(struct stacktrace_sframe) != STACKTRACE_SFRAME_SIZE_VER0);
+	BUILD_BUG_ON(sizeof(struct stacktrace_held) != STACKTRACE_HELD_SIZE_VER0);
 
-	if (!count || count > SFRAME_MAX_RANGES || reserved ||
-	    size < STACKTRACE_SFRAME_SIZE_VER0 || size > PAGE_SIZE ||
+	if (!count || count > SFRAME_MAX_RANGES || size < least || size > PAGE_SIZE ||
 	    !IS_ALIGNED(size, sizeof(u64)) || array + count * size < array)
 		return -EINVAL;
 
 	for (; count; count--, array += size) {
-		struct stacktrace_sframe __user *udesc = (void __user *)array;
-		int result = run_entry(op, udesc, size, &last_stored);
+		void __user *entry = (void __user *)array;
+		int result = is_held ? run_held_entry(batch, entry) : run_entry(batch, entry);
 
-		if (put_user(result, &udesc->result))
+		/* The first version of each structure ends in its result. */
+		if (put_user(result, (s32 __user *)(entry + least) - 1))
 			return -EFAULT;
 		if (result)
 			failed++;
@@ -132,6 +153,18 @@ static long run_batch(int op, unsigned long array, unsigned long count,
 		cond_resched();
 	}
 	return failed;
+}
+
+static long hold_batch(struct batch *batch, unsigned long array, unsigned long count, int dirfd)
+{
+	CLASS(fd_raw, directory)(dirfd);
+
+	if (fd_empty(directory))
+		return -EBADF;
+	if (!d_can_lookup(fd_file(directory)->f_path.dentry))
+		return -ENOTDIR;
+	batch->directory = &fd_file(directory)->f_path;
+	return run_batch(batch, array, count);
 }
 
 SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
@@ -144,6 +177,7 @@ SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
 		.text_start	= text_start,
 		.text_length	= text_length,
 	};
+	struct batch batch = { .op = op, .entry_size = text_start };
 
 	switch (op) {
 	case STACKTRACE_REGISTER_SFRAME:
@@ -155,7 +189,12 @@ SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
 			return -EPERM;
 		fallthrough;
 	case STACKTRACE_UNREGISTER_SFRAME_BATCH:
-		return run_batch(op, addr_start, addr_length, text_start, text_length);
+		return text_length ? -EINVAL : run_batch(&batch, addr_start, addr_length);
+	case STACKTRACE_HOLD_SFRAME_BATCH:
+		if (!IS_ENABLED(CONFIG_SFRAME_PAGE_CACHE))
+			return -EOPNOTSUPP;
+		return sframe_enabled() ? hold_batch(&batch, addr_start, addr_length, text_length) :
+					  -EPERM;
 	case STACKTRACE_OPEN_LENDER:
 	case STACKTRACE_BEGIN_LOAN:
 	case STACKTRACE_LEND_SFRAME:

@@ -39,11 +39,6 @@ unsigned long sframe_entry_point(void)
 }
 
 #ifdef CONFIG_UPROBES
-bool sframe_has_hit_uprobe(void)
-{
-	return current->utask;
-}
-
 /*
  * Only the task itself changes its list.  The calls that longjmp() abandoned
  * stay on it for a while, so go by position on the stack, and not by order.
@@ -71,11 +66,6 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 	return pc;
 }
 #else
-bool sframe_has_hit_uprobe(void)
-{
-	return false;
-}
-
 unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 {
 	return pc;

@@ -21,7 +21,6 @@ struct sframe_code {
 
 bool sframe_find_code(unsigned long addr, struct sframe_code *code);
 unsigned long sframe_entry_point(void);
-bool sframe_has_hit_uprobe(void);
 unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp);
 
 #endif /* _SFRAME_TASK_H */

@@ -29,9 +29,18 @@ static bool is_code(struct sframe_walk *walk, const struct sframe_frame *frame)
 	       sframe_enter_code(walk, frame->pc);
 }
 
+/* Return false only if the bytes before @pc cannot be a call. */
+static bool may_follow_call(struct sframe_walk *walk, u64 pc)
+{
+	u64 code;
+
+	return !sframe_read(walk->memory, pc - sizeof(code), &code, sizeof(code)) ||
+	       sframe_arch_ends_in_call(pc, code);
+}
+
 static bool surely_follows_call(struct sframe_walk *walk, u64 pc)
 {
-	return sframe_is_readable(walk, pc - 1) && sframe_arch_may_follow_call(walk->memory, pc);
+	return sframe_is_readable(walk, pc - 1) && may_follow_call(walk, pc);
 }
 
 /* Where a second guess would lead.  A stray pointer seldom leads anywhere twice. */
@@ -93,7 +102,7 @@ static bool is_credible(struct sframe_walk *walk, enum trust trust)
 		return !frame->interrupted && is_code_being_written(walk);
 	if (trust == BY_RULE || frame->interrupted || !sframe_may_be_function(walk, frame->pc))
 		return true;
-	return sframe_arch_may_follow_call(walk->memory, frame->pc) || sframe_at_sigreturn(walk) ||
+	return may_follow_call(walk, frame->pc) || sframe_at_sigreturn(walk) ||
 	       may_be_foot(walk, frame->pc) ||
 	       (trust == BY_FRAME_POINTER_IN_DOUBT && next_frame_vouches(walk));
 }

@@ -19,13 +19,6 @@ static inline bool sframe_is_in_doubt(const struct sframe_walk *walk)
 	return walk->nr_guesses && walk->has_tables;
 }
 
-/* A return address in the last bare mapping, which could not be a function. */
-static __always_inline bool sframe_is_plain_return(const struct sframe_walk *walk, u64 pc)
-{
-	return sframe_in_last_code(walk, pc - 1) &&
-	       (!sframe_is_aligned(pc) || walk->code.is_generated);
-}
-
 /*
  * Frame pointers can link stacks, as those of Go and OCaml do.  Any loop goes down
  * somewhere, so mark the first, second, fourth... such step, and never repeat that.

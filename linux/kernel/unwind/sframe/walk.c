@@ -11,7 +11,6 @@
 #include "follow.h"
 #include "guess.h"
 #include "lookup.h"
-#include "rule_cache.h"
 #include "special.h"
 #include "walk.h"
 
@@ -27,13 +26,13 @@ static enum sframe_status step_to_caller(struct sframe_walk *walk)
 	return sframe_at_entry_point(walk) ? SFRAME_OUTERMOST : status;
 }
 
-/* Record a run of frames that need no full step, if the walk is at one. */
-static unsigned int take_short_cut(struct sframe_walk *walk, unsigned long *entries,
-				   unsigned int room)
+/* A sprint can have taken the walk to other code, or left its own to look at a caller's. */
+static void enter_frame(struct sframe_walk *walk)
 {
-	if (!sframe_in_last_range(walk, sframe_lookup_pc(&walk->frame)))
-		return sframe_follow_bare_code(walk, entries, room);
-	return sframe_recall_rules(walk, entries, room);
+	unsigned long pc = sframe_lookup_pc(&walk->frame);
+
+	if (!sframe_enter_range(walk, pc) && walk->nr)
+		sframe_enter_code(walk, pc);
 }
 
 /* Record one frame, or all that are left if the budget has gone. */
@@ -42,6 +41,7 @@ static unsigned int take_full_step(struct sframe_walk *walk, unsigned long *entr
 {
 	*entries = walk->frame.pc;
 	if (walk->memory->budget > 0) {
+		enter_frame(walk);
 		walk->status = step_to_caller(walk);
 		if (walk->status == SFRAME_OK || walk->status == SFRAME_OUTERMOST ||
 		    walk->memory->budget > 0)
@@ -60,7 +60,52 @@ void sframe_begin_walk(struct sframe_walk *walk)
 	sframe_enter_interrupted_frame(walk);
 	if (walk->probed)
 		walk->frame.pc = sframe_unprobed_pc(walk->frame.pc, walk->frame.sp);
-	sframe_enter_range(walk, walk->frame.pc);
+}
+
+/* Go on from where @sprint has stopped, if it has got any further than @walk. */
+void sframe_follow_sprint(struct sframe_walk *walk, const struct sframe_sprint *sprint)
+{
+	if (sprint->nr <= walk->nr)
+		return;
+
+	walk->frame = (struct sframe_frame){
+		sprint->pc, sprint->sp, sprint->fp, .sp_is_bound = sprint->sp_is_bound
+	};
+	walk->has_tables |= sprint->has_lent;
+	walk->nr = sprint->nr;
+	walk->nr_cached = sprint->nr_cached;
+	walk->nr_guesses = sprint->nr_guesses;
+	walk->status = sprint->is_outermost ? SFRAME_OUTERMOST : SFRAME_OK;
+	if (walk->nr_guesses)
+		sframe_begin_guess(walk);
+}
+
+static void take_short_cut(struct sframe_walk *walk, unsigned long *entries,
+			   unsigned int max_entries)
+{
+	struct sframe_sprint sprint = {
+		.pc		= walk->frame.pc,
+		.sp		= walk->frame.sp,
+		.fp		= walk->frame.fp,
+		.start_stack	= walk->start_stack,
+		.walk		= walk,
+		.memory		= walk->memory,
+		.nr		= walk->nr,
+		.nr_guesses	= walk->nr_guesses,
+		.nr_cached	= walk->nr_cached,
+		.interrupted	= walk->frame.interrupted,
+		.sp_is_bound	= walk->frame.sp_is_bound,
+		.probed		= walk->probed,
+	};
+
+	if (walk->memory->budget > 0)
+		sframe_sprint(&sprint, entries, max_entries);
+	sframe_follow_sprint(walk, &sprint);
+}
+
+static bool goes_on(const struct sframe_walk *walk, unsigned int max_entries)
+{
+	return walk->status == SFRAME_OK && walk->nr < max_entries && !walk->ran_out;
 }
 
 /**
@@ -73,12 +118,10 @@ void sframe_begin_walk(struct sframe_walk *walk)
  */
 bool sframe_advance(struct sframe_walk *walk, unsigned long *entries, unsigned int max_entries)
 {
-	unsigned int room = max_entries - walk->nr;
-
-	entries += walk->nr;
-	walk->nr += take_short_cut(walk, entries, room) ?: take_full_step(walk, entries, room);
-	walk->at_function_start = false;
-	return walk->status == SFRAME_OK && walk->nr < max_entries && !walk->ran_out;
+	take_short_cut(walk, entries, max_entries);
+	if (goes_on(walk, max_entries))
+		walk->nr += take_full_step(walk, entries + walk->nr, max_entries - walk->nr);
+	return goes_on(walk, max_entries);
 }
 
 /* Why @walk has ended, as STACKTRACE_END_*. */

@@ -15,14 +15,14 @@
 #endif
 
 #define SFRAME_ARCH_NR_REGS		32
+#define SFRAME_ARCH_SP			31
+#define SFRAME_ARCH_FP			29
 #define SFRAME_ARCH_CALL_SIZE		0
 #define SFRAME_ARCH_FUNCTION_ALIGN	16
 #define SFRAME_ARCH_ENTRY_SIZE		64
 
 /* A function can put its frame record anywhere in its frame. */
 #define SFRAME_ARCH_GUESS_LOSES_SP	true
-
-#define SFRAME_ARM64_FP			29
 
 #define SFRAME_ARM64_MOV_X8(value)	(0xd2800008 | (value) << 5)
 #define SFRAME_ARM64_SVC		0xd4000001
@@ -91,6 +91,19 @@ static inline bool sframe_arch_is_sigreturn(struct sframe_memory *memory, u64 pc
 	       (interrupted && sframe_arm64_has_pair(memory, pc - 4, mov, SFRAME_ARM64_SVC));
 }
 
+/* Of the two instructions in @code, return number @nr. */
+static __always_inline u32 sframe_arm64_instruction(u64 code, unsigned int nr)
+{
+	return get_unaligned_le32((const u8 *)&code + 4 * nr);
+}
+
+static __always_inline bool sframe_arch_may_be_sigreturn(u64 code)
+{
+	u32 first = sframe_arm64_instruction(code, 0);
+
+	return first == SFRAME_ARM64_MOV_X8(SFRAME_ARM64_NR_SIGRETURN) || first == SFRAME_ARM64_SVC;
+}
+
 /*
  * The signal frame is on top of the trampoline's stack.  If the handler had no
  * table, that is not known; but the frame pointer is at a record just above the
@@ -112,20 +125,16 @@ static inline bool sframe_arch_signal_regs(struct sframe_memory *memory,
 		return false;
 	return !frame->sp_is_bound ||
 	       (sframe_read(memory, frame->fp, record, sizeof(record)) &&
-		!memcmp(record, &regs->dwarf[SFRAME_ARM64_FP], sizeof(record)));
+		!memcmp(record, &regs->dwarf[SFRAME_ARCH_FP], sizeof(record)));
 }
 
 /* bl, or blr with or without authentication. */
-static inline bool sframe_arch_may_follow_call(struct sframe_memory *memory, u64 pc)
+static __always_inline bool sframe_arch_ends_in_call(u64 pc, u64 code)
 {
-	u8 code[4];
+	u32 last = sframe_arm64_instruction(code, 1);
 
-	if (pc % sizeof(code))
-		return false;
-	if (!sframe_read(memory, pc - sizeof(code), code, sizeof(code)))
-		return true;
-	return (get_unaligned_le32(code) & 0xfc000000) == 0x94000000 ||
-	       (get_unaligned_le32(code) & 0xfeff0000) == 0xd63f0000;
+	return !(pc % sizeof(last)) &&
+	       ((last & 0xfc000000) == 0x94000000 || (last & 0xfeff0000) == 0xd63f0000);
 }
 
 /* In the C library's clone(), both compare the result and branch under the parent's rule. */
@@ -153,7 +162,7 @@ static inline bool sframe_arch_guess_rule(struct sframe_memory *memory,
 					  const struct sframe_frame *frame, bool probed,
 					  struct sframe_rule *rule)
 {
-	*rule = sframe_frame_record_rule(SFRAME_ARM64_FP);
+	*rule = sframe_frame_record_rule(SFRAME_ARCH_FP);
 	return true;
 }
 

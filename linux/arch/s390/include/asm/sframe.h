@@ -9,14 +9,16 @@
 
 #define SFRAME_ARCH_ABI			SFRAME_ABI_S390X
 #define SFRAME_ARCH_NR_REGS		32
+#define SFRAME_ARCH_SP			15
+#define SFRAME_ARCH_FP			11
 #define SFRAME_ARCH_CALL_SIZE		0
 #define SFRAME_ARCH_FUNCTION_ALIGN	8
 #define SFRAME_ARCH_ENTRY_SIZE		80
+#define SFRAME_ARCH_SP_BIAS		160
+#define SFRAME_ARCH_CFA_SCALE		8
 
 /* The back chain links stack pointers, and does not say whether %r11 was saved. */
 #define SFRAME_ARCH_GUESS_LOSES_FP	true
-
-#define SFRAME_S390_SP			15
 
 /* Each frame begins with room for its callees to save registers, %r14 among them. */
 #define SFRAME_S390_SAVE_AREA		160
@@ -112,6 +114,14 @@ static inline bool sframe_arch_is_sigreturn(struct sframe_memory *memory, u64 pc
 	return sframe_s390_signal_layout(memory, pc, interrupted);
 }
 
+static __always_inline bool sframe_arch_may_be_sigreturn(u64 code)
+{
+	u16 first = code >> 48;
+
+	return !first || first == SFRAME_S390_SVC_SIGRETURN ||
+	       first == SFRAME_S390_SVC_RT_SIGRETURN;
+}
+
 static inline bool sframe_arch_signal_regs(struct sframe_memory *memory,
 					   const struct sframe_frame *frame,
 					   struct sframe_arch_regs *regs)
@@ -134,14 +144,12 @@ static inline bool sframe_arch_signal_regs(struct sframe_memory *memory,
 }
 
 /* brasl, bras, bas or basr, with %r14 for the return address. */
-static inline bool sframe_arch_may_follow_call(struct sframe_memory *memory, u64 pc)
+static __always_inline bool sframe_arch_ends_in_call(u64 pc, u64 code)
 {
-	u16 code[3];
+	u16 third_last = code >> 32, second_last = code >> 16, last = code;
 
-	if (pc % 2)
-		return false;
-	return !sframe_read(memory, pc - sizeof(code), code, sizeof(code)) || code[0] == 0xc0e5 ||
-	       code[1] == 0xa7e5 || (code[1] & 0xfff0) == 0x4de0 || (code[2] & 0xfff0) == 0x0de0;
+	return !(pc % 2) && (third_last == 0xc0e5 || second_last == 0xa7e5 ||
+			     (second_last & 0xfff0) == 0x4de0 || (last & 0xfff0) == 0x0de0);
 }
 
 /* In the C library's clone(), both test the result and branch under the parent's rule. */
@@ -186,7 +194,7 @@ static inline bool sframe_arch_guess_rule(struct sframe_memory *memory,
 	*rule = (struct sframe_rule){
 		.cfa = {
 			.base	= SFRAME_FROM_REG,
-			.reg	= SFRAME_S390_SP,
+			.reg	= SFRAME_ARCH_SP,
 			.offset	= chain - frame->sp + SFRAME_S390_SAVE_AREA,
 		},
 		.ra = sframe_saved_at(SFRAME_S390_SAVED_RA - SFRAME_S390_SAVE_AREA),

@@ -9,6 +9,8 @@
 
 #define SFRAME_ARCH_ABI			SFRAME_ABI_AMD64
 #define SFRAME_ARCH_NR_REGS		16
+#define SFRAME_ARCH_SP			7
+#define SFRAME_ARCH_FP			6
 #define SFRAME_ARCH_CALL_SIZE		8
 #define SFRAME_ARCH_FUNCTION_ALIGN	16
 #define SFRAME_ARCH_ENTRY_SIZE		48
@@ -19,8 +21,6 @@ struct sframe_arch_regs {
 };
 
 #define SFRAME_X86_AX		0
-#define SFRAME_X86_BP		6
-#define SFRAME_X86_SP		7
 
 #define SFRAME_ARCH_TASK_REGS(pt_regs) ({				\
 	typeof(pt_regs) r = (pt_regs);					\
@@ -67,6 +67,11 @@ static inline bool sframe_arch_is_sigreturn(struct sframe_memory *memory, u64 pc
 	return sframe_read(memory, pc, code, sizeof(code)) &&
 	       (SFRAME_X86_IS(code, SFRAME_X86_SIGRETURN) ||
 		SFRAME_X86_IS(code, SFRAME_X86_SHORT_SIGRETURN));
+}
+
+static __always_inline bool sframe_arch_may_be_sigreturn(u64 code)
+{
+	return (u32)code == 0x0fc0c748 || (u16)code == 0x0fb8 || (u16)code == 0x050f;
 }
 
 /* The handler's return pops the first word of the signal frame, and leaves the ucontext on top. */
@@ -121,7 +126,7 @@ static __always_inline bool sframe_arch_is_first_frame(u64 size, bool interrupte
 }
 
 /* The size of an indirect call, from its opcode on. */
-static inline unsigned int sframe_x86_call_size(u8 modrm, u8 sib)
+static __always_inline unsigned int sframe_x86_call_size(u8 modrm, u8 sib)
 {
 	unsigned int mod = modrm >> 6, has_sib = mod != 3 && (modrm & 7) == 4;
 	bool has_no_base = ((has_sib ? sib : modrm) & 7) == 5;
@@ -129,17 +134,21 @@ static inline unsigned int sframe_x86_call_size(u8 modrm, u8 sib)
 	return 2 + has_sib + (mod == 1 ? 1 : mod == 2 || (!mod && has_no_base) ? 4 : 0);
 }
 
-static inline bool sframe_arch_may_follow_call(struct sframe_memory *memory, u64 pc)
+static __always_inline bool sframe_arch_ends_in_call(u64 pc, u64 code)
 {
-	enum { LONGEST = 7 };
-	u8 code[LONGEST + 1] = { 0 };
+	enum { DIRECT = 5, SHORTEST = 2, LONGEST = 7 };
 
-	if (!sframe_read(memory, pc - LONGEST, code, LONGEST) || code[LONGEST - 5] == 0xe8)
+	/* Interpreters call through a register so often that it is worth a test of its own. */
+	if ((u8)(code >> (64 - 8 * DIRECT)) == 0xe8 ||
+	    (code >> (64 - 8 * SHORTEST) & 0xf8ff) == 0xd0ff)
 		return true;
-	for (unsigned int at = 0; at <= LONGEST - 2; at++)
-		if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10 &&
-		    at + sframe_x86_call_size(code[at + 1], code[at + 2]) == LONGEST)
+	for (unsigned int size = SHORTEST; size <= LONGEST; size++) {
+		u32 call = code >> (64 - 8 * size);
+
+		if ((call & 0x38ff) == 0x10ff &&
+		    sframe_x86_call_size(call >> 8, call >> 16) == size)
 			return true;
+	}
 	return false;
 }
 
@@ -169,12 +178,15 @@ static inline bool sframe_arch_guess_rule(struct sframe_memory *memory,
 
 	if (probed && frame->interrupted)
 		pushed = sframe_x86_probed_prologue(memory, frame->pc, frame->sp, frame->fp);
-	*rule = pushed ? sframe_pushed_rule(SFRAME_X86_SP, pushed) :
-			 sframe_frame_record_rule(SFRAME_X86_BP);
+	*rule = pushed ? sframe_pushed_rule(SFRAME_ARCH_SP, pushed) :
+			 sframe_frame_record_rule(SFRAME_ARCH_FP);
 	return true;
 }
 
 #define sframe_arch_follow_guess sframe_follow_frame_record
+
+/* Up to the last instruction of either trampoline. */
+#define SFRAME_X86_UPROBE_SIZE		18
 
 /* An optimized uprobe steps over the red zone before it calls its trampoline. */
 static inline bool sframe_x86_calls_uprobe(struct sframe_memory *memory, u64 pc)
@@ -203,14 +215,14 @@ static inline void sframe_arch_leave_uprobe(struct sframe_memory *memory,
 					       [13] = 24, [15] = 16, [16] = 8, [17] = 0 };
 	static const u8 pushed_at_probe[] = { [1] = 8, [3] = 16, [4] = 24, [11] = 24,
 					      [13] = 24, [14] = 16, [16] = 8, [17] = 0 };
-	u64 at = regs->pc % 4096, pc = regs->pc - at, sp = regs->dwarf[SFRAME_X86_SP];
+	u64 at = regs->pc % 4096, pc = regs->pc - at, sp = regs->dwarf[SFRAME_ARCH_SP];
 	u8 code[20];
 
 	if (probed && sframe_x86_calls_uprobe(memory, regs->pc))
-		regs->dwarf[SFRAME_X86_SP] += RED_ZONE;
-	if (at >= sizeof(pushed_at_probe) || !sframe_read(memory, pc, code, sizeof(code)))
+		regs->dwarf[SFRAME_ARCH_SP] += RED_ZONE;
+	if (at >= SFRAME_X86_UPROBE_SIZE || !sframe_read(memory, pc, code, sizeof(code)))
 		return;
-	at = array_index_nospec(at, sizeof(pushed_at_probe));
+	at = array_index_nospec(at, SFRAME_X86_UPROBE_SIZE);
 
 	if (SFRAME_X86_IS(code, "\x50\x51\x41\x53\x48\xc7\xc0") &&
 	    SFRAME_X86_IS(code + AFTER_SYSCALL, "\x41\x5b\x59\xc3")) {
@@ -228,9 +240,10 @@ static inline void sframe_arch_leave_uprobe(struct sframe_memory *memory,
 		return;
 	}
 	regs->pc = pc;
-	regs->dwarf[SFRAME_X86_SP] = sp;
+	regs->dwarf[SFRAME_ARCH_SP] = sp;
 }
 
 #define sframe_arch_leave_uprobe sframe_arch_leave_uprobe
+#define sframe_arch_may_be_in_uprobe(pc) ((pc) % 4096 < SFRAME_X86_UPROBE_SIZE)
 
 #endif /* _ASM_X86_SFRAME_H */

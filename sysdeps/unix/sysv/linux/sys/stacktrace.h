@@ -123,6 +123,30 @@ struct stacktrace_loan
 
 #endif /* !STACKTRACE_AWAIT_WALK */
 
+#ifndef STACKTRACE_HOLD_SFRAME_BATCH
+
+/* Register tables that are files in a directory, without mapping them.
+   The arguments are as for the other batches, but the last is the
+   directory's descriptor.  Unregister such a range as a stored one.  */
+# define STACKTRACE_HOLD_SFRAME_BATCH 9
+
+struct stacktrace_held
+{
+  __uint64_t name;		/* The address of the file's name.  */
+  __uint64_t text_start;
+  __uint64_t text_length;
+  __uint64_t table_place;	/* Where the table would have to lie.  */
+  __uint32_t flags;		/* 0.  */
+  __int32_t result;		/* Set to 0 or a negative errno.  */
+};
+
+# define STACKTRACE_HELD_SIZE_VER0 40
+
+/* Where such a table is said to start.  */
+# define STACKTRACE_HELD_TABLE 0xff80000000000000ULL
+
+#endif /* !STACKTRACE_HOLD_SFRAME_BATCH */
+
 __BEGIN_DECLS
 
 /* <unistd.h> hides syscall from strictly conforming programs.  */
