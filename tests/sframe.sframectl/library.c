@@ -40,13 +40,15 @@ static bool is_right(const struct new_table *table, const struct unwind_info *in
 static bool makes_better_table(const char *path, struct problem *problem)
 {
 	struct unwind_info info = { 0 };
-	struct new_table table = { 0 };
+	struct new_table table = { 0 }, paged = { 0 };
 	struct audit own = { 0 };
 	struct object object;
 	bool ok = object_open(&object, path, problem) && unwind_info_read(&info, &object) &&
 		  audit_table(&own, &info, NULL) && own.disagreements.count &&
-		  encode_table(&table, &info, &own.table, TABLE_EXTENDED) && is_right(&table, &info);
+		  encode_table(&table, &info, &own.table, TABLE_EXTENDED) && is_right(&table, &info) &&
+		  encode_table(&paged, &info, &own.table, TABLE_PAGED) && is_right(&paged, &info);
 
+	free_table(&paged);
 	free_table(&table);
 	audit_free(&own);
 	unwind_info_free(&info);

@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "commands/diagnose.h"
+#include "store/store.h"
 #include "store/stored.h"
 #include "util/allocate.h"
 
@@ -84,30 +85,63 @@ static bool diagnose_damage(struct diagnosis *found)
 			"file's; only the file's own, if it has one, is of use");
 }
 
+static bool diagnose_stored(const struct stored_table *stored, const struct mapping *mapping,
+			    const struct unwind_info *info, struct diagnosis *found)
+{
+	struct audit audit;
+	bool explained;
+
+	if (!audit_table(&audit, info, &stored->memory))
+		explained = diagnose_unusable(info->object->problem, found);
+	else if (audit.defect[0] || mapping->registration == REGISTERED_BAD)
+		explained = diagnose_damage(found);
+	else
+		explained = diagnose_quality(&audit, RUN_CACHE, found);
+	audit_free(&audit);
+	return explained;
+}
+
 /* If the table has gone, it was at least named for the code. */
-static bool diagnose_stored(const struct process *process, const struct mapping *mapping,
+static bool diagnose_mapped(const struct process *process, const struct mapping *mapping,
 			    const struct unwind_info *info, struct diagnosis *found)
 {
 	char *path = mapped_file(process, mapping->stored_table);
 	struct stored_table stored;
-	struct audit audit;
 	bool explained;
 
 	if (!path)
 		return false;
-	if (stored_table_read(&stored, path, info->object)) {
-		if (!audit_table(&audit, info, &stored.memory))
-			explained = diagnose_unusable(info->object->problem, found);
-		else if (audit.defect[0] || mapping->registration == REGISTERED_BAD)
-			explained = diagnose_damage(found);
-		else
-			explained = diagnose_quality(&audit, RUN_CACHE, found);
-		audit_free(&audit);
-	} else {
+	if (stored_table_read(&stored, path, info->object))
+		explained = diagnose_stored(&stored, mapping, info, found);
+	else
 		explained = !access(path, R_OK) && diagnose_damage(found);
-	}
 	stored_table_free(&stored);
 	free(path);
+	return explained;
+}
+
+static bool find_in_store(struct stored_table *stored, const struct process *process, const struct object *object)
+{
+	char *root = format_string("/proc/%d/root", process->thread);
+	bool is_there = stored_table_find(stored, root, object);
+
+	free(root);
+	return is_there;
+}
+
+/* Only the kernel can read the file that it holds, so judge the store's, unless that is plainly another. */
+static bool diagnose_held(const struct process *process, const struct mapping *mapping,
+			  const struct unwind_info *info, struct diagnosis *found)
+{
+	struct stored_table stored;
+	struct sframe_key key;
+	bool explained;
+
+	if (store_key(&key, info->object))
+		sframe_key_name(&key, stpcpy(found->held_table, SFRAME_STORE_DIRECTORY "/"));
+	explained = find_in_store(&stored, process, info->object) && stored.memory.size == mapping->held_size &&
+		    diagnose_stored(&stored, mapping, info, found);
+	stored_table_free(&stored);
 	return explained;
 }
 
@@ -136,16 +170,14 @@ static bool diagnose_hindrance(const struct process *process, const struct mappi
 static void consider_store(const struct process *process, const struct mapping *mapping,
 			   const struct object *object, struct diagnosis *found)
 {
-	char *root = format_string("/proc/%d/root", process->thread);
 	struct stored_table stored;
 
-	if (stored_table_find(&stored, root, object) && !diagnose_hindrance(process, mapping, found))
+	if (find_in_store(&stored, process, object) && !diagnose_hindrance(process, mapping, found))
 		DIAGNOSE(found, "unused-stored-table", "restart the program, with the patched glibc; if it is "
 			 "near vm.max_map_count, 'ulimit -v' or 'ulimit -l', raise that",
 			 "the store has a table for the file, but the process loaded the file without it, "
 			 "or has given it up at a limit");
 	stored_table_free(&stored);
-	free(root);
 }
 
 static bool diagnose_own(const struct process *process, const struct mapping *mapping,
@@ -173,7 +205,8 @@ static bool diagnose_file(const struct process *process, const struct mapping *m
 	struct object object;
 
 	if (object_open(&object, path, &problem) && unwind_info_read(&info, &object))
-		explained = (mapping->stored_table ? diagnose_stored : diagnose_own)(process, mapping, &info, found);
+		explained = (mapping->held_size ? diagnose_held : mapping->stored_table ? diagnose_mapped :
+			     diagnose_own)(process, mapping, &info, found);
 	else if (mapping->registration == NOT_REGISTERED && !find_segment(&object, PT_GNU_SFRAME))
 		explained = diagnose_unusable(&problem, found);
 	unwind_info_free(&info);
@@ -191,7 +224,7 @@ bool diagnose_mapping(const struct process *process, const struct mapping *mappi
 	if (explained)
 		return true;
 	if (mapping->registration == REGISTERED_BAD)
-		return mapping->stored_table ? diagnose_damage(found) :
+		return mapping->held_size || mapping->stored_table ? diagnose_damage(found) :
 		       DIAGNOSE(found, "invalid-table", "correct the table's header",
 				"the kernel found the table's header bad");
 	if (mapping->registration == REGISTERED)

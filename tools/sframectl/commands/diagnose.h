@@ -3,12 +3,16 @@
 #ifndef COMMANDS_DIAGNOSE_H
 #define COMMANDS_DIAGNOSE_H
 
+#include "dl-sframe-format.h"
 #include "process/process.h"
 
 struct diagnosis {
 	const char *cause;	/* A word for programs. */
 	char why[1024];
 	const char *advice;	/* NULL if there is nothing to do. */
+
+	/* With or without a cause: the path of a table that the kernel holds, if that is known. */
+	char held_table[sizeof(SFRAME_STORE_DIRECTORY) + sframe_name_size];
 };
 
 /* These return true if they have found a cause. */

@@ -24,7 +24,7 @@ static void report_diagnosis(const struct diagnosis *found, FILE *text, json_obj
 	}
 }
 
-static void report_origin(const struct mapping *mapping, FILE *text, json_object *record)
+static void report_origin(const struct mapping *mapping, const char *held_table, FILE *text, json_object *record)
 {
 	if (mapping->text_of) {
 		char *path = printable(mapping->text_of->path);
@@ -33,8 +33,8 @@ static void report_origin(const struct mapping *mapping, FILE *text, json_object
 		json_set_string(record, "text_of", path);
 		free(path);
 	}
-	if (mapping->stored_table) {
-		char *path = printable(mapping->stored_table->path);
+	if (mapping->stored_table || *held_table) {
+		char *path = printable(*held_table ? held_table : mapping->stored_table->path);
 
 		fprintf(text, "    table from %s\n", path);
 		json_set_string(record, "stored_table", path);
@@ -79,6 +79,7 @@ static bool report_process(const struct process *process, double seconds, FILE *
 		json_object *record = json_append(records, json_record());
 		bool registered = mapping->registration != NOT_REGISTERED, lent = mapping->registration == LENT;
 		char *path = printable(mapping->path);
+		bool has_cause;
 
 		fprintf(text, "%" PRIx64 "-%" PRIx64 " %-14s %s\n", mapping->start, mapping->end,
 			lent ? "lent" : registered ? "registered" : "not registered", *path ? path : "(anonymous)");
@@ -90,8 +91,10 @@ static bool report_process(const struct process *process, double seconds, FILE *
 			json_set(record, "lent", json_object_new_boolean(true));
 		free(path);
 
-		report_origin(mapping, text, record);
-		if (!lent && diagnose_mapping(process, mapping, &found)) {
+		found = (struct diagnosis){ 0 };
+		has_cause = !lent && diagnose_mapping(process, mapping, &found);
+		report_origin(mapping, found.held_table, text, record);
+		if (has_cause) {
 			report_diagnosis(&found, text, record);
 			to_do |= found.advice != NULL;
 		}

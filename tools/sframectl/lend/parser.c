@@ -51,7 +51,7 @@ static bool write_new_table(int output, const struct unwind_info *info, const st
 	struct new_table table;
 	u8 *bytes;
 
-	if (!encode_table(&table, info, own, TABLE_EXTENDED))
+	if (!encode_table(&table, info, own, TABLE_PAGED))
 		return false;
 	bytes = malloc(table_size(&table));
 	if (!bytes)

@@ -122,10 +122,11 @@ static void read_registration(struct process *process, char *line)
 {
 	struct mapping *mapping, *last = process->mappings.items + process->mappings.count;
 	const struct mapping *stored;
-	uint64_t start, end, table;
+	uint64_t start, end, table, table_end;
 	char state[8];
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %" SCNx64 "-%*s %*s %7s", &start, &end, &table, state) != 4)
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %" SCNx64 "-%" SCNx64 " %*s %7s", &start, &end, &table,
+		   &table_end, state) != 5)
 		return;
 	stored = find_file_mapping(process, table);
 	if (stored && !strstr(stored->path, SFRAME_STORE_DIRECTORY "/"))
@@ -139,6 +140,7 @@ static void read_registration(struct process *process, char *line)
 		if (mapping->registration != REGISTERED_BAD)
 			mapping->registration = strcmp(state, "bad") ? REGISTERED : REGISTERED_BAD;
 		mapping->stored_table = stored;
+		mapping->held_size = table == STACKTRACE_HELD_TABLE ? table_end - table : 0;
 	}
 }
 

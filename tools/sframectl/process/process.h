@@ -18,6 +18,7 @@ struct mapping {
 	bool is_executable, is_shared;
 	enum registration registration;
 	const struct mapping *stored_table;	/* The mapping of its table, if that is from the store. */
+	uint64_t held_size;			/* Of its table, if the kernel holds that unmapped. */
 	const struct mapping *text_of;		/* One of the file whose text this has replaced. */
 };
 

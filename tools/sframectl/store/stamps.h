@@ -7,12 +7,16 @@
 #define STORE_STAMPS_H
 
 #include "store/store.h"
+#include "table/table.h"
 
 #define STAMPS_NAME "stamps"
 
 u64 stamp_of(const struct stat *status);
 
-/* Differs between any two builds of sframectl that might make different tables. */
+/* The best form of table that the running kernel reads, or that any will if this one reads none. */
+enum table_form stored_form(void);
+
+/* Differs between any two runs of sframectl that might make different tables. */
 u64 maker_stamp(void);
 
 /* What can be remembered: that a file is no program or library, and what a table's hash is. */

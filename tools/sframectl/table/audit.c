@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "format.h"
 #include "table/derive.h"
 #include "table/saves.h"
 #include "table/stubs.h"
@@ -76,6 +77,32 @@ static bool open_table(struct audit *audit, const struct object *object)
 	return true;
 }
 
+static u64 pages_start(const struct sframe_table *table)
+{
+	return table->start + table->first_page;
+}
+
+static u64 pages_size(const struct sframe_table *table)
+{
+	return (u64)table->nr_pages * PAGED_PAGE_SIZE;
+}
+
+static bool validate_pages(struct auditor *auditor)
+{
+	const struct sframe_table *table = &auditor->audit->table;
+	struct sframe_rule rule;
+
+	for (u64 pc = pages_start(table); pc - pages_start(table) < pages_size(table); pc += rule.extent) {
+		enum sframe_status status = sframe_lookup(table, pc, &rule);
+
+		if (status == SFRAME_BAD_ENTRY)
+			return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is corrupt", pc);
+		if (status != SFRAME_NO_ENTRY && !is_code(auditor->object, pc, 1))
+			return DEFECT(auditor->audit, "the entry for %#" PRIx64 " is not in code", pc);
+	}
+	return true;
+}
+
 /* Also covers the entries that .eh_frame has nothing to say about. */
 static bool validate_entries(struct auditor *auditor)
 {
@@ -83,6 +110,8 @@ static bool validate_entries(struct auditor *auditor)
 	struct sframe_rule rule;
 	u32 size;
 
+	if (auditor->audit->table.version == PAGED_VERSION)
+		return validate_pages(auditor);
 	for (u32 nr = 0; sframe_entry_bounds(&auditor->audit->table, nr, &start, &size); nr++) {
 		if (start < last_start || (size && start < reached))
 			return DEFECT(auditor->audit, "the entry for %#" PRIx64
@@ -99,6 +128,17 @@ static bool validate_entries(struct auditor *auditor)
 	return true;
 }
 
+static enum sframe_status look_up_page(const struct sframe_table *table, u64 pc, struct sframe_rule *rule, u64 *end)
+{
+	enum sframe_status status = sframe_lookup(table, pc, rule);
+
+	if (pc - pages_start(table) < pages_size(table))
+		*end = pc + rule->extent;
+	else
+		*end = pc < pages_start(table) ? pages_start(table) : UINT64_MAX;
+	return status;
+}
+
 /* Look PC up, and set *END to where the answer may change. */
 static enum sframe_status look_up(struct auditor *auditor, u64 pc, struct sframe_rule *rule, u64 *end)
 {
@@ -106,6 +146,8 @@ static enum sframe_status look_up(struct auditor *auditor, u64 pc, struct sframe
 	u64 start;
 	u32 size;
 
+	if (auditor->usable && auditor->audit->table.version == PAGED_VERSION)
+		return look_up_page(&auditor->audit->table, pc, rule, end);
 	for (; auditor->usable && sframe_entry_bounds(&auditor->audit->table, auditor->next_entry, &start, &size);
 	     auditor->next_entry++) {
 		if (start + size <= pc)

@@ -5,6 +5,7 @@
 #include "format.h"
 #include "table/derive.h"
 #include "table/encode.h"
+#include "table/paged.h"
 #include "table/saves.h"
 #include "table/stubs.h"
 #include "table/text.h"
@@ -191,6 +192,44 @@ static void add_entry(struct new_table *table, const struct span *spans, size_t 
 	}
 }
 
+static void add_saves(struct new_table *table, const struct saves *saves)
+{
+	u32 left = table->object->arch->callee_saved;
+	unsigned int count = 0;
+
+	for (int nr = 0; nr < __builtin_popcount(left); nr++)
+		count += !!saves->at[nr];
+	append(table, count, 1);
+	for (unsigned int nr = 0; left; nr++, left &= left - 1) {
+		if (saves->at[nr]) {
+			append(table, __builtin_ctz(left), 1);
+			append(table, (u16)saves->at[nr], 2);
+		}
+	}
+}
+
+static void add_paged_span(struct new_table *table, const struct span *span)
+{
+	u8 type = type_for(table->object->abi, span), flags = 0;
+	size_t from = table->rows.count;
+
+	if (span->kind == SPAN_INEXPRESSIBLE) {
+		table->inexpressible_bytes += span->end - span->start;
+		return;
+	}
+	table->sources.bytes[span->source] += span->end - span->start;
+	table->covered_bytes += span->end - span->start;
+
+	if (span->kind == SPAN_SIGNAL_TRAMPOLINE)
+		flags = PAGED_SIGNAL | PAGED_NO_ROW;
+	else if (span->kind == SPAN_RULE && span->rule.signal)
+		flags = PAGED_SIGNAL;
+	append(table, type | flags, 1);
+	add_row(table, span, type);
+	add_saves(table, span->kind == SPAN_RULE ? &span->saves : &(struct saves){ 0 });
+	add_paged_rule(table, span, from);
+}
+
 static bool is_row(const struct new_table *table, const struct span *span)
 {
 	return span->kind == SPAN_OUTERMOST ||
@@ -235,7 +274,11 @@ static void add_next(struct encoder *encoder, const struct function *function)
 {
 	encoder->table->undescribed_bytes +=
 		text_between(&encoder->text, encoder->reached, function->spans.items[0].start);
-	add_entries(encoder->table, function);
+	if (!encoder->table->paged)
+		add_entries(encoder->table, function);
+	else
+		vector_for_each(span, &function->spans)
+			add_paged_span(encoder->table, span);
 	encoder->reached = function->spans.items[function->spans.count - 1].end;
 }
 
@@ -291,10 +334,10 @@ static bool add_all(struct encoder *encoder, const struct unwind_info *info)
 	table->sources.none = table->inexpressible_bytes + table->undescribed_bytes;
 
 	if (encoder->lacks_memory || table->index.failed || table->rows.failed ||
+	    (table->paged && paged_lacks_memory(table->paged)) ||
 	    (table->saves && (table->saves->offsets.failed || table->saves->bytes.failed)))
 		return fail_for_memory(info->object->problem);
-	return table_size(table) <= UINT32_MAX ||
-	       fail(info->object->problem, "the table would exceed the format's limit of 4 GB");
+	return true;
 }
 
 bool encode_table(struct new_table *table, const struct unwind_info *info, const struct sframe_table *old,
@@ -304,14 +347,21 @@ bool encode_table(struct new_table *table, const struct unwind_info *info, const
 	bool ok;
 
 	*table = (struct new_table){ .object = info->object };
-	if (form == TABLE_EXTENDED) {
+	if (form == TABLE_EXTENDED)
 		table->saves = calloc(1, sizeof(*table->saves));
-		if (!table->saves)
-			return fail_for_memory(info->object->problem);
-	}
+	if (form == TABLE_PAGED)
+		table->paged = calloc(1, sizeof(*table->paged));
+	if (form != TABLE_PLAIN && !table->saves && !table->paged)
+		return fail_for_memory(info->object->problem);
+
 	ok = text_read(&encoder.text, info->object) && add_all(&encoder, info);
 	text_free(&encoder.text);
-	return ok;
+	if (ok && table->paged && !paging_suits(table->paged)) {
+		free_table(table);
+		return encode_table(table, info, old, TABLE_EXTENDED);
+	}
+	return ok && (table_size(table) <= UINT32_MAX ||
+		      fail(info->object->problem, "the table would exceed the format's limit of 4 GB"));
 }
 
 void free_table(struct new_table *table)
@@ -321,12 +371,15 @@ void free_table(struct new_table *table)
 		free(table->saves->bytes.items);
 	}
 	free(table->saves);
+	free_paged(table->paged);
 	free(table->index.items);
 	free(table->rows.items);
 }
 
 u64 table_size(const struct new_table *table)
 {
+	if (table->paged)
+		return SFRAME_HEADER_SIZE + paged_size(table);
 	return SFRAME_HEADER_SIZE + table->index.count * V3_INDEX_ENTRY_SIZE + table->rows.count +
 	       (table->saves ? EXTENSION_HEADER_SIZE + save_lists_size(table->saves) : 0);
 }
@@ -337,18 +390,39 @@ double table_coverage(const struct new_table *table)
 			     table->covered_bytes + table->inexpressible_bytes + table->undescribed_bytes);
 }
 
-void place_table(const struct new_table *table, u64 addr, u8 *out)
+/* Write the header up to its counts. */
+static u8 *place_preamble(const struct object *object, u8 version, u8 auxiliary_size, u8 *out)
+{
+	u8 *at = put_number(object->abi, out, MAGIC, 2);
+
+	*at++ = version;
+	*at++ = FLAG_SORTED | FLAG_PC_RELATIVE;
+	*at++ = object->abi_id;
+	*at++ = 0;
+	*at++ = has_fixed_ra(object->abi) ? X86_RA_OFFSET : 0;
+	*at++ = auxiliary_size;
+	return at;
+}
+
+static void place_paged_table(const struct new_table *table, u64 addr, u8 *out)
+{
+	const struct sframe_abi *abi = table->object->abi;
+	u8 *at = place_preamble(table->object, PAGED_VERSION, PAGED_HEADER_SIZE, out);
+
+	at = put_number(abi, at, count_pages(table->paged), 4);
+	at = put_number(abi, at, table->paged->steps.count, 4);
+	at = put_number(abi, at, paged_rules_size(table), 4);
+	at = put_number(abi, at, 0, 4);
+	at = put_number(abi, at, paged_size(table) - PAGED_HEADER_SIZE - paged_rules_size(table), 4);
+	place_paged(table, addr, at);
+}
+
+static void place_indexed_table(const struct new_table *table, u64 addr, u8 *out)
 {
 	const struct sframe_abi *abi = table->object->abi;
 	u64 lists_size = table->saves ? save_lists_size(table->saves) : 0;
-	u8 *at = put_number(abi, out, MAGIC, 2);
+	u8 *at = place_preamble(table->object, 3, table->saves ? EXTENSION_HEADER_SIZE : 0, out);
 
-	*at++ = 3;
-	*at++ = FLAG_SORTED | FLAG_PC_RELATIVE;
-	*at++ = table->object->abi_id;
-	*at++ = 0;
-	*at++ = has_fixed_ra(abi) ? X86_RA_OFFSET : 0;
-	*at++ = table->saves ? EXTENSION_HEADER_SIZE : 0;
 	at = put_number(abi, at, table->index.count, 4);
 	at = put_number(abi, at, table->nr_rows, 4);
 	at = put_number(abi, at, table->rows.count, 4);
@@ -366,4 +440,9 @@ void place_table(const struct new_table *table, u64 addr, u8 *out)
 	}
 	if (table->rows.count)
 		memcpy(at, table->rows.items, table->rows.count);
+}
+
+void place_table(const struct new_table *table, u64 addr, u8 *out)
+{
+	(table->paged ? place_paged_table : place_indexed_table)(table, addr, out);
 }

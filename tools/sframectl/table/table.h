@@ -35,6 +35,7 @@ struct sources {
 enum table_form {
 	TABLE_PLAIN,		/* Version 3, which any reader of SFrame understands. */
 	TABLE_EXTENDED,		/* With rules and saved registers that only the store may have. */
+	TABLE_PAGED,		/* The same in less room; or an extended one, if the code lies far apart. */
 };
 
 /* Its size is known before its address is. */
@@ -44,6 +45,7 @@ struct new_table {
 	VECTOR(u8) rows;
 	u64 nr_rows;
 	struct save_lists *saves;	/* NULL unless it is extended. */
+	struct paged_table *paged;	/* If not NULL, there is no index, and the rows are its rules. */
 
 	/* These add up to the text. */
 	u64 covered_bytes, inexpressible_bytes, undescribed_bytes;

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "format.h"
+#include "table/paged.h"
+#include "util/hash.h"
+
+/* With more pages than this, an extended table would be the smaller, and by more than a little. */
+#define PAGES_PER_STEP 2
+#define SPARE_PAGES 4096
+
+static const u8 *rule_bytes(const struct new_table *table, u32 nr, size_t *size)
+{
+	const u32 *ends = table->paged->rule_ends.items;
+	u32 start = nr > 1 ? ends[nr - 2] : 0;
+
+	*size = ends[nr - 1] - start;
+	return table->rows.items + start;
+}
+
+/* Where the rule with these bytes is among the hashes, or would go. */
+static u32 *slot_of(const struct new_table *table, const u8 *bytes, size_t size)
+{
+	const struct paged_table *paged = table->paged;
+
+	for (size_t at = hash_bytes(SFRAME_HASH_START, bytes, size) >> 24;; at++) {
+		u32 *slot = &paged->by_hash.items[at & (paged->by_hash.count - 1)];
+		const u8 *other;
+		size_t other_size;
+
+		if (!*slot)
+			return slot;
+		other = rule_bytes(table, *slot, &other_size);
+		if (other_size == size && !memcmp(other, bytes, size))
+			return slot;
+	}
+}
+
+static bool make_room_for_hash(struct new_table *table)
+{
+	struct paged_table *paged = table->paged;
+
+	if (2 * paged->rule_ends.count < paged->by_hash.count)
+		return true;
+	if (!vector_try_extend(&paged->by_hash, paged->by_hash.count ?: 256))
+		return false;
+
+	memset(paged->by_hash.items, 0, paged->by_hash.count * sizeof(*paged->by_hash.items));
+	for (u32 nr = 1; nr <= paged->rule_ends.count; nr++) {
+		size_t size;
+		const u8 *bytes = rule_bytes(table, nr, &size);
+
+		*slot_of(table, bytes, size) = nr;
+	}
+	return true;
+}
+
+void add_paged_rule(struct new_table *table, const struct span *span, size_t from)
+{
+	struct paged_table *paged = table->paged;
+	u32 *slot;
+
+	if (table->rows.failed || paged_lacks_memory(paged) || !make_room_for_hash(table))
+		return;
+	slot = slot_of(table, table->rows.items + from, table->rows.count - from);
+	if (*slot) {
+		table->rows.count = from;
+	} else {
+		vector_push(&paged->rule_ends, table->rows.count);
+		*slot = paged->rule_ends.count;
+	}
+
+	if (paged->steps.count && paged->steps.items[paged->steps.count - 1].start == span->start)
+		paged->steps.count--;
+	if (!paged->steps.count || paged->steps.items[paged->steps.count - 1].rule != *slot)
+		vector_push(&paged->steps, (struct paged_step){ span->start, *slot });
+	vector_push(&paged->steps, (struct paged_step){ span->end, 0 });
+}
+
+bool paged_lacks_memory(const struct paged_table *paged)
+{
+	return paged->steps.failed || paged->rule_ends.failed || paged->by_hash.failed;
+}
+
+static u64 first_page(const struct paged_table *paged)
+{
+	return paged->steps.count ? paged->steps.items[0].start : 0;
+}
+
+static u64 page_of(const struct paged_table *paged, size_t step)
+{
+	return (paged->steps.items[step].start - first_page(paged)) / PAGED_PAGE_SIZE;
+}
+
+u64 count_pages(const struct paged_table *paged)
+{
+	return paged->steps.count ? page_of(paged, paged->steps.count - 1) + 1 : 0;
+}
+
+static unsigned int step_size(const struct paged_table *paged)
+{
+	return paged->rule_ends.count >> (PAGED_RULE_BITS - 8) ? 4 : 3;
+}
+
+bool paging_suits(const struct paged_table *paged)
+{
+	return !(paged->rule_ends.count >> PAGED_RULE_BITS) &&
+	       count_pages(paged) <= PAGES_PER_STEP * paged->steps.count + SPARE_PAGES;
+}
+
+static u64 offsets_size(const struct paged_table *paged)
+{
+	return (paged->rule_ends.count + 1) * PAGED_NUMBER_SIZE;
+}
+
+u64 paged_rules_size(const struct new_table *table)
+{
+	return offsets_size(table->paged) + table->rows.count;
+}
+
+u64 paged_size(const struct new_table *table)
+{
+	const struct paged_table *paged = table->paged;
+
+	return PAGED_HEADER_SIZE + (count_pages(paged) + 1) * PAGED_NUMBER_SIZE +
+	       paged->steps.count * step_size(paged) + paged_rules_size(table);
+}
+
+static u8 *place_steps(const struct paged_table *paged, const struct sframe_abi *abi, u8 *out)
+{
+	unsigned int size = step_size(paged);
+	size_t nr = 0;
+
+	for (u64 page = 0; page <= count_pages(paged); page++) {
+		while (nr < paged->steps.count && page_of(paged, nr) < page)
+			nr++;
+		out = put_number(abi, out, nr, PAGED_NUMBER_SIZE);
+	}
+	vector_for_each(step, &paged->steps) {
+		u32 place = (step->start - first_page(paged)) % PAGED_PAGE_SIZE;
+		u32 word = htole32(place << (8 * size - PAGED_PAGE_BITS) | step->rule);
+
+		out = mempcpy(out, &word, size);
+	}
+	return out;
+}
+
+void place_paged(const struct new_table *table, u64 addr, u8 *out)
+{
+	const struct sframe_abi *abi = table->object->abi;
+	const struct paged_table *paged = table->paged;
+
+	out = mempcpy(out, EXTENSION_SIGNATURE, EXTENSION_HEADER_SIZE);
+	out = put_number(abi, out, step_size(paged), 4);
+	out = put_number(abi, out, first_page(paged) - addr, 8);
+	out = place_steps(paged, abi, out);
+	for (size_t nr = 0; nr <= paged->rule_ends.count; nr++)
+		out = put_number(abi, out, offsets_size(paged) + (nr > 1 ? paged->rule_ends.items[nr - 2] : 0),
+				 PAGED_NUMBER_SIZE);
+	if (table->rows.count)
+		memcpy(out, table->rows.items, table->rows.count);
+}
+
+void free_paged(struct paged_table *paged)
+{
+	if (paged) {
+		free(paged->steps.items);
+		free(paged->rule_ends.items);
+		free(paged->by_hash.items);
+	}
+	free(paged);
+}
