@@ -119,7 +119,10 @@ explain (const struct link_map *l, const struct dl_sframe_table *stored,
       return;
     }
 
-  print_range ("table", table.start, table.size);
+  if (table.start == DL_SFRAME_HELD_TABLE)
+    _dl_debug_printf_c ("table");
+  else
+    print_range ("table", table.start, table.size);
   if (stored != NULL)
     {
       _dl_debug_printf_c (" from ");

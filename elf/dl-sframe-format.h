@@ -103,10 +103,12 @@ sframe_filter_bit (uint64_t address, bool second)
   return (address >> (second ? 40 : 20)) % sframe_filter_bits;
 }
 
-static inline void
+/* Write KEY's NAME, and return its size.  */
+static inline size_t
 sframe_key_name (const struct sframe_key *key, char *name)
 {
   static const char digits[] = "0123456789abcdef";
+  const char *start = name;
 
   for (size_t i = 0; i < key->id_size; ++i)
     {
@@ -116,7 +118,8 @@ sframe_key_name (const struct sframe_key *key, char *name)
   *name++ = '-';
   for (int shift = 28; shift >= 0; shift -= 4)
     *name++ = digits[key->layout >> shift & 15];
-  *name = '\0';
+  *name++ = '\0';
+  return name - start;
 }
 
 #endif /* dl-sframe-format.h */

@@ -45,13 +45,19 @@ enum
 enum dl_sframe_store_state _dl_sframe_store_state;
 
 /* Looking up the directory only once halves the cost of each open.  */
-static int
-open_file (struct dl_sframe_visit *visit, const char *name)
+static bool
+open_directory (struct dl_sframe_visit *visit)
 {
   if (visit->directory < 0)
     visit->directory = __open64_nocancel (SFRAME_STORE_DIRECTORY,
 					  O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (visit->directory < 0)
+  return visit->directory >= 0;
+}
+
+static int
+open_file (struct dl_sframe_visit *visit, const char *name)
+{
+  if (!open_directory (visit))
     return -1;
   return __openat64_nocancel (visit->directory, name,
 			      (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY
@@ -194,28 +200,38 @@ map_table (struct dl_sframe_visit *visit, const struct link_map *l,
   return true;
 }
 
-bool
-_dl_sframe_store_map (struct dl_sframe_visit *visit, const struct link_map *l,
-		      struct dl_sframe_table *table)
+size_t
+_dl_sframe_store_name (struct dl_sframe_visit *visit, const struct link_map *l,
+		       char *name, ElfW(Addr) *place)
 {
   if (_dl_sframe_store_state == dl_sframe_store_unknown)
     get_index (visit);
 
   struct sframe_key key;
   if (_dl_sframe_store_state != dl_sframe_store_present || !find_key (l, &key))
-    return false;
+    return 0;
 
+  struct dl_sframe_table own;
   uint64_t address = sframe_key_address (&key);
-  if (dl_sframe_own_table (l, table) == NULL
+  if (dl_sframe_own_table (l, &own) == NULL
       && !(get_index (visit) && filter_has (visit, address, false)
 	   && filter_has (visit, address, true)))
-    return false;
+    return 0;
 
+  *place = l->l_addr + address;
+  return open_directory (visit) ? sframe_key_name (&key, name) : 0;
+}
+
+bool
+_dl_sframe_store_map (struct dl_sframe_visit *visit, const struct link_map *l,
+		      struct dl_sframe_table *table)
+{
   char name[sframe_name_size];
-  sframe_key_name (&key, name);
-  if (!map_table (visit, l, name, table))
+  ElfW(Addr) place;
+  if (_dl_sframe_store_name (visit, l, name, &place) == 0
+      || !map_table (visit, l, name, table))
     return false;
-  table->bias = l->l_addr + address - table->start;
+  table->bias = place - table->start;
   table->stored = true;
   return true;
 }

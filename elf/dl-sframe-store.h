@@ -32,7 +32,7 @@ enum dl_sframe_store_state
   dl_sframe_store_present
 };
 
-/* A process looks for the store, in _dl_sframe_store_map, until it has a
+/* A process looks for the store, in _dl_sframe_store_name, until it has a
    definite answer.  It remembers nothing else about it.  */
 extern enum dl_sframe_store_state _dl_sframe_store_state attribute_hidden;
 
@@ -54,6 +54,13 @@ dl_sframe_store_enter (struct dl_sframe_visit *visit)
   visit->has_failed = false;
   visit->last_table = 0;
 }
+
+/* If the store may have a table for L, write its NAME in VISIT's directory,
+   set *PLACE to where it was written for, and return the size of the name.
+   That is at most sframe_name_size.  Otherwise return 0.  */
+size_t _dl_sframe_store_name (struct dl_sframe_visit *visit,
+			      const struct link_map *l, char *name,
+			      ElfW(Addr) *place) attribute_hidden;
 
 /* If the store has a table for L, map it, set *TABLE and return true.  */
 bool _dl_sframe_store_map (struct dl_sframe_visit *visit,

@@ -19,9 +19,9 @@
 /* Nothing is remembered about an object: struct link_map cannot grow,
    because static dlopen depends on its layout.  Its own table is in its
    program headers.  A table from the store belongs to the kernel once it
-   is registered, and can be unmapped at any time to make room, so it must
-   never be unmapped here after that.  No page of a table is touched,
-   except to explain it under LD_DEBUG=sframe.  */
+   is registered.  If it is mapped, that can be undone at any time to make
+   room, so it must never be unmapped here after that.  No page of a
+   table is touched, except to explain it under LD_DEBUG=sframe.  */
 
 #include <dl-sframe.h>
 
@@ -40,9 +40,12 @@ enum
   /* Enough for most programs, and little enough for a small thread.  */
   requests_on_stack = 64,
 
-  /* Stored tables are mapped and registered in chunks of this many
-     requests, so that the store needs no memory that could not give way.  */
-  requests_in_chunk = 32
+  /* Stored tables are registered in chunks of this many requests, so that
+     the store needs no memory that could not give way.  */
+  requests_in_chunk = 16,
+
+  /* Room for the names of a chunk, if build IDs are as long as usual.  */
+  names_in_chunk = 15 * 50 + sframe_name_size
 };
 
 static enum
@@ -54,6 +57,9 @@ static enum
 } mode attribute_relro;
 
 static long int kernel_call attribute_relro;
+
+/* The tunable asks for stored tables to be in the process's memory.  */
+static bool always_maps attribute_relro;
 
 /* The objects that one start-up, dlopen or dlclose affects.  */
 struct batch
@@ -183,35 +189,69 @@ may_use_store (const struct requests *own, bool answered)
 }
 
 static bool
-has_room_for (const struct requests *chunk, const struct link_map *l)
+has_room_for (size_t count, const struct link_map *l)
 {
-  size_t count = chunk->count;
+  size_t needed = 0;
   DL_SFRAME_FOR_EACH_TEXT (ph, l)
-    ++count;
-  return chunk->count == 0 || count <= chunk->capacity;
+    ++needed;
+  return count == 0 || count + needed <= requests_in_chunk;
 }
 
-/* Map the stored tables of BATCH's objects from NEXT on, until CHUNK is
-   full.  Return the index of the first object that is left.  */
+/* Return the index of the first of BATCH's objects from NEXT on that could
+   have a stored table, or else their number.  */
 static unsigned int
-map_chunk (const struct batch *batch, unsigned int next,
-	   struct dl_sframe_visit *visit, struct requests *chunk)
+next_for_store (const struct batch *batch, unsigned int next)
 {
-  for (; next < batch->nmaps; ++next)
-    {
-      const struct link_map *l = batch->maps[next];
-      if (_dl_sframe_store_state == dl_sframe_store_absent)
-	return batch->nmaps;
-      if (!is_affected (batch, l) || dl_sframe_next_text (l, NULL) == NULL)
-	continue;
-      if (!has_room_for (chunk, l))
-	break;
-
-      struct dl_sframe_table table;
-      if (_dl_sframe_store_map (visit, l, &table))
-	add_requests (chunk, l, &table, false);
-    }
+  if (_dl_sframe_store_state == dl_sframe_store_absent)
+    return batch->nmaps;
+  while (next < batch->nmaps
+	 && (!is_affected (batch, batch->maps[next])
+	     || dl_sframe_next_text (batch->maps[next], NULL) == NULL))
+    ++next;
   return next;
+}
+
+/* Have the kernel hold the stored tables of BATCH's objects from *NEXT on,
+   until CHUNK is full, and move *NEXT to the first object that is left.
+   Under LD_DEBUG, CHUNK gets the answers.  Return false if the kernel holds
+   no tables.  */
+static bool
+hold_chunk (const struct batch *batch, unsigned int *next,
+	    struct dl_sframe_visit *visit, struct requests *chunk)
+{
+  dl_sframe_held_t held[requests_in_chunk];
+  char names[names_in_chunk], *name = names;
+  unsigned int end = next_for_store (batch, *next);
+  size_t count = 0;
+
+  for (; (end < batch->nmaps && has_room_for (count, batch->maps[end])
+	  && name + sframe_name_size <= array_end (names));
+       end = next_for_store (batch, end + 1))
+    {
+      const struct link_map *l = batch->maps[end];
+      ElfW(Addr) place;
+      size_t name_size = _dl_sframe_store_name (visit, l, name, &place);
+      if (name_size == 0)
+	continue;
+
+      DL_SFRAME_FOR_EACH_TEXT (ph, l)
+	if (count < array_length (held))
+	  held[count++] = dl_sframe_held (name, place, l->l_addr + ph->p_vaddr,
+					  ph->p_memsz);
+      name += name_size;
+    }
+
+  if (count > 0
+      && !dl_sframe_submit_held (kernel_call, visit->directory, held, count))
+    return false;
+  for (size_t i = 0; dl_sframe_debugging () && i < count; ++i)
+    {
+      chunk->array[chunk->count] = dl_sframe_held_request (&held[i]);
+      if (dl_sframe_request_error (&chunk->array[chunk->count]) != ENOENT)
+	++chunk->count;
+    }
+  *next = end;
+  return true;
 }
 
 /* Unmap the tables in the submitted CHUNK that the kernel has not taken.  */
@@ -233,6 +273,23 @@ unmap_refused (const struct requests *chunk)
     }
 }
 
+/* As hold_chunk, but map the tables and hand the mappings over.  */
+static void
+map_chunk (const struct batch *batch, unsigned int *next,
+	   struct dl_sframe_visit *visit, struct requests *chunk)
+{
+  for (*next = next_for_store (batch, *next);
+       *next < batch->nmaps && has_room_for (chunk->count, batch->maps[*next]);
+       *next = next_for_store (batch, *next + 1))
+    {
+      struct dl_sframe_table table;
+      if (_dl_sframe_store_map (visit, batch->maps[*next], &table))
+	add_requests (chunk, batch->maps[*next], &table, false);
+    }
+  submit (chunk, false);
+  unmap_refused (chunk);
+}
+
 /* Go on to the store, if USE_STORE, after the requests for OWN tables.  */
 static void
 finish_load (const struct batch *batch, const struct requests *own,
@@ -242,15 +299,18 @@ finish_load (const struct batch *batch, const struct requests *own,
   struct dl_sframe_visit visit;
   dl_sframe_store_enter (&visit);
 
-  for (unsigned int first = 0, end; first < batch->nmaps; first = end)
+  bool holds = !always_maps;
+  for (unsigned int first = 0, end = 0; first < batch->nmaps; first = end)
     {
       dl_sframe_request_t array[requests_in_chunk];
       struct requests chunk = { array, array_length (array) };
 
-      end = (use_store ? map_chunk (batch, first, &visit, &chunk)
-	     : batch->nmaps);
-      submit (&chunk, false);
-      unmap_refused (&chunk);
+      if (!use_store)
+	end = batch->nmaps;
+      else if (holds)
+	holds = hold_chunk (batch, &end, &visit, &chunk);
+      if (use_store && !holds)
+	map_chunk (batch, &end, &visit, &chunk);
 
       struct dl_sframe_answers stored_answers = answers_to (&chunk);
       for (unsigned int i = first; dl_sframe_debugging () && i < end; ++i)
@@ -322,10 +382,12 @@ run_batch (const struct batch *batch)
 void
 _dl_sframe_init (void)
 {
+  int32_t tunable = TUNABLE_GET (glibc, rtld, sframe, int32_t, NULL);
+  always_maps = tunable == 2;
   kernel_call = dl_sframe_find_call ();
   if (kernel_call == 0)
     mode = kernel_lacks_call;
-  else if (TUNABLE_GET (glibc, rtld, sframe, int32_t, NULL) == 0)
+  else if (tunable == 0)
     mode = tunable_off;
   else
     mode = registering;

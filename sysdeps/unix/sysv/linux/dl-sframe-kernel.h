@@ -109,6 +109,50 @@ dl_sframe_request_is_for (const dl_sframe_request_t *request, ElfW(Addr) text,
 	  && dl_sframe_request_table (request).stored == stored);
 }
 
+/* One range of text, and the name of a file for the kernel to hold.  */
+typedef struct stacktrace_held dl_sframe_held_t;
+
+/* Where the kernel says that such a table starts.  */
+# define DL_SFRAME_HELD_TABLE STACKTRACE_HELD_TABLE
+
+static inline dl_sframe_held_t
+dl_sframe_held (const char *name, ElfW(Addr) place, ElfW(Addr) text,
+		size_t text_size)
+{
+  return (dl_sframe_held_t)
+    {
+      .name = (uintptr_t) name,
+      .text_start = text,
+      .text_length = text_size,
+      .table_place = place,
+      .result = -ENOSYS,
+    };
+}
+
+/* Register the COUNT tables HELD in DIRECTORY in one system call.  Return
+   false if the kernel holds no tables.  */
+static inline bool
+dl_sframe_submit_held (long int call, int directory, dl_sframe_held_t *held,
+		       size_t count)
+{
+  INTERNAL_SYSCALL_NCS_CALL (call, STACKTRACE_HOLD_SFRAME_BATCH, held, count,
+			     sizeof (*held), directory);
+  return held[0].result != -ENOSYS;
+}
+
+/* Return the request that the submitted HELD amounts to.  */
+static inline dl_sframe_request_t
+dl_sframe_held_request (const dl_sframe_held_t *held)
+{
+  return (dl_sframe_request_t)
+    {
+      .table_start = DL_SFRAME_HELD_TABLE,
+      .text_start = held->text_start,
+      .flags = STACKTRACE_SFRAME_STORED,
+      .result = held->result,
+    };
+}
+
 #else
 # define DL_SFRAME_REGISTRATION 0
 #endif
