@@ -25,8 +25,10 @@ $(call chain,pointers,0,$(pointers))
 $(call chain,table,0,$(table))
 $(call chain,1000,8,$(table))
 $(call chain,100000,908,$(table))
+$(call chain,bare,908,)
 
 $(eval $(call bench_program,walks,$(bench)/walks.c $(bench)/chain-user.c,$(table) $(pointers)))
+$(eval $(call bench_program,spin,$(bench)/spin.c $(bench)/chain-user.c,$(pointers)))
 
 ifeq ($(arch),x86_64)
 include $(bench)/x86_64.mk

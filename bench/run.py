@@ -5,8 +5,10 @@
 Run the benchmarks, and print each figure beside its baseline and its target.  A wrong
 stack or a missing table is an error; a missed target is only marked.
 """
+import contextlib
 import hashlib
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,6 +17,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from workloads import prepare
 
 BENCH = Path(__file__).resolve().parent
 BUILD = Path(sys.argv[1])
@@ -28,8 +32,12 @@ def output_of(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True, stdin=subprocess.DEVNULL)
 
 
+def parse_figures(lines: str) -> Figures:
+    return {name: float(value) for name, value in map(str.split, lines.splitlines())}
+
+
 def figures_of(*command: str | Path) -> Figures:
-    return {name: float(value) for name, value in map(str.split, output_of(*command).splitlines())}
+    return parse_figures(output_of(*command))
 
 
 def in_guest(kernel: str, script: str) -> Figures:
@@ -87,15 +95,21 @@ def draw_chart(stock: Figures, ours: Figures) -> None:
 def walks() -> None:
     start = f"cp {PROGRAMS}/walks {PROGRAMS}/libchain-* .; ./walks pointers ./libchain-pointers.so pointers"
     stock, ours = in_both_guests(start, f"""{start}; ./walks table ./libchain-table.so table
-        ./walks 1000 ./libchain-1000.so cold; ./walks 100000 ./libchain-100000.so cold""")
+        ./walks 1000 ./libchain-1000.so cold; ./walks 100000 ./libchain-100000.so cold
+        {OUT}/sframectl lend -- ./walks lent ./libchain-bare.so table 2> /dev/null
+        {OUT}/sframectl cache libchain-bare.so > /dev/null
+        ./walks stored ./libchain-bare.so cold /var/cache/sframe/1/*-*""")
     heading("Walks, in guest instructions", "stock")
-    for label, kind, target in [("deferred", "deferred", 1.0), ("event-time", "at-once", 1.5)]:
+    for label, kind, target in [("deferred", "deferred", 1.0), ("event-time", "at-once", 1.15)]:
         frame, sample = stock[f"pointers-{kind}-frame"], stock[f"pointers-{kind}-sample"]
-        row(f"{label}, a frame", frame, ours[f"table-{kind}-frame"], "x", target)
+        row(f"{label}, a frame", frame, ours[f"table-{kind}-frame"], "x", 1.0)
+        row(f"{label}, a frame whose table is lent", frame, ours[f"lent-{kind}-frame"], "x", 1.0)
         row(f"{label}, a frame that has no table", frame, ours[f"pointers-{kind}-frame"], "x")
-        row(f"{label}, a whole sample under 10 functions", sample, ours[f"table-{kind}-sample"], "x")
-    heading("Functions in the table", "1,000", "100,000")
-    row("a frame that misses the cache", ours["1000-at-once-frame"], ours["100000-at-once-frame"], "x", 2)
+        row(f"{label}, a whole sample under 10 functions", sample, ours[f"table-{kind}-sample"], "x", target)
+    heading("A frame that misses the cache", "")
+    for name, what in [("1000", "the assembler's table of 1,000 functions"), ("100000", "of 100,000"),
+                       ("stored", "a stored table of 100,000")]:
+        row(what, 0, ours[f"{name}-at-once-frame"], "+", 500)
     draw_chart(stock, ours)
 
 
@@ -105,6 +119,28 @@ def native() -> None:
                          PROGRAMS / "native", PROGRAMS / "libchain-table.so")
     heading("The walker on the host, in nanoseconds", "libunwind")
     row("a frame", figures["libunwind"], figures["sframe"], "x", 0.5)
+    for name in "python3", "cc1plus":
+        with tempfile.TemporaryDirectory() as directory, contextlib.chdir(directory):
+            lines = subprocess.run(["env", f"LD_PRELOAD={PROGRAMS}/libreplay.so", *prepare(name, str(BUILD))],
+                                   stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True).stderr
+        figures = parse_figures(lines)
+        for state in "cold", "warm":
+            row(f"a stack of {name}, {figures['cold-depth']:.0f} frames, {state}", figures[f"{state}-libunwind"],
+                figures[f"{state}-sframe"], "x", 0.5)
+
+
+def chains() -> None:
+    names = ["python3", "cc1plus", "node", "build"]
+    script = f"python3 {BENCH}/chains.py {BUILD}"
+    stock, ours = in_both_guests(f"{script} shallow deep", f"{script} {' '.join(names)}")
+    frame = (stock["deep-chain"] - stock["shallow-chain"]) / (stock["deep-depth"] - stock["shallow-depth"])
+    heading("What a call chain adds to a sample", "stock")
+    for name in names:
+        depth, samples = ours[f"{name}-depth"], ours[f"{name}-samples"]
+        pointers = stock["shallow-chain"] + frame * (depth - stock["shallow-depth"])
+        row(f"{name}, {samples:,.0f} samples of {depth:.0f} frames", pointers, ours[f"{name}-chain"], "x", 1.5)
+        row("  with what workers do for the tables and the cache", pointers,
+            ours[f"{name}-chain"] + ours[f"{name}-work"], "x")
 
 
 def samples() -> None:
@@ -147,7 +183,7 @@ def untraced() -> None:
     row("dlopen and dlclose", stock["dlopen"], ours["dlopen"], "+", 5000)
     for count in 10, 10000:
         for figure, what, form, target in [("fork", "fork, exit and wait", "%", 1),
-                                           ("child-dlopen", "the child's first dlopen", "+", None),
+                                           ("child-dlopen", "the child's first dlopen", "+", 50000),
                                            ("munmap", "munmap of other memory", "+", 250)]:
             row(f"{what}, {count:,} ranges", stock[f"{figure}-{count}"], ours[f"{figure}-{count}"], form, target)
     heading("Ranges present", "100", "65,000")
@@ -183,23 +219,26 @@ def store() -> None:
     stock, ours = in_both_guests(script(False), script(True))
     heading("exec to main with 10,000 stored tables", "stock")
     for count in 2, 30, 300:
-        row(f"{count} libraries, all but libc's table stored", stock[f"exec-{count}"], ours[f"exec-{count}"],
-            "+", 25000 + 12000 * (count - 1))
+        row(f"{count} libraries, all but libc's table stored", stock[f"exec-{count}"], ours[f"exec-{count}"], "%", 3)
     for count in 2, 30, 300:
-        row(f"{count} libraries with tables of their own", stock[f"own-exec-{count}"], ours[f"own-exec-{count}"], "+")
+        row(f"{count} libraries with tables of their own", stock[f"own-exec-{count}"], ours[f"own-exec-{count}"], "%")
     heading("fork, exit and wait, with 30 libraries", "stock")
-    row("all but libc's table stored", stock["fork-30"], ours["fork-30"], "%")
+    row("all but libc's table stored", stock["fork-30"], ours["fork-30"], "%", 1)
     row("tables of their own", stock["own-fork-30"], ours["own-fork-30"], "%")
 
 
 def sizes() -> None:
-    heading("Tables from sframectl add, in kilobytes", ".eh_frame", ".sframe")
+    heading("Tables, in kilobytes", ".eh_frame", "table")
     for file in Path(system_libdir(), "libc.so.6"), *real_programs():
         with tempfile.TemporaryDirectory() as directory:
             output_of(OUT / "sframectl", "add", "-o", f"{directory}/copy", file)
             size = dict(re.findall(r"^(\S+) +(\d+)", output_of("size", "-A", f"{directory}/copy"), re.M))
-        row(f"{file.name}; .eh_frame_hdr counted in",
-            (int(size[".eh_frame"]) + int(size[".eh_frame_hdr"])) / 1000, int(size[".sframe"]) / 1000, "x")
+            shutil.copy(file, f"{directory}/copy")
+            output_of(OUT / "sframectl", "cache", f"--root={directory}", "/copy")
+            stored = next(Path(directory).glob("var/cache/sframe/1/*-*")).stat().st_size
+        frames = (int(size[".eh_frame"]) + int(size[".eh_frame_hdr"])) / 1000
+        row(f"{file.name}, stored; .eh_frame_hdr counted in", frames, stored / 1000, "x", 0.5)
+        row(f"{file.name}, from sframectl add", frames, int(size[".sframe"]) / 1000, "x")
 
 
 def pointers() -> None:
@@ -229,7 +268,7 @@ def sframectl() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    part.__name__: part for part in (walks, native, samples, untraced, store, sizes, pointers, sframectl)
+    part.__name__: part for part in (walks, chains, native, samples, untraced, store, sizes, pointers, sframectl)
     if part is walks or configured("arch") == "x86_64"
 }
 

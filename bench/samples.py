@@ -8,17 +8,12 @@ import re
 import resource
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
-STACKS = Path(__file__).parent.parent / "common/stacks"
+from workloads import give_tables, output_of, prepare, require_complete_stacks
+
 RECORD = ["perf", "record", "-q", "-N", "-m", "4096", "-o", "perf.data"]
 EVERY_MILLISECOND = ["-e", "cpu-clock/period=1000000/"]
-SOURCE = "#include <map>\nint f(int i) { std::map<int, int> m = { { i, 1 } }; return m[2]; }\n"
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.check_output(command, text=True, errors="replace")
 
 
 def instructions(*command: str | Path) -> float:
@@ -39,19 +34,12 @@ def samples_and_bytes() -> tuple[int, int]:
         return int(counts["SAMPLE"]), int.from_bytes(data.read(8), sys.byteorder)
 
 
-def complete_share(build: str) -> float:
-    complete = re.compile((STACKS / "complete-stack.regex").read_text().strip())
-    stacks = output_of(STACKS / "fold-stacks", "perf.data", f"{build}/out/guest/check-calls")
-    counts = [(int(stack.split()[-1]), complete.search(stack)) for stack in stacks.splitlines()]
-    return sum(count for count, whole in counts if whole) / sum(count for count, _ in counts)
-
-
 def profile(build: str, command: list[str], mode: str, period: int) -> list[float]:
     """The samples; instructions to record them, and also to print them; bytes."""
     recording = instructions(*RECORD, "-e", "cpu-clock", "-c", str(period), "--call-graph", mode, *command)
     printing = instructions("perf", "script", "--no-inline", "-i", "perf.data")
-    if mode != "dwarf" and complete_share(build) < 0.99:
-        sys.exit(f"{command[0]}: under 99% of the stacks are complete with {mode}")
+    if mode != "dwarf":
+        require_complete_stacks(build, f"{command[0]} with {mode}")
     samples, size = samples_and_bytes()
     return [samples, recording, recording + printing, size]
 
@@ -75,19 +63,12 @@ def report_cache(name: str, command: list[str]) -> None:
 
 def main(build: str, *modes: str) -> None:
     os.chdir("/dev/shm")
-    os.environ["PYTHONHASHSEED"] = "0"
-    subprocess.run(["g++", "-E", "-xc++", "-", "-o", "work.ii"], input=SOURCE, text=True, check=True)
-    cc1plus = output_of("g++", "-print-prog-name=cc1plus").strip()
-    commands = {
-        "python3": ["python3", "-m", "ast", sysconfig.get_path("stdlib") + "/_pydecimal.py"],
-        "cc1plus": [cc1plus, "-quiet", "-O2", "-fpreprocessed", "work.ii", "-o", "-"],
-    }
-    for name, command in commands.items():
+    for name in "python3", "cc1plus":
+        command = prepare(name, build)
         # This also brings every file into memory.
         output_of(*RECORD, *EVERY_MILLISECOND, *command)
         if "dwarf" not in modes:
-            subprocess.run([STACKS / "give-tables", build, "perf.data"], check=True,
-                           stderr=subprocess.DEVNULL)
+            give_tables(build)
             report_cache(name, command)
         for mode in modes:
             report_mode(build, name, command, mode)

@@ -21,7 +21,7 @@
 static void require_untouched(const struct registration *range)
 {
 	require(!strcmp(range->state, "unread"));
-	if (strstr(range->path, "/libtiny1.so"))
+	if (strstr(range->path, "/libtiny1.so") && range->table_start != STACKTRACE_HELD_TABLE)
 		for (unsigned long addr = range->table_start; addr < range->table_end; addr += PAGE)
 			require(!is_present((void *)addr));
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * usage: walks NAME LIBRARY table|pointers|cold
+ * usage: walks NAME LIBRARY table|pointers|cold [STORED-TABLE]
  * In the guest: what the kernel takes for a sample of the chain in LIBRARY.
- * "cold" registers its table anew before each, which empties the rule cache.
+ * With "cold", none of the chain's rules is cached.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stacktrace.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "chain.h"
@@ -16,16 +18,45 @@
 #include "registry.h"
 #include "stack.h"
 
+static const char *table_file;
 static struct registration range;
 static struct walk_source source;
 static bool by_table, cold;
 static long cost;
 
+static void hold_anew(void)
+{
+	struct stacktrace_sframe old = { .text_start = range.text_start, .flags = STACKTRACE_SFRAME_STORED };
+	struct stacktrace_held new = {
+		(uintptr_t)table_file, range.text_start, range.text_end - range.text_start, range.table_start + range.bias
+	};
+	int root = open("/", O_PATH);
+
+	require(!setup(STACKTRACE_UNREGISTER_SFRAME_BATCH, &old, 1, (void *)sizeof(old), 0));
+	require(!setup(STACKTRACE_HOLD_SFRAME_BATCH, &new, 1, (void *)sizeof(new), root) && !close(root));
+}
+
 static void register_anew(void)
 {
+	if (range.table_start == STACKTRACE_HELD_TABLE) {
+		hold_anew();
+		return;
+	}
 	require(!unregister((void *)range.table_start));
 	require(!register_unread((void *)range.table_start, range.table_end - range.table_start,
 				 (void *)range.text_start, range.text_end - range.text_start));
+}
+
+/* A file that has changed has its table pinned anew, after a walk whose rules go with the registration. */
+static void empty_cache(void)
+{
+	require(!utimensat(AT_FDCWD, table_file, NULL, 0));
+	usleep(20000);
+	register_anew();
+	getppid();
+	require(take_walk(&source, &kernel_walk));
+	usleep(20000);
+	register_anew();
 }
 
 static int64_t sample(void)
@@ -33,7 +64,7 @@ static int64_t sample(void)
 	int64_t began, ended;
 
 	if (cold)
-		register_anew();
+		empty_cache();
 	began = now();
 	getppid();
 	ended = now();
@@ -44,9 +75,11 @@ static int64_t sample(void)
 
 static void measure(void)
 {
-	/* The first walk asks for the cache. */
-	sample();
-	usleep(50000);
+	/* The first walks ask for the cache and the tables. */
+	for (int i = 0; i < 3; i++) {
+		sample();
+		usleep(50000);
+	}
 	cost = median_of(sample);
 }
 
@@ -58,7 +91,7 @@ static void check_path(void)
 	sample();
 	close_walks(&source);
 	require(walk_ended("outermost") && !kernel_walk.guesses);
-	require(!cold || !kernel_walk.cached);
+	require(!cold || kernel_walk.cached <= kernel_walk.depth - DEEP);
 }
 
 static void report(const char *name, chain_function *run_chain, bool deferred)
@@ -79,11 +112,13 @@ int main(int argc, char **argv)
 {
 	chain_function *run_chain;
 
-	require(argc == 4);
+	require(argc == 4 || argc == 5);
+	table_file = argv[argc == 5 ? 4 : 2];
 	run_chain = load_chain(argv[2]);
 	by_table = strcmp(argv[3], "pointers");
 	cold = !strcmp(argv[3], "cold");
-	require(!by_table || (find_registered(run_chain, &range) && registry_matches_maps()));
+	for (int tries = 0; by_table && !find_registered(run_chain, &range); tries++)
+		require(tries < 1000 && !usleep(10000));
 
 	report(argv[1], run_chain, true);
 	report(argv[1], run_chain, false);

@@ -9,6 +9,10 @@ bench-programs: linux-stock $(t)/syscall/accounting \
 $(eval $(call bench_program,native,$(bench)/native.c $(bench)/chain-user.c $(walker_sources) \
   $(common)/walker/self.c,-I$(common)/walker $(table) $(call walker_flags,$(linux_arch)) -lc -lunwind))
 
+replay_sources := $(bench)/replay.c $(sort $(walker_sources) $(table_sources)) $(common)/walker/self.c $(common)/lib/check.c
+$(eval $(call bench_program,libreplay.so,$(replay_sources),-shared -fPIC -fvisibility=hidden -I$(common)/walker \
+  $(call walker_flags,$(linux_arch)) $(sframectl_flags) $(table_libraries) -lgcc_s -lunwind))
+
 # These run from tmpfs, with whichever glibc is put beside them.
 on_tmpfs := -Wl,--dynamic-linker=/dev/shm/ld.so,-rpath,/dev/shm
 $(eval $(call bench_program,untraced,$(bench)/untraced.c,$(table) $(on_tmpfs)))
