@@ -234,7 +234,7 @@ def sizes() -> None:
             output_of(OUT / "sframectl", "add", "-o", f"{directory}/copy", file)
             size = dict(re.findall(r"^(\S+) +(\d+)", output_of("size", "-A", f"{directory}/copy"), re.M))
             shutil.copy(file, f"{directory}/copy")
-            output_of(OUT / "sframectl", "cache", f"--root={directory}", "/copy")
+            output_of(OUT / "sframectl", "cache", "--no-libraries", f"--root={directory}", "/copy")
             stored = next(Path(directory).glob("var/cache/sframe/1/*-*")).stat().st_size
         frames = (int(size[".eh_frame"]) + int(size[".eh_frame_hdr"])) / 1000
         row(f"{file.name}, stored; .eh_frame_hdr counted in", frames, stored / 1000, "x", 0.5)

@@ -15,3 +15,8 @@ $(t)/sframectl/lib$(1).so: $(tests)/sframe.sframectl/$(2).s
 endef
 $(eval $(call assembled,signal,signal-frames))
 $(eval $(call assembled,sparse,sparse))
+$(eval $(call assembled,gap,gap))
+
+$(call programs,sframectl/waiter,-Xlinker --discard-sframe)
+$(eval $(call program,sframectl/waiter-static,waiter,-Xlinker --discard-sframe -static))
+$(eval $(call program,sframectl/waiter-no-id,waiter,-Xlinker --discard-sframe -Xlinker --build-id=none))

@@ -7,6 +7,7 @@ sframectl: out/sframectl
 sframectl_dir := $(srcdir)/tools/sframectl
 preload_name := libsframe-jit-preload.so
 unit_dir = $(prefix)/lib/systemd/system
+completion_dir = $(datarootdir)/bash-completion/completions
 
 # A file includes from its own directory and from those before it; "make lint" sees to that.
 sframectl_layers := util arch elf flow table store process lend commands
@@ -50,3 +51,4 @@ out/build/sframectl: $(call objects,build,$(sframectl_sources))
 install-sframectl: out/sframectl
 	install -C -D $< '$(DESTDIR)$(bindir)/sframectl'
 	install -C -D -m 644 -t '$(DESTDIR)$(unit_dir)' $(sframectl_dir)/sframectl-lend.service
+	install -C -D -m 644 $(sframectl_dir)/completion.bash '$(DESTDIR)$(completion_dir)/sframectl'

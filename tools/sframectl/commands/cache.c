@@ -2,12 +2,14 @@
 /* sframectl cache: the command line, and what is done and said for each file. */
 #include <errno.h>
 #include <error.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "commands/commands.h"
 #include "commands/left-out.h"
 #include "commands/sources.h"
+#include "commands/wanted.h"
 #include "store/claims.h"
 #include "store/stamps.h"
 #include "store/update.h"
@@ -20,7 +22,8 @@
 #define MERIT_OF_ROOT (1ULL << 63)
 
 static char *root;
-static bool verbose;
+static bool verbose, no_libraries;
+static VECTOR(pid_t) pids;
 static struct update update;
 
 /* Of the tables that this run has stored. */
@@ -225,31 +228,59 @@ static bool finish(struct batch *batch, json_object *document)
 	return ok;
 }
 
-static error_t parse_option(int key, char *value, struct argp_state *state)
+static void set_root(struct argp_state *state, const char *directory)
 {
 	struct stat status;
 
-	if (key == ARGP_KEY_INIT)
-		state->child_inputs[0] = state->input;
-	if (key == 'v') {
-		verbose = true;
-		return 0;
-	}
-	if (key != OPTION_ROOT)
-		return ARGP_ERR_UNKNOWN;
-
 	free(root);
-	root = realpath(value, NULL);
+	root = realpath(directory, NULL);
 	if (!root || stat(root, &status) || !S_ISDIR(status.st_mode))
 		argp_error(state, "--root takes a directory that exists");
 	else if (!strcmp(root, "/"))
 		*root = '\0';
-	return 0;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = state->input;
+		return 0;
+	case 'p':
+		for (const char *pid; (pid = strsep(&value, ","));)
+			*vector_add(&pids) = parse_number(state, "--pid", pid, 1, INT_MAX);
+		return 0;
+	case 'v':
+		verbose = true;
+		return 0;
+	case OPTION_NO_LIBRARIES:
+		no_libraries = true;
+		return 0;
+	case OPTION_ROOT:
+		set_root(state, value);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+/* Return the number of errors. */
+static size_t choose_files(char **arguments)
+{
+	size_t nr_failed = find_scope(&update.scope, root, *arguments || pids.count ? arguments : NULL);
+
+	if (!no_libraries)
+		want_libraries(&update.scope);
+	vector_for_each(pid, &pids)
+		nr_failed += want_mapped_files(&update.scope, *pid);
+	return nr_failed;
 }
 
 int command_cache(int argc, char **argv)
 {
 	static const struct argp_option options[] = {
+		{ "no-libraries", OPTION_NO_LIBRARIES, NULL, 0, "Leave out the libraries that a named program needs", 0 },
+		{ "pid", 'p', "PID[,PID...]", 0, "Cover the files that these processes have mapped", 0 },
 		{ "root", OPTION_ROOT, "DIR", 0, "Work on the system whose root is DIR", 0 },
 		{ "verbose", 'v', NULL, 0, "Name the programs and libraries that are left out", 0 },
 		{ 0 },
@@ -258,7 +289,8 @@ int command_cache(int argc, char **argv)
 		.options = options, .parser = parse_option, .children = batch_options,
 		.args_doc = "[FILE|DIR...]",
 		.doc = "Store SFrame tables for programs and libraries, where ld.so finds them, and leave "
-		       "the files as they are.  With no argument, cover the whole system.\v"
+		       "the files as they are.  A program brings along the libraries that it needs.  "
+		       "With no argument and no process, cover the whole system.\v"
 		       "Tables whose files have gone are removed.  The exit status is 0, or 2 if a file "
 		       "could not be given one.",
 	};
@@ -277,7 +309,7 @@ int command_cache(int argc, char **argv)
 		error(EXIT_TROUBLE, ELOOP, "cannot find %s", SFRAME_STORE_DIRECTORY);
 
 	update.directory = directory;
-	batch.nr_failed = find_scope(&update.scope, root, argv + first);
+	batch.nr_failed = choose_files(argv + first);
 	if (begin_update(&update, &problem)) {
 		run_batch(&batch, &update.files, "stored");
 	} else {
@@ -286,6 +318,7 @@ int command_cache(int argc, char **argv)
 	}
 	free_update(&update);
 	free_omissions();
+	free(pids.items);
 	free(directory);
 	free(root);
 	return batch.nr_failed ? EXIT_TROUBLE : EXIT_FINE;

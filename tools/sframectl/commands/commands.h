@@ -17,7 +17,10 @@ int command_status(int argc, char **argv);
 extern const struct argp_child batch_options[];
 
 /* Keys of options that have no letter. */
-enum { OPTION_JIT = 0x100, OPTION_JSON, OPTION_MEMORY_LIMIT, OPTION_MIN_COVERAGE, OPTION_ROOT, OPTION_TIME_LIMIT };
+enum {
+	OPTION_JIT = 0x100, OPTION_JSON, OPTION_MEMORY_LIMIT, OPTION_MIN_COVERAGE, OPTION_NO_LIBRARIES, OPTION_ROOT,
+	OPTION_TIME_LIMIT,
+};
 
 #define MAX_JOBS 1024
 

@@ -7,8 +7,8 @@
 #include "process/process.h"
 #include "process/watch.h"
 
-/* RECORDS has a member for each mapping; DOCUMENT gets the totals. */
-void report_cuts(const struct process *process, const struct watch *watch, FILE *text,
+/* RECORDS has a member for each mapping; DOCUMENT gets the totals.  Return whether there is something to do. */
+bool report_cuts(const struct process *process, const struct watch *watch, FILE *text,
 		 json_object *document, json_object *records);
 
 #endif

@@ -3,20 +3,21 @@
 #ifndef COMMANDS_DIAGNOSE_H
 #define COMMANDS_DIAGNOSE_H
 
+#include "commands/diagnosis.h"
 #include "dl-sframe-format.h"
 #include "process/process.h"
 
-struct diagnosis {
-	const char *cause;	/* A word for programs. */
-	char why[1024];
-	const char *advice;	/* NULL if there is nothing to do. */
+struct mapping_diagnosis {
+	struct diagnosis found;
 
 	/* With or without a cause: the path of a table that the kernel holds, if that is known. */
 	char held_table[sizeof(SFRAME_STORE_DIRECTORY) + sframe_name_size];
 };
 
-/* These return true if they have found a cause. */
+/* These return true if they have found a cause.  The third includes the first two. */
+bool diagnose_kernel(const struct process *process, struct diagnosis *found);
+bool diagnose_sysctl(const struct process *process, struct diagnosis *found);
 bool diagnose_process(const struct process *process, struct diagnosis *found);
-bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct diagnosis *found);
+bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct mapping_diagnosis *result);
 
 #endif

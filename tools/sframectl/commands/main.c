@@ -97,7 +97,7 @@ int main(int argc, char **argv)
 		       "  cache [FILE|DIR...] store such tables for ld.so, and leave the files alone\n"
 		       "  check FILE|DIR...   validate tables, and hold them against the code\n"
 		       "  lend [-- CMD...]    lend the kernel tables for all that is running\n"
-		       "  status PID          say why a process's stacks are cut\n\n"
+		       "  status [PID]        check this machine, or say why a process's stacks are cut\n\n"
 		       "Each has its own --help.  See also sframectl(1).",
 	};
 	int status = EXIT_TROUBLE;

@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "dl-sframe-format.h"
+#include "process/machine.h"
 #include "process/process.h"
 #include "util/allocate.h"
+#include "util/clock.h"
 
 typedef void record_reader(struct process *process, char *record);
 
@@ -177,6 +179,10 @@ static void read_auxiliary_vector(struct process *process)
 	while (fread(entry, sizeof(entry), 1, file)) {
 		has_page_size |= entry[0] == AT_PAGESZ;
 		process->was_offered_call |= entry[0] == AT_STACKTRACE_SETUP;
+		if (entry[0] == AT_ENTRY)
+			process->entry_point = entry[1];
+		if (entry[0] == AT_BASE)
+			process->loader_base = entry[1];
 	}
 	fclose(file);
 
@@ -184,14 +190,16 @@ static void read_auxiliary_vector(struct process *process)
 	process->is_32_bit = !has_page_size;
 }
 
-static bool read_sysctl(void)
+/* The time is the 20th field after the program's name, which can hold anything. */
+static void read_start_time(struct process *process, char *line)
 {
-	FILE *file = fopen("/proc/sys/kernel/stacktrace_setup", "re");
-	bool on = !file || fgetc(file) != '0';
+	const char *field = strrchr(line, ')');
 
-	if (file)
-		fclose(file);
-	return on;
+	for (int i = 0; field && i < 20; i++)
+		field = strchr(field + 1, ' ');
+	if (field)
+		process->start_time = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME) +
+				      strtod(field, NULL) / sysconf(_SC_CLK_TCK);
 }
 
 /* A main thread that has left by pthread_exit() has no mappings. */
@@ -212,7 +220,7 @@ static void try_other_threads(struct process *process)
 
 bool process_read(struct process *process, pid_t pid, struct problem *problem)
 {
-	*process = (struct process){ .pid = pid, .thread = pid, .sysctl_on = read_sysctl() };
+	*process = (struct process){ .pid = pid, .thread = pid, .sysctl_on = kernel_setting("stacktrace_setup", 1) };
 
 	if (!read_records(process, "maps", '\n', read_mapping))
 		return errno == ENOENT ? fail(problem, "no such process") :
@@ -225,6 +233,7 @@ bool process_read(struct process *process, pid_t pid, struct problem *problem)
 	process->kernel_has_call = read_records(process, "sframe", '\n', read_registration);
 	read_records(process, "environ", '\0', read_variable);
 	read_records(process, "status", '\n', read_status);
+	read_records(process, "stat", '\0', read_start_time);
 	read_auxiliary_vector(process);
 	return true;
 }

@@ -28,6 +28,8 @@ struct process {
 	pid_t thread;		/* One that is alive. */
 	VECTOR(struct mapping) mappings;	/* The executable ones. */
 	VECTOR(struct mapping) files;		/* Those of files, executable or not. */
+	uint64_t entry_point, loader_base;	/* The second is 0 if it has no interpreter. */
+	double start_time;			/* In seconds since 1970. */
 	bool kernel_has_call, sysctl_on;
 	bool is_32_bit, was_offered_call, tunable_off, has_seccomp_filter;
 };

@@ -101,7 +101,8 @@ static void collect(const struct perf_event_header *record, void *data)
 	/* A return address can lie just beyond its mapping. */
 	if (record->type == PERF_RECORD_SAMPLE && (pid_t)sample->pid == collector->pid)
 		*vector_add(&collector->watch->walks) = (struct walk_end){
-			sample->event.ip - (sample->event.frames > 1), sample->event.end, sample->event.guesses
+			sample->event.ip - (sample->event.frames > 1), sample->event.end,
+			sample->event.frames, sample->event.guesses
 		};
 }
 

@@ -12,6 +12,7 @@
 struct walk_end {
 	uint64_t ip;		/* In the last frame. */
 	uint32_t end;		/* STACKTRACE_END_*. */
+	uint32_t frames;
 	uint32_t guesses;	/* The frames that were found by frame pointer. */
 };
 

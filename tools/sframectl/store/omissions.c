@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "elf/dynamic.h"
 #include "store/omissions.h"
 #include "store/store.h"
 #include "util/allocate.h"
@@ -14,27 +15,13 @@
 static path_list omitted[NR_OMISSIONS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The value of the first dynamic entry with TAG, or 0. */
-static u64 dynamic_value(const struct object *object, s64 tag)
-{
-	const GElf_Phdr *dynamic = find_segment(object, PT_DYNAMIC);
-	Elf_Data *entries = dynamic ?
-			    elf_getdata_rawchunk(object->elf, dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN) : NULL;
-	GElf_Dyn entry;
-
-	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
-		if (entry.d_tag == tag)
-			return entry.d_un.d_val;
-	return 0;
-}
-
 static bool stands_alone(const struct object *object)
 {
 	return !find_segment(object, PT_INTERP) && !dynamic_value(object, DT_NEEDED);
 }
 
 /* Like a library, a static PIE has a dynamic section and no interpreter. */
-static bool is_static(const struct object *object)
+bool is_static(const struct object *object)
 {
 	return !find_segment(object, PT_DYNAMIC) ||
 	       (stands_alone(object) &&
@@ -44,12 +31,9 @@ static bool is_static(const struct object *object)
 /* musl's C library is also its loader, and has the name of its own configuration file. */
 static bool is_for_musl(const struct object *object)
 {
-	const GElf_Phdr *interpreter = find_segment(object, PT_INTERP);
-
 	if (stands_alone(object))
 		return memmem(object->bytes, object->size, "/etc" MUSL_LOADER, strlen("/etc" MUSL_LOADER));
-	return interpreter && interpreter->p_filesz &&
-	       memmem(object->bytes + interpreter->p_offset, interpreter->p_filesz, MUSL_LOADER, strlen(MUSL_LOADER));
+	return strstr(interpreter_of(object) ?: "", MUSL_LOADER);
 }
 
 bool is_for_our_loader(const struct object *object)

@@ -21,6 +21,8 @@ enum omission {
 	NR_OMISSIONS
 };
 
+bool is_static(const struct object *object);
+
 /* Is it glibc's ld.so that loads the object? */
 bool is_for_our_loader(const struct object *object);
 

@@ -39,8 +39,7 @@ static const char *rest_after_root(const char *root, const char *path)
 	return NULL;
 }
 
-/* With --root, a path is as that system would see it, unless it already leads there. */
-static char *resolve_argument(const char *root, const char *argument)
+char *resolve_argument(const char *root, const char *argument)
 {
 	char *here = allocated(get_current_dir_name());
 	char *absolute = format_string("%s/%s", argument[0] == '/' ? "" : here, argument);
@@ -75,10 +74,10 @@ size_t find_scope(struct scope *scope, const char *root, char **arguments)
 {
 	size_t nr_failed = 0;
 
-	*scope = (struct scope){ .root = root, .is_system = !*arguments };
+	*scope = (struct scope){ .root = root, .is_system = !arguments };
 	if (scope->is_system)
 		add_system_directories(&scope->arguments, root);
-	for (; *arguments; arguments++) {
+	for (; arguments && *arguments; arguments++) {
 		char *path = **arguments ? resolve_argument(root, *arguments) : NULL, *shown = printable(*arguments);
 
 		if (path)
@@ -98,7 +97,7 @@ size_t find_scope(struct scope *scope, const char *root, char **arguments)
 void free_scope(struct scope *scope)
 {
 	free_paths(&scope->arguments);
-	free_paths(&scope->inherited);
+	free_paths(&scope->others);
 	free(scope->sorted_arguments.items);
 }
 
@@ -132,7 +131,7 @@ bool inherit_scope(struct scope *scope, const char *directory, struct problem *p
 		char *path = paths[at] == '/' ? resolve_in_root(scope->root, paths + at) : NULL;
 
 		if (path && !is_argument(scope, path))
-			*vector_add(&scope->inherited) = path;
+			*vector_add(&scope->others) = path;
 		else
 			free(path);
 	}
@@ -142,7 +141,7 @@ bool inherit_scope(struct scope *scope, const char *directory, struct problem *p
 
 bool record_scope(const struct scope *scope, const char *directory, struct problem *problem)
 {
-	const path_list *const lists[] = { &scope->inherited, &scope->arguments };
+	const path_list *const lists[] = { &scope->others, &scope->arguments };
 	VECTOR(char) paths = { 0 };
 	bool ok;
 

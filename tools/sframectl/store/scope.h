@@ -12,13 +12,16 @@
 struct scope {
 	const char *root;
 	path_list arguments, sorted_arguments;
-	path_list inherited;	/* What earlier runs were to cover, and did not finish. */
+	path_list others;	/* What those need, and what earlier runs were to cover and did not finish. */
 	bool is_system;
 };
 
-/* With no ARGUMENTS, cover the system.  Complain of those that lead nowhere, and count them. */
+/* If ARGUMENTS is NULL, cover the system.  Complain of those that lead nowhere, and count them. */
 size_t find_scope(struct scope *scope, const char *root, char **arguments);
 void free_scope(struct scope *scope);
+
+/* With a root, a path is as that system would see it, unless it already leads there.  NULL if its links loop. */
+char *resolve_argument(const char *root, const char *argument);
 
 bool is_argument(const struct scope *scope, const char *path);
 bool is_under_argument(const struct scope *scope, const char *path);

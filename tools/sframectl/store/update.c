@@ -96,7 +96,7 @@ static void find_work(struct update *update, const source_list *sources)
 		*vector_add(&arguments) = *path;
 	*vector_add(&arguments) = NULL;
 
-	vector_for_each(path, &update->scope.inherited)
+	vector_for_each(path, &update->scope.others)
 		*vector_add(&again) = allocated(strdup(*path));
 	review_sources(update, sources, &again);
 	*vector_add(&again) = NULL;

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <fnmatch.h>
+
+#include "commands/remedy.h"
+#include "process/loader.h"
+#include "store/store.h"
+
+#define LEND "as root, lend it tables for as long as you trace it"
+
+bool advise_lending(const struct process *process, const char *advice, struct diagnosis *found)
+{
+	return advise_command(found, advice ?: LEND, "sframectl lend -p %d", process->group);
+}
+
+bool advise_caching(const struct process *process, struct diagnosis *found)
+{
+	return advise_command(found, "as root, store tables for its files, and then restart the program; "
+			      "'sframectl lend' needs no restart", "sframectl cache --pid %d", process->group);
+}
+
+bool advise_rebuilding(struct diagnosis *found)
+{
+	return advise(found, "rebuild it with -fasynchronous-unwind-tables, and give its assembly CFI; "
+		      "or have it keep frame pointers");
+}
+
+/* Why a stored table would not be used even after a restart, or NULL. */
+static const char *obstacle_to_store(const struct process *process, const struct object *object)
+{
+	enum loader_kind loader = find_loader_kind(process);
+	struct sframe_key key;
+
+	if (loader == LOADER_NONE)
+		return "the store cannot serve a static program";
+	if (loader == LOADER_FOREIGN)
+		return "only the patched glibc reads the store, which this process does not run on";
+	if (!shares_our_store(process))
+		return "the process does not see this system's store, as in a container";
+	if (process->tunable_off)
+		return "GLIBC_TUNABLES has glibc.rtld.sframe=0, which turns the store off";
+	if (process->has_seccomp_filter && !has_registered_library(process))
+		return "a seccomp filter seems to keep its loader from registering any";
+	return store_key(&key, object) ? NULL : "the store cannot serve a file without a build id";
+}
+
+static bool may_be_packaged(const char *path)
+{
+	return !fnmatch("/@(bin|sbin|lib|lib64|opt|usr)/*", path, FNM_EXTMATCH) && fnmatch("/usr/local/*", path, 0);
+}
+
+bool advise_table(const struct process *process, const struct mapping *mapping, const struct object *object,
+		  struct diagnosis *found)
+{
+	const char *obstacle = obstacle_to_store(process, object);
+	size_t length = strlen(found->why);
+
+	if (!obstacle)
+		return advise_caching(process, found);
+	snprintf(found->why + length, sizeof(found->why) - length, ", and %s", obstacle);
+
+	/* Rewriting a package's file breaks its checksums, and lasts until the next upgrade. */
+	if (may_be_packaged(mapping->path) || process->loader_base)
+		return advise_lending(process, NULL, found);
+	return advise_lending(process, LEND "; 'sframectl add' on the file would last", found);
+}
