@@ -54,8 +54,8 @@ lint-manual:
 	mandoc -Tlint -Werror $(srcdir)/doc/*.[123]
 
 lint-mypy:
-	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/demo/*.py $(bench)/*.py
+	mypy --strict --no-error-summary --cache-dir=out/lint/mypy $(scripts)/demo/*.py $(bench)/*.py $(srcdir)/examples/*.py
 
 lint-shellcheck:
-	cd $(srcdir) && shellcheck --external-sources \
+	cd $(srcdir) && shellcheck --external-sources tools/sframectl/completion.bash \
 	  $(call our_files,testbed .ci bench common debian scripts tests,-perm -u+x ! -name '*.py' ! -name rules)

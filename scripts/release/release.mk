@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What others take: the patch series, the tarball and the Debian packages.
 
-.PHONY: series dist distcheck debs
+.PHONY: trees series dist distcheck debs
 
 # Each tree.stamp shows that the patches fit that source.
-series: out/glibc/tree.stamp out/linux/tree.stamp out/series.stamp
+trees: out/glibc/tree.stamp out/linux/tree.stamp
+series: trees out/series.stamp
 
 out/series.stamp: $(scripts)/release/make-series FORCE
 	@rm -rf out/series.new && $< out/series.new $(if $(AUTHOR),"$$AUTHOR") > /dev/null
