@@ -16,7 +16,8 @@ usual_builds := $(if $(filter-out packages,$(or $(SUITES),all)), \
 
 check-programs: no-check-problems sframectl series $(usual_builds) \
   $(if $(filter assembly,$(SUITES)),assembly-programs) $(if $(filter agreement,$(SUITES)),$(t)/agreement/agreement) \
-  $(if $(filter glibc,$(SUITES)),glibc-variants) $(if $(filter packages,$(SUITES)),debs out/guest/check-calls)
+  $(if $(filter released,$(SUITES)),released-programs) $(if $(filter glibc,$(SUITES)),glibc-variants) \
+  $(if $(filter packages,$(SUITES)),debs out/guest/check-calls)
 	@mkdir -p $(t)
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
