@@ -118,7 +118,11 @@ const struct walk *walk_function(const uint8_t *code)
 bool gets_cached(const uint8_t *code)
 {
 	for (int tries = 0; tries < 200 && is_walked(code); tries++) {
-		const struct walk *walk = walk_function(code);
+		const struct walk *walk;
+
+		/* is_walked() stops elsewhere, and two topmost frames can share one place in the cache. */
+		walk_function(code);
+		walk = walk_function(code);
 
 		/* _start has no rule. */
 		if (walk->cached >= walk->depth - 1)
