@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The store's extension of the format, laid out by hand as doc/store.md describes it. */
+/* The store's extension of the format, laid out by hand as doc/formats.md describes it. */
 #include "check.h"
 #include "step.h"
 #include "table.h"
