@@ -7,12 +7,16 @@
 #define PAGES_PER_STEP 2
 #define SPARE_PAGES 4096
 
+static u32 rule_start(const struct paged_table *paged, u32 nr)
+{
+	return nr > 1 ? paged->rule_ends.items[nr - 2] : 0;
+}
+
 static const u8 *rule_bytes(const struct new_table *table, u32 nr, size_t *size)
 {
-	const u32 *ends = table->paged->rule_ends.items;
-	u32 start = nr > 1 ? ends[nr - 2] : 0;
+	u32 start = rule_start(table->paged, nr);
 
-	*size = ends[nr - 1] - start;
+	*size = rule_start(table->paged, nr + 1) - start;
 	return table->rows.items + start;
 }
 
@@ -153,8 +157,7 @@ void place_paged(const struct new_table *table, u64 addr, u8 *out)
 	out = put_number(abi, out, first_page(paged) - addr, 8);
 	out = place_steps(paged, abi, out);
 	for (size_t nr = 0; nr <= paged->rule_ends.count; nr++)
-		out = put_number(abi, out, offsets_size(paged) + (nr > 1 ? paged->rule_ends.items[nr - 2] : 0),
-				 PAGED_NUMBER_SIZE);
+		out = put_number(abi, out, offsets_size(paged) + rule_start(paged, nr), PAGED_NUMBER_SIZE);
 	if (table->rows.count)
 		memcpy(out, table->rows.items, table->rows.count);
 }
