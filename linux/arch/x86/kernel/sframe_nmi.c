@@ -77,7 +77,7 @@ void sframe_x86_regs_in_entry_code(struct sframe_arch_regs *regs)
 
 	if (!nmi || user_mode(nmi))
 		return;
-	if (is_between(nmi, entry_SYSCALL_64, entry_SYSCALL_64_regs_saved))
+	if (is_between(nmi, entry_SYSCALL_64, syscall_return_via_sysret))
 		regs_in_syscall_entry(regs, nmi);
 	else
 		regs_in_interrupt_entry(regs, nmi);

@@ -8,7 +8,7 @@ struct pt_regs;
 
 /* Labels in entry_64.S. */
 extern const char entry_SYSCALL_64_sp_saved[], entry_SYSCALL_64_after_hwframe[],
-	entry_SYSCALL_64_regs_saved[], swapgs_restore_regs_and_return_to_usermode[],
+	syscall_return_via_sysret[], swapgs_restore_regs_and_return_to_usermode[],
 	native_irq_return_iret[];
 
 DECLARE_PER_CPU(struct pt_regs *, sframe_nmi_regs);
