@@ -58,16 +58,19 @@ static const char *split_line(char *line, uint64_t *offset)
 	return strstr(path, "/perf-vdso") ? "[vdso]" : path;
 }
 
-/* Return false for a frame of the kernel's. */
-static bool read_frame(const char *line, const char *path, uint64_t offset, struct frame *frame)
+static bool is_in_kernel(const char *line, const char *path)
 {
-	char *name;
+	return strtoull(line, NULL, 16) >= KERNEL_ADDRESSES || !strcmp(path, "[kernel.kallsyms]");
+}
 
-	if (strtoull(line, &name, 16) >= KERNEL_ADDRESSES || !strcmp(path, "[kernel.kallsyms]"))
-		return false;
+static void read_frame(const char *line, const char *path, uint64_t offset, struct frame *frame)
+{
+	const char *name = line + strspn(line, " \t");
+
 	frame->place.object = open_object(path);
 	frame->place.address = address_of_offset(frame->place.object, offset);
 
+	name += strcspn(name, " ");
 	name += strspn(name, " ");
 	frame->has_symbol = strcmp(name, "[unknown]");
 	if (frame->has_symbol)
@@ -75,7 +78,6 @@ static bool read_frame(const char *line, const char *path, uint64_t offset, stru
 	else
 		snprintf(frame->name, sizeof(frame->name), "%s:%#" PRIx64, basename(path),
 			 frame->place.address);
-	return true;
 }
 
 /* It has no CFI that says so. */
@@ -141,7 +143,7 @@ static void open_objects(FILE *file)
 	while (getline(&line, &room, file) > 0) {
 		const char *path = split_line(line, &offset);
 
-		if (path)
+		if (path && !is_in_kernel(line, path))
 			open_object(path);
 	}
 	free(line);
@@ -171,7 +173,8 @@ static void check_stacks(FILE *file)
 			fputs(line, stdout);
 			continue;
 		}
-		if (read_frame(line, path, offset, &frame)) {
+		if (!is_in_kernel(line, path)) {
+			read_frame(line, path, offset, &frame);
 			add_frame(&stack, &frame);
 			if (is_nameless_entry(&frame))
 				strcpy(strstr(line, "[unknown]"), "_start");
