@@ -7,8 +7,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "process/machine.h"
 #include "process/rings.h"
 #include "util/allocate.h"
+
+/* Above 2, Debian's kernel does not even accept CAP_PERFMON. */
+static bool fail_to_open(const char *what, struct problem *problem)
+{
+	int cause = errno;
+
+	if (cause == EACCES && kernel_setting("perf_event_paranoid", 0) > 2)
+		return fail(problem, "cannot open %s: that takes root while kernel.perf_event_paranoid is above 2", what);
+	return fail(problem, "cannot open %s: %s", what, strerror(cause));
+}
 
 bool open_rings(ring_list *rings, struct perf_event_attr *attr, size_t nr_pages, const char *what,
 		struct problem *problem)
@@ -23,7 +34,7 @@ bool open_rings(ring_list *rings, struct perf_event_attr *attr, size_t nr_pages,
 		if (ring.fd < 0 && errno == ENODEV)
 			continue;
 		if (ring.fd < 0)
-			return fail(problem, "cannot open %s: %m", what);
+			return fail_to_open(what, problem);
 		ring.page = mmap(NULL, ring.size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
 		if (ring.page == MAP_FAILED) {
 			fail(problem, "cannot map the buffer of %s: %m", what);
