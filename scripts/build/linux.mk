@@ -26,7 +26,6 @@ out/linux-$(1)/image: out/$(2)/tree.stamp $(call kconfig,$(3)) \
 endef
 
 $(eval $(call kernel,default,linux,patched))
-$(eval $(call kernel,package,linux,patched package))
 $(eval $(call kernel,stock,linux-unpatched,))
 $(foreach extras,debug full debug-full 64k debug-64k,\
   $(eval $(call kernel,$(extras),linux,patched $(subst -, ,$(extras))))\
@@ -36,3 +35,19 @@ out/linux-%/modules.stamp: out/linux-%/image $(scripts)/build/build-lttng
 	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step "building LTTng's modules ($*)" \
 	  $(@D)/modules.log $(scripts)/build/build-lttng $(@D)
 	@touch $@
+
+# Debian's configuration: "package" has all its drivers, and "debian" those of a virtual machine.
+debian_inputs := $(scripts)/build/configure-like-debian $(patsubst %,$(scripts)/build/kconfig/%.config,patched package) \
+  $(wildcard /usr/src/linux-config-*/config.amd64_none_amd64.xz)
+
+out/linux-debian/differences: $(scripts)/build/kconfig/vm-drivers.list
+out/linux-debian/differences out/linux-package/differences: out/linux/tree.stamp $(debian_inputs)
+	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step 'configuring Linux as Debian does' $(@D)/configure.log \
+	  $(scripts)/build/configure-like-debian out/linux/src $(@D) $(filter %.list,$^)
+
+.PHONY: linux-debian
+linux-debian: out/linux-debian/image
+
+out/linux-debian/image: out/linux-debian/differences $(scripts)/build/build-debian-linux $(scripts)/guest/early-init
+	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step 'building Linux (debian)' $(@D)/build.log \
+	  $(scripts)/build/build-debian-linux out/linux/src $(@D)

@@ -27,17 +27,26 @@ dist: $(srcdir)/configure
 distcheck: dist
 	+MAKE=$(MAKE) $(scripts)/release/check-tarball $(tarball)
 
-debs: $(patsubst %,out/%/debs.stamp,glibc-package linux-package sframectl-package)
+# The kernel of "make debs": package, or debian for that of a virtual machine.
+DEBS_KERNEL = package
+
+debs: $(patsubst %,out/%/debs.stamp,glibc-package glibc-32-bit sframectl-package $(DEBS_KERNEL:%=linux-%))
 	@rm -rf out/debs && mkdir out/debs
-	@cp out/glibc-package/*.deb out/linux-package/linux-image-*.deb out/sframectl-package/*.deb out/debs
+	@cp $(patsubst %/debs.stamp,%/*.deb,$^) out/debs
+	@$(scripts)/release/make-repository $(version) out/debs
+
+out/glibc-32-bit/debs.stamp: out/glibc-package/debs.stamp $(addprefix $(scripts)/release/,package-32-bit reversion-deb)
+	@$(common)/run-step 'packaging glibc for 32-bit programs' $(@D)/build.log \
+	  $(scripts)/release/package-32-bit out/glibc-package/libc6_*.deb $(@D)
+	@touch $@
 
 out/glibc-package/debs.stamp: out/glibc/tree.stamp out/series.stamp $(scripts)/release/package-glibc out/sframectl
 	@$(common)/run-step "building Debian's libc6" $(@D)/build.log \
 	  $(scripts)/release/package-glibc $(glibc_source) out/series/glibc out/sframectl $(@D)
 	@touch $@
 
-out/linux-package/debs.stamp: out/linux-package/image $(scripts)/release/package-linux
-	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step 'packaging Linux' $(@D)/package.log \
+out/linux-%/debs.stamp: out/linux-%/differences $(scripts)/release/package-linux
+	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step 'building and packaging Linux' $(@D)/package.log \
 	  $(scripts)/release/package-linux out/linux/src $(@D)
 	@touch $@
 

@@ -28,7 +28,8 @@ struct patient {
 bool diagnose_kernel(const struct process *process, struct diagnosis *found)
 {
 	return !process->kernel_has_call && diagnose(found, "kernel", "this kernel does not have stacktrace_setup") &&
-	       advise(found, "install a kernel with CONFIG_STACKTRACE_SETUP, such as dl-sframe's package, and boot it");
+	       advise_command(found, "as root, install the kernel from dl-sframe's repository, and boot it",
+			      "apt install linux-image-sframe");
 }
 
 bool diagnose_sysctl(const struct process *process, struct diagnosis *found)
