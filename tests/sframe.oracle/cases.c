@@ -64,6 +64,26 @@ static void large(void)
 	recurse_by_pages(100);
 }
 
+static FRAME void long_move(void)
+{
+#ifdef __x86_64__
+	static char bytes[1 << 16];
+	char *next = bytes;
+	size_t count = sizeof(bytes);
+
+	__asm__ volatile("rep stosb" : "+D"(next), "+c"(count) : "a"(0) : "memory");
+#endif
+}
+
+/* If the oracle misses the end of one, it finds itself under the other call. */
+static void moves(void)
+{
+	for (int round = 0; round < 100; round++) {
+		long_move();
+		long_move();
+	}
+}
+
 /* The first time, a uprobe here is a breakpoint; then the kernel optimizes it. */
 static FRAME void probe_site(void)
 {
@@ -119,7 +139,7 @@ static const struct {
 	{ "frames", frames }, { "linkage", linkage }, { "vdso", vdso }, { "signals", signals },
 	{ "interrupts", catch_interrupts }, { "jumps", jumps }, { "contexts", contexts },
 	{ "children", children }, { "threads", threads }, { "deep", deep }, { "large", large },
-	{ "probes", probes }, { "exit", ends_in_exit }, { "abort", ends_in_abort },
+	{ "moves", moves }, { "probes", probes }, { "exit", ends_in_exit }, { "abort", ends_in_abort },
 };
 
 static void run(const char *name)

@@ -30,6 +30,7 @@ struct instruction {
 	/*
 	 * Where a BRANCH can go, and the two ways out of an EXCLUSIVE sequence, which no step
 	 * survives.  A repeated move counts as one, or it would take a step for each byte.
+	 * The ways out are in the form that set_breakpoints() takes.
 	 */
 	uint64_t target, next;
 };
