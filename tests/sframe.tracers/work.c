@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * usage: work ACTION AMOUNT.  Every action is reached from main through qsort,
- * and has no frame pointer.  Without arguments, spin and ask in turn.
+ * and has no frame pointer.  Without arguments, spin for $SPIN_MS and then ask.
  */
 #include <fcntl.h>
 #include <link.h>
@@ -52,7 +52,7 @@ static FRAME void ask(void)
 
 static FRAME void spin_and_ask(void)
 {
-	amount = 200;
+	amount = atol(getenv("SPIN_MS") ?: "200");
 	spin();
 	amount = 0;
 	ask();
