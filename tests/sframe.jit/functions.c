@@ -93,6 +93,10 @@ size_t write_eh_frame(uint8_t *out, const struct function *functions, size_t cou
 			PUT(at, uint8_t, 0x40 + (row > function->rows ? row->offset - row[-1].offset : 0));
 			PUT(at, uint8_t, 0x0c, SP, 0x80 | (row->cfa_offset & 0x7f), row->cfa_offset >> 7);
 			at = put_save(put_save(at, RA, row->ra_offset), FP, row->fp_offset);
+#ifdef __s390x__
+			/* The CFA is not the caller's stack pointer, so libgcc has to find that in the frame. */
+			at = put_save(at, SP, row->ra_offset ? row->ra_offset + 8 : 0);
+#endif
 		}
 		at = end_entry(start, at);
 	}

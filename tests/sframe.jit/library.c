@@ -143,6 +143,8 @@ static void *change_neighbours(void *number)
 static bool child_adds_its_own(void)
 {
 	alarm(60);
+	/* On s390x a child takes a fault at the first use of each page, which only a deferred walk can do. */
+	walks_at_once &= NATIVE_ABI != ABI_S390X;
 	return is_walked(arena) && !add_rows(arena, 4) && is_walked(arena);
 }
 

@@ -44,6 +44,8 @@ static bool child_walks_through(void)
 {
 	struct generated own = map_text(file);
 
+	/* On s390x a child takes a fault at the first use of each page, which only a deferred walk can do. */
+	walks_at_once &= NATIVE_ABI != ABI_S390X;
 	return walks_through(&code) && walks_through(&own);
 }
 
