@@ -52,7 +52,8 @@ static FRAME void ask(void)
 
 static FRAME void spin_and_ask(void)
 {
-	amount = atol(getenv("SPIN_MS") ?: "200");
+	/* On the debug kernel, starting can take longer than that. */
+	amount = clock() / (CLOCKS_PER_SEC / 1000) + atol(getenv("SPIN_MS") ?: "200");
 	spin();
 	amount = 0;
 	ask();
