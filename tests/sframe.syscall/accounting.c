@@ -2,7 +2,7 @@
 /* The registry's memory is charged to the process's cgroup. */
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "check.h"
 #include "generated.h"
@@ -34,6 +34,7 @@ int main(void)
 {
 	struct generated code = generate();
 	long before, each;
+	time_t deadline;
 
 	write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
 	require(!mkdir(GROUP, 0755));
@@ -43,10 +44,11 @@ int main(void)
 	for (size_t i = 0; i < NR_RANGES; i++)
 		require(!register_text(&code, i, 1));
 
-	/* The figures can lag by 64 pages for each processor, for two seconds. */
-	if (getpagesize() > 4096)
-		sleep(3);
-	each = (kernel_memory() - before) / NR_RANGES;
+	/* The figures can lag by 64 pages for each processor, until a timer that an idle one puts off. */
+	deadline = time(NULL) + 20;
+	do
+		each = (kernel_memory() - before) / NR_RANGES;
+	while (each < 64 && time(NULL) < deadline);
 
 	printf("%ld bytes a range\n", each);
 	check(each >= 64, "ranges are charged to the cgroup");
