@@ -96,6 +96,7 @@ def walks() -> None:
     start = f"cp {PROGRAMS}/walks {PROGRAMS}/libchain-* .; ./walks pointers ./libchain-pointers.so pointers"
     stock, ours = in_both_guests(start, f"""{start}; ./walks table ./libchain-table.so table
         ./walks 1000 ./libchain-1000.so cold; ./walks 100000 ./libchain-100000.so cold
+        ./walks unpinned ./libchain-100000.so unpinned
         {OUT}/sframectl lend -- ./walks lent ./libchain-bare.so table 2> /dev/null
         {OUT}/sframectl cache libchain-bare.so > /dev/null
         ./walks stored ./libchain-bare.so cold /var/cache/sframe/1/*-*""")
@@ -110,6 +111,7 @@ def walks() -> None:
     for name, what in [("1000", "the assembler's table of 1,000 functions"), ("100000", "of 100,000"),
                        ("stored", "a stored table of 100,000")]:
         row(what, 0, ours[f"{name}-at-once-frame"], "+", 500)
+    row("the assembler's of 100,000, not pinned", 0, ours["unpinned-at-once-frame"], "+")
     draw_chart(stock, ours)
 
 

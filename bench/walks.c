@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * usage: walks NAME LIBRARY table|pointers|cold [STORED-TABLE]
+ * usage: walks NAME LIBRARY table|pointers|cold|unpinned [STORED-TABLE]
  * In the guest: what the kernel takes for a sample of the chain in LIBRARY.
- * With "cold", none of the chain's rules is cached.
+ * With "cold", none of the chain's rules is cached.  With "unpinned", the kernel
+ * cannot pin the table either.
  */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stacktrace.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,6 +59,12 @@ static void empty_cache(void)
 	require(take_walk(&source, &kernel_walk));
 	usleep(20000);
 	register_anew();
+}
+
+/* A file that could be written through a mapping is never pinned. */
+static void prevent_pinning(void)
+{
+	require(mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, open(table_file, O_RDWR), 0) != MAP_FAILED);
 }
 
 static int64_t sample(void)
@@ -116,7 +124,9 @@ int main(int argc, char **argv)
 	table_file = argv[argc == 5 ? 4 : 2];
 	run_chain = load_chain(argv[2]);
 	by_table = strcmp(argv[3], "pointers");
-	cold = !strcmp(argv[3], "cold");
+	cold = by_table && strcmp(argv[3], "table");
+	if (!strcmp(argv[3], "unpinned"))
+		prevent_pinning();
 	for (int tries = 0; by_table && !find_registered(run_chain, &range); tries++)
 		require(tries < 1000 && !usleep(10000));
 
