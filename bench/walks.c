@@ -119,13 +119,15 @@ static void report(const char *name, chain_function *run_chain, bool deferred)
 int main(int argc, char **argv)
 {
 	chain_function *run_chain;
+	bool unpinned;
 
 	require(argc == 4 || argc == 5);
 	table_file = argv[argc == 5 ? 4 : 2];
 	run_chain = load_chain(argv[2]);
 	by_table = strcmp(argv[3], "pointers");
-	cold = by_table && strcmp(argv[3], "table");
-	if (!strcmp(argv[3], "unpinned"))
+	unpinned = !strcmp(argv[3], "unpinned");
+	cold = unpinned || !strcmp(argv[3], "cold");
+	if (unpinned)
 		prevent_pinning();
 	for (int tries = 0; by_table && !find_registered(run_chain, &range); tries++)
 		require(tries < 1000 && !usleep(10000));
