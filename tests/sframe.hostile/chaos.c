@@ -3,7 +3,8 @@
  * usage: chaos SEED SECONDS.  Walk through a table while other threads rewrite,
  * protect and unmap it, walk random stacks and a file that is being truncated,
  * lay a stored table over it, and make the call with random arguments.  Each walk
- * is made at once and deferred.
+ * is made at once and deferred.  It runs for longer if the walks have not yet met
+ * the table both whole and spoiled, which is up to the scheduler.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -22,6 +23,7 @@
 #include "stack.h"
 
 #define NR_WORDS (PAGE / sizeof(long))
+#define MAX_EXTRA_SECONDS 60
 
 static struct generated code, scratch;
 static uint8_t good_table[PAGE];
@@ -31,18 +33,18 @@ static long seed;
 
 static __thread struct walk_source walks;
 
-static void count_walk(void)
+static bool walk_was_complete(void)
 {
 	struct walk walk;
 
 	require(take_walk(&walks, &walk));
-	++*(strcmp(walk.end, "outermost") ? &nr_cut : &nr_complete);
+	return !strcmp(walk.end, "outermost");
 }
 
 static void walk_here(void)
 {
 	getppid();
-	count_walk();
+	++*(walk_was_complete() ? &nr_complete : &nr_cut);
 }
 
 static void walk_through_table(void)
@@ -68,7 +70,7 @@ static void walk_random_stack(void)
 	for (int i = 0; i < 16; i++)
 		PICK(stack) = awkward_word(stack);
 	getppid_from(stack, &PICK(stack));
-	count_walk();
+	walk_was_complete();
 }
 
 static int file;
@@ -79,7 +81,7 @@ static void walk_file(void)
 {
 	require(!madvise(file_mapping, PAGE, MADV_DONTNEED));
 	getppid_from(file_mapping, file_mapping);
-	count_walk();
+	walk_was_complete();
 }
 
 /* A chain of frame records, so that a walk spends its time in this page. */
@@ -94,11 +96,18 @@ static void rewrite_file(void)
 	require(!ftruncate(file, 0) && pwrite(file, words, PAGE, 0) == PAGE);
 }
 
-/* A random call can have taken a byte of the text first. */
+/* A random call can have taken the text's last byte first, and might never give it back. */
 static void register_table(void)
 {
+	struct registration holder;
+
 	errno = -register_unread(code.table, PAGE, code.text + FUNCTION_OFFSET, 10);
 	require(!errno || errno == EEXIST);
+	if (errno && find_registered(code.text + FUNCTION_OFFSET + 9, &holder) &&
+	    holder.table_start != (uintptr_t)code.table) {
+		unregister((void *)holder.table_start);
+		register_unread(code.table, PAGE, code.text + FUNCTION_OFFSET, 10);
+	}
 }
 
 static void spoil_table(void)
@@ -120,8 +129,8 @@ static void spoil_table(void)
 		break;
 	default:
 		code.table[below(code.table_size)] = random_word();
-		sched_yield();
 	}
+	sched_yield();
 }
 
 /* A place of its own, since nothing may be mapped at will.  The kernel unmaps it, or this does. */
@@ -172,6 +181,18 @@ static void *run_job(void *number)
 	return NULL;
 }
 
+static bool serves_once_mended(void)
+{
+	long before = nr_complete;
+
+	map(code.table, PAGE, PROT_READ | PROT_WRITE);
+	memcpy(code.table, good_table, code.table_size);
+	register_table();
+	walks = open_walks(0, GETPPID);
+	walk_through_table();
+	return nr_complete > before;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t threads[ARRAY_SIZE(jobs)];
@@ -191,12 +212,15 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
 		require(!pthread_create(&threads[i], NULL, run_job, (void *)i));
 	sleep(atoi(argv[2]));
+	for (int i = 0; i < MAX_EXTRA_SECONDS && !(nr_complete && nr_cut); i++)
+		sleep(1);
 	stop = true;
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
 		require(!pthread_join(threads[i], NULL));
 
 	printf("%ld operations; %ld walks complete, %ld cut\n", nr_operations, nr_complete, nr_cut);
 	check(nr_complete && nr_cut, "walks met the table both whole and spoiled");
+	check(serves_once_mended(), "the table serves again once it is left alone");
 	require(!munmap(code.text, TEXT_SIZE + 2 * PAGE) && !munmap(scratch.text, TEXT_SIZE + 2 * PAGE));
 	check(registry_matches_maps(), "the registry is right at the end");
 	return checks_done();
