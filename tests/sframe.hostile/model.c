@@ -325,19 +325,25 @@ static bool child_agrees(void)
 	return agrees();
 }
 
+static pid_t sharer;
+
+/* The signal at our death is not enough: a child that has not run yet has not asked for it. */
+static void end_sharer(void)
+{
+	if (sharer > 0)
+		require(!kill(sharer, SIGKILL) && waitpid(sharer, NULL, 0) == sharer);
+}
+
 /* Keep a child, so that the next changes are to a registry that is shared. */
 static bool share(void)
 {
-	static pid_t child;
-
-	if (child)
-		require(!kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
-	child = fork();
-	if (!child) {
+	end_sharer();
+	sharer = fork();
+	if (!sharer) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		_exit(pause());
 	}
-	return child > 0;
+	return sharer > 0;
 }
 
 /* Enough to make the registry one that is not copied for each addition. */
@@ -375,6 +381,7 @@ int main(int argc, char **argv)
 	while (done < count && PICK(operations)() && (done % 64 || (agrees() && no_table_is_lost())) &&
 	       (done % 128 || share()) && (done % 2048 || in_child(child_agrees)))
 		done++;
+	end_sharer();
 	printf("%zu ranges granted, %zu overlapping, %zu ended by their mappings, %zu resumed, %zu covering\n",
 	       nr_granted, nr_overlapping, nr_ended, nr_resumed, nr_covering);
 	check_equal(done, count, "the kernel and the model agree");
