@@ -340,6 +340,15 @@ static void add_load(struct planner *planner, u64 table_size)
 	layout->crowds_patchelf = crowds_patchelf(object, layout);
 }
 
+/* With no section of code, rules are derived from all of an executable segment, so none of it may change. */
+static bool passes_for_code(const struct object *object, const GElf_Shdr *table)
+{
+	vector_for_each(section, &object->sections)
+		if (is_code_section(object, section))
+			return false;
+	return is_code(object, table->sh_addr, table->sh_size);
+}
+
 /* Only a section header proves that the old segment holds nothing but a table. */
 static bool reuse_old_place(struct layout *layout, const struct object *object, u64 table_size)
 {
@@ -348,7 +357,7 @@ static bool reuse_old_place(struct layout *layout, const struct object *object, 
 	if (!old || !find_segment(object, PT_GNU_SFRAME) || !has_contents(old) ||
 	    old->sh_size < table_size || old->sh_addr % TABLE_ALIGNMENT ||
 	    loaded_bytes(object, old->sh_addr, old->sh_size) != object->bytes + old->sh_offset ||
-	    has_fragile_layout(object))
+	    has_fragile_layout(object) || passes_for_code(object, old))
 		return false;
 
 	vector_for_each(segment, &object->segments)

@@ -221,6 +221,12 @@ bool is_code(const struct object *object, u64 addr, u64 size)
 	return load && load->p_flags & PF_X;
 }
 
+bool is_code_section(const struct object *object, const GElf_Shdr *section)
+{
+	return section->sh_flags & SHF_EXECINSTR && section->sh_flags & SHF_ALLOC && section->sh_size &&
+	       is_code(object, section->sh_addr, section->sh_size);
+}
+
 const u8 *loaded_bytes(const struct object *object, u64 addr, u64 size)
 {
 	const GElf_Phdr *load = find_load(object, addr, size);

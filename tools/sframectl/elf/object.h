@@ -53,6 +53,7 @@ const GElf_Phdr *find_segment(const struct object *object, u32 type);
 /* The PT_LOAD whose part of the file holds the SIZE bytes that are loaded at ADDR. */
 const GElf_Phdr *find_load(const struct object *object, u64 addr, u64 size);
 bool is_code(const struct object *object, u64 addr, u64 size);
+bool is_code_section(const struct object *object, const GElf_Shdr *section);
 
 /* Those bytes, or NULL. */
 const u8 *loaded_bytes(const struct object *object, u64 addr, u64 size);

@@ -21,7 +21,7 @@ bool text_read(struct text *text, const struct object *object)
 
 	*text = (struct text){ .object = object };
 	vector_for_each(section, &object->sections)
-		if (section->sh_flags & SHF_EXECINSTR && section->sh_flags & SHF_ALLOC)
+		if (is_code_section(object, section))
 			add_range(text, section->sh_addr, section->sh_size);
 	if (!text->ranges.count)
 		vector_for_each(segment, &object->segments)
