@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <net/if.h>
 #include <pthread.h>
 #include <pty.h>
 #include <regex.h>
@@ -21,7 +22,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -138,6 +141,17 @@ static void set_clock(const char *seconds)
 	if (seconds && time(NULL) < atol(seconds) &&
 	    clock_settime(CLOCK_REALTIME, &(struct timespec){ .tv_sec = atol(seconds) }))
 		err(1, "setting the clock");
+}
+
+/* The kernel gives it its address when it comes up. */
+static void start_loopback(void)
+{
+	struct ifreq interface = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &interface))
+		err(1, "starting the loopback interface");
+	close(fd);
 }
 
 /* The port appears, and then connects, a little after the driver starts. */
@@ -321,6 +335,7 @@ int main(int argc, char **argv)
 	mount_system();
 	mount_modules(getenv("modules"));
 	set_clock(getenv("time"));
+	start_loopback();
 	open_channel();
 	receive_command(&command);
 	mount_or_die("here", command.directory, "9p", P9_OPTIONS ",cache=mmap");
