@@ -393,31 +393,34 @@ void infer_rules(struct workshop *workshop, const struct task *task)
 	}
 }
 
-void trace_one_function(struct workshop *workshop, const struct task *task)
+bool trace_one_function(struct workshop *workshop, const struct task *task)
 {
 	struct inference inference;
 
 	if (begin_inference(&inference, workshop, task, task->open, 1)) {
 		add_marks(&inference.survey, task->open->start, MARK_ENTRY | MARK_EXPORTED);
 		sweep_range(&inference.survey, task->open->start, task->open->end);
-		finish_sweeping(&inference.survey);
-		if (inference.survey.moves_frame)
+		if (inference.survey.moves_frame && task->observe) {
+			finish_sweeping(&inference.survey);
 			try_function(&inference, task->open->start);
+		}
 	}
 	end_inference(&inference);
+	return inference.survey.moves_frame;
 }
 
-void trace_inner_functions(struct workshop *workshop, const struct task *task)
+bool trace_inner_functions(struct workshop *workshop, const struct task *task)
 {
 	struct inference inference;
 
 	if (begin_inference(&inference, workshop, task, task->open, 1)) {
 		sweep_range(&inference.survey, task->open->start, task->open->end);
-		finish_sweeping(&inference.survey);
-		if (inference.survey.calls.count) {
+		if (inference.survey.calls.count && task->observe) {
+			finish_sweeping(&inference.survey);
 			try_known_starts(&inference, task->open);
 			try_likely_starts(&inference, task->open, MARK_JUMPED_TO);
 		}
 	}
 	end_inference(&inference);
+	return inference.survey.calls.count;
 }

@@ -41,10 +41,13 @@ struct task {
 /* These give up when the budget is gone, which is no failure.  The workshop says if memory was lacking. */
 void infer_rules(struct workshop *workshop, const struct task *task);
 
-/* Only observe the one function that fills TASK's one range, and only if it changes its frame at all. */
-void trace_one_function(struct workshop *workshop, const struct task *task);
+/*
+ * These two only observe TASK's one range, and return whether there is anything to observe.  Without an
+ * observer, they just find that out.  The first is for a function that fills the range, and changes its frame.
+ */
+bool trace_one_function(struct workshop *workshop, const struct task *task);
 
-/* Only observe the functions within TASK's one range, and only if it calls any part of itself. */
-void trace_inner_functions(struct workshop *workshop, const struct task *task);
+/* For the functions within a range that calls some part of itself. */
+bool trace_inner_functions(struct workshop *workshop, const struct task *task);
 
 #endif

@@ -142,20 +142,30 @@ static void judge_subroutine(const struct finding *finding, void *context)
 		judge_instruction(finding, context);
 }
 
-static bool correct(struct workshop *workshop, struct function *function)
+/* Return true if the CFI is wrong, or if it may be and is left out. */
+static bool correct(struct corrector *corrector, struct function *function)
 {
+	struct workshop *workshop = corrector->workshop;
 	const struct range range = { function->spans.items[0].start,
 				     function->spans.items[function->spans.count - 1].end };
-	struct correction correction = { .machine = &workshop->machine, .function = function };
-	struct task task = { .open = &range, .nr_open = 1, .observe = judge_instruction, .context = &correction };
+	const bool is_interpreter = may_be_interpreter(workshop->machine.abi, function);
+	bool (*trace)(struct workshop *, const struct task *) = is_interpreter ? trace_inner_functions :
+								 trace_one_function;
+	struct correction correction = {
+		.machine = &workshop->machine, .function = function, .loses_frame = is_interpreter,
+	};
+	struct task task = { .open = &range, .nr_open = 1, .context = &correction };
 
-	if (may_be_interpreter(workshop->machine.abi, function)) {
-		correction.loses_frame = true;
-		task.observe = judge_subroutine;
-		trace_inner_functions(workshop, &task);
-	} else {
-		trace_one_function(workshop, &task);
+	if (range.end - range.start > corrector->allowance) {
+		if (function->spans.count == 1 && !trace(workshop, &task))
+			return false;
+		function->spans.count = 0;
+		add_span(function, range.start, range.end, SPAN_INEXPRESSIBLE, NULL);
+		return true;
 	}
+	task.observe = is_interpreter ? judge_subroutine : judge_instruction;
+	if (trace(workshop, &task))
+		corrector->allowance -= range.end - range.start;
 
 	/* A function that switches stacks, as longjmp does, has CFI for a frame that its instructions do not show. */
 	if (!correction.loses_frame)
@@ -194,11 +204,11 @@ void correct_function(struct corrector *corrector, const struct fde *fde, struct
 		return;
 	if (!begins_as_called(abi, function)) {
 		if (may_be_interpreter(abi, function))
-			correct(corrector->workshop, function);
+			correct(corrector, function);
 	} else if (is_suspect(abi, function)) {
-		if (correct(corrector->workshop, function))
+		if (correct(corrector, function))
 			corrector->suspicious_until = MAX(corrector->suspicious_until, fde->end + NEIGHBOURHOOD);
 	} else if (fde->start < corrector->suspicious_until) {
-		correct(corrector->workshop, function);
+		correct(corrector, function);
 	}
 }

@@ -143,6 +143,7 @@ bool derive_rules(const struct unwind_info *info, function_visitor *visit, void 
 		derivation.corrector = (struct corrector){
 			.workshop = &info->uncharted->workshop,
 			.next = frames->fdes.items, .end = frames->fdes.items + frames->fdes.count,
+			.allowance = info->is_hasty ? HASTY_ALLOWANCE : UINT64_MAX,
 		};
 	vector_for_each(section, &object->sections)
 		if (is_stub_section(object, section))

@@ -3,21 +3,26 @@
 #include "table/uncharted.h"
 #include "util/hash.h"
 
-bool unwind_info_read(struct unwind_info *info, const struct object *object)
+static bool read_frames(struct unwind_info *info, const struct object *object)
 {
 	*info = (struct unwind_info){ .object = object, .frames = calloc(1, sizeof(*info->frames)) };
-	if (!info->frames)
-		return fail_for_memory(object->problem);
-	if (!eh_frame_read(info))
-		return false;
+	return info->frames ? eh_frame_read(info) : fail_for_memory(object->problem);
+}
 
-	if (object->arch->instruction_set) {
-		info->uncharted = calloc(1, sizeof(*info->uncharted));
-		if (!info->uncharted)
-			return fail_for_memory(object->problem);
-		if (!uncharted_read(info->uncharted, object, info->frames))
-			return false;
-	}
+static bool begin_analysis(struct unwind_info *info)
+{
+	if (!info->object->arch->instruction_set)
+		return true;
+	info->uncharted = calloc(1, sizeof(*info->uncharted));
+	return info->uncharted ? workshop_begin(&info->uncharted->workshop, info->object) :
+	       fail_for_memory(info->object->problem);
+}
+
+bool unwind_info_read(struct unwind_info *info, const struct object *object)
+{
+	if (!read_frames(info, object) || !begin_analysis(info) ||
+	    (info->uncharted && !uncharted_read(info->uncharted, info->frames)))
+		return false;
 
 	if (info->frames->fdes.count || (info->uncharted && info->uncharted->functions.count))
 		return true;
@@ -25,6 +30,14 @@ bool unwind_info_read(struct unwind_info *info, const struct object *object)
 		return fail(object->problem, "every function in .eh_frame has a CIE of an unknown kind");
 	return decline(object->problem, info->uncharted ? "no .eh_frame, and no function among its instructions" :
 		       "no .eh_frame");
+}
+
+bool unwind_info_read_cfi(struct unwind_info *info, const struct object *object)
+{
+	if (!read_frames(info, object))
+		return false;
+	info->is_hasty = true;
+	return info->frames->fdes.count ? begin_analysis(info) : decline(object->problem, "no function has CFI");
 }
 
 void unwind_info_free(struct unwind_info *info)

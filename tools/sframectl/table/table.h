@@ -18,10 +18,18 @@ struct unwind_info {
 	size_t nr_unread;	/* Functions that are left out, because their CIE is not understood. */
 	struct eh_frame *frames;
 	struct uncharted *uncharted;	/* NULL on an architecture whose instructions are not analysed. */
+	bool is_hasty;			/* It comes from unwind_info_read_cfi(). */
 };
 
 /* This declines an object that describes no function.  Its table can still be audited. */
 bool unwind_info_read(struct unwind_info *info, const struct object *object);
+
+/*
+ * The same in less time, for a table that is to serve until the whole one is made.  It has
+ * only what CFI and the toolchain's stubs say, less the suspect CFI that would take long to
+ * check, so each of its rules is also the whole table's.  This declines an object without an FDE.
+ */
+bool unwind_info_read_cfi(struct unwind_info *info, const struct object *object);
 void unwind_info_free(struct unwind_info *info);
 
 /* Tells builds apart that have one build id, and is the same for a stripped copy. */

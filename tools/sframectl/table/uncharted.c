@@ -103,15 +103,14 @@ static bool search_text(struct search *search, const struct text *text, const st
 	return !workshop->lacks_memory && !search->uncharted->spans.failed && !search->uncharted->functions.failed;
 }
 
-bool uncharted_read(struct uncharted *uncharted, const struct object *object, const struct eh_frame *frames)
+bool uncharted_read(struct uncharted *uncharted, const struct eh_frame *frames)
 {
+	const struct object *object = uncharted->workshop.object;
 	struct search search = { .uncharted = uncharted };
 	struct text text = { 0 };
 	bool ok;
 
-	*uncharted = (struct uncharted){ 0 };
-	ok = workshop_begin(&uncharted->workshop, object) && text_read(&text, object) &&
-	     (search_text(&search, &text, frames) || fail_for_memory(object->problem));
+	ok = text_read(&text, object) && (search_text(&search, &text, frames) || fail_for_memory(object->problem));
 	text_free(&text);
 	free(search.described.items);
 	free(search.open.items);

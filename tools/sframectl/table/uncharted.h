@@ -18,8 +18,8 @@ struct uncharted {
 	VECTOR(struct found_function) functions;	/* Sorted. */
 };
 
-/* For an object whose architecture has an instruction set.  Free the result whether or not this succeeds. */
-bool uncharted_read(struct uncharted *uncharted, const struct object *object, const struct eh_frame *frames);
+/* UNCHARTED is zero but for its workshop, which has begun.  Free it whether or not this succeeds. */
+bool uncharted_read(struct uncharted *uncharted, const struct eh_frame *frames);
 void uncharted_free(struct uncharted *uncharted);
 
 #endif
