@@ -5,17 +5,20 @@
  */
 #include <capstone/capstone.h>
 
-#include "arch/instruction.h"
+#include "arch/forms.h"
 
 enum { X0, X1, X8 = 8, X16 = 16, X17, FP = 29, LR, SP };
 
 /* No store but SVE's has more bytes in one register. */
 #define VECTOR_SIZE 16
 
+#define ADRP_PAGE 4096LL
+
 struct decoder {
 	csh handle;
 	cs_insn *decoded;
 	u64 pages[MAX_REGS];	/* What skimming has last seen an adrp put in each register. */
+	struct forms forms;
 };
 
 struct decoded {
@@ -338,17 +341,17 @@ static bool describe_hint(const struct decoded *decoded)
 	return true;
 }
 
-static bool decode(void *data, const struct code *code, struct instruction *instruction)
+/* This leaves INSTRUCTION alone if there is none. */
+static void disassemble(struct decoder *decoder, const struct code *code, struct instruction *instruction)
 {
-	struct decoder *decoder = data;
 	const cs_insn *result = decoder->decoded;
 	const u8 *bytes = code->bytes;
 	size_t size = code->size;
 	uint64_t addr = code->addr;
 	struct decoded decoded;
 
-	if (addr % 4 || !cs_disasm_iter(decoder->handle, &bytes, &size, &addr, decoder->decoded))
-		return false;
+	if (!cs_disasm_iter(decoder->handle, &bytes, &size, &addr, decoder->decoded))
+		return;
 
 	*instruction = (struct instruction){ .size = 4, .is_filler = !get_unaligned_le32(code->bytes) };
 	decoded = (struct decoded){
@@ -357,15 +360,70 @@ static bool decode(void *data, const struct code *code, struct instruction *inst
 	};
 	if (!describe_control_flow(&decoded) && !describe_hint(&decoded))
 		describe_data_flow(&decoded);
-	return true;
 }
 
-/* Capstone has no quicker way. */
+static bool is_adr(u32 word)
+{
+	return (word & 0x9f000000) == 0x10000000;
+}
+
+static bool is_adrp(u32 word)
+{
+	return (word & 0x9f000000) == 0x90000000;
+}
+
+/* Return the distance in a b, bl, adr or adrp, and take it out of *WORD.  The rest recur as they are. */
+static s64 take_distance(u32 *word)
+{
+	u32 whole = *word;
+
+	if ((whole & 0x7c000000) == 0x14000000) {
+		*word &= 0xfc000000;
+		return (s32)(whole << 6) >> 4;
+	}
+	if (!is_adr(whole) && !is_adrp(whole))
+		return 0;
+	*word &= 0x9f00001f;
+	return (s64)(((s32)(whole << 8) >> 11 & ~3) | (s32)(whole >> 29 & 3)) * (is_adrp(whole) ? ADRP_PAGE : 1);
+}
+
+/* A form is what an instruction would be at address 0. */
+static bool decode(void *data, const struct code *code, struct instruction *instruction)
+{
+	struct decoder *decoder = data;
+	const struct form *form;
+	struct form learnt;
+	s64 distance;
+	u32 word;
+
+	if (code->addr % 4 || code->size < 4)
+		return false;
+	word = get_unaligned_le32(code->bytes);
+	distance = take_distance(&word);
+	form = find_form(&decoder->forms, word);
+	if (!form) {
+		const u32 bytes = htole32(word);
+
+		learnt = (struct form){ .key = word };
+		disassemble(decoder, &(struct code){ (const u8 *)&bytes, 0, sizeof(bytes) }, &learnt.instruction);
+		keep_form(&decoder->forms, &learnt);
+		form = &learnt;
+	}
+
+	*instruction = form->instruction;
+	if (instruction->is_direct)
+		instruction->target += code->addr + distance;
+	else if (instruction->nr_effects && (is_adr(word) || is_adrp(word)))
+		instruction->effects->offset += (is_adr(word) ? code->addr : code->addr & -ADRP_PAGE) + distance;
+	return instruction->size;
+}
+
+/* Capstone has no quicker way than to decode. */
 static bool skim(void *data, const struct code *code, struct outline *outline)
 {
 	struct decoder *decoder = data;
 	struct instruction instruction;
-	u32 written;
+	u32 word, written;
 
 	if (!decode(decoder, code, &instruction))
 		return false;
@@ -376,17 +434,16 @@ static bool skim(void *data, const struct code *code, struct outline *outline)
 				instruction.effects->is_signed,
 	};
 
+	word = get_unaligned_le32(code->bytes);
 	written = instruction.clobbered | (instruction.flow == FLOW_CALL ? 1U << LR : 0);
 	for_each_effect(effect, &instruction) {
-		bool is_page = decoder->decoded->id == ARM64_INS_ADRP;
-
 		if (effect->operation == OP_STORE || effect->operation == OP_COMPARE || effect->reg >= MAX_REGS)
 			continue;
-		if (decoder->decoded->id == ARM64_INS_ADR)
+		if (is_adr(word))
 			outline->address = effect->offset;
 		else if (effect->base != NO_REG && decoder->pages[effect->base] && effect->index == NO_REG)
 			outline->address = decoder->pages[effect->base] + effect->offset;
-		decoder->pages[effect->reg] = is_page ? effect->offset : 0;
+		decoder->pages[effect->reg] = is_adrp(word) ? effect->offset : 0;
 		written |= 1U << effect->reg;
 	}
 	outline->may_move_frame = written & (1U << LR | 1U << SP);
@@ -400,6 +457,7 @@ static void close_decoder(void *data)
 	if (decoder->decoded)
 		cs_free(decoder->decoded, 1);
 	cs_close(&decoder->handle);
+	free(decoder->forms.items);
 	free(decoder);
 }
 

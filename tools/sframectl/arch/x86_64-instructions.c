@@ -2,20 +2,56 @@
 /* What Zydis has decoded, as effects. */
 #include <Zydis/Zydis.h>
 
-#include "arch/instruction.h"
+#include "arch/forms.h"
 
 enum { AX, DX, CX, BX, SI, DI, BP, SP, R11 = 11 };
 
-struct decoders {
-	ZydisDecoder full, minimal;
+/* An instruction has at most 15 bytes, and a whole word is read for a field in it. */
+#define READ_AHEAD 24
+
+/* A form's key is the bytes before its displacement and its immediate, and a bit above them. */
+#define LONGEST_HEAD 7
+
+struct decoder {
+	ZydisDecoder zydis;
+	struct form newest;
+	u8 padded[READ_AHEAD];
+	struct forms forms;
 };
 
 struct decoded {
 	ZydisDecodedInstruction zydis;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	u64 next;
+	struct form *form;
 	struct instruction *out;
+	bool is_one_off;	/* With other numbers in it, it would differ in more than its fields. */
 };
+
+static struct field displacement_field(const ZydisDecodedInstructionRaw *raw, bool is_relative)
+{
+	return (struct field){ raw->disp.offset, -raw->disp.size & 63, !!raw->disp.size, true, is_relative };
+}
+
+static struct field immediate_field(const ZydisDecodedInstructionRaw *raw, int factor)
+{
+	return (struct field){ raw->imm->offset, -raw->imm->size & 63, raw->imm->size ? factor : 0,
+			       raw->imm->is_signed, raw->imm->is_relative };
+}
+
+static u64 read_field(struct field field, const u8 *bytes, u64 next)
+{
+	u64 word = get_unaligned_le64(bytes + field.at) << field.unused_bits;
+	u64 number = field.is_signed ? (u64)((s64)word >> field.unused_bits) : word >> field.unused_bits;
+
+	return number * field.factor + next * field.is_relative;
+}
+
+/* The first effect, whose offset is FACTOR times the immediate. */
+static struct effect *add_with_immediate(struct decoded *decoded, enum operation operation, u8 reg, u8 base, int factor)
+{
+	decoded->form->offset = immediate_field(&decoded->zydis.raw, factor);
+	return add_effect(decoded->out, operation, reg, base, 0);
+}
 
 /* The general register that REG is, or is a part of. */
 static u8 general(ZydisRegister reg)
@@ -44,8 +80,8 @@ static bool is_immediate(const ZydisDecodedOperand *operand)
 	return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 }
 
-/* Return NULL if the address is thread-local, or is no single sum of whole registers. */
-static struct effect *add_access(const struct decoded *decoded, enum operation operation, u8 reg,
+/* The first effect.  Return NULL if the address is thread-local, or is no single sum of whole registers. */
+static struct effect *add_access(struct decoded *decoded, enum operation operation, u8 reg,
 				 const ZydisDecodedOperand *operand)
 {
 	const ZydisDecodedOperandMem *memory = &operand->mem;
@@ -55,16 +91,21 @@ static struct effect *add_access(const struct decoded *decoded, enum operation o
 	    memory->type == ZYDIS_MEMOP_TYPE_VSIB || decoded->zydis.address_width != 64)
 		return NULL;
 
-	effect = add_effect(decoded->out, operation, reg, general(memory->base), memory->disp.value);
-	if (memory->base == ZYDIS_REGISTER_RIP)
-		effect->offset += decoded->next;
+	effect = add_effect(decoded->out, operation, reg, general(memory->base), 0);
+	decoded->form->offset = displacement_field(&decoded->zydis.raw, memory->base == ZYDIS_REGISTER_RIP);
+
+	/* AVX-512 scales a short displacement, and a second operand in memory has none.  A zero does not tell. */
+	if (decoded->zydis.raw.disp.size && !decoded->zydis.raw.disp.value)
+		decoded->is_one_off = true;
+	else if (decoded->zydis.raw.disp.size)
+		decoded->form->offset.factor = memory->disp.value / decoded->zydis.raw.disp.value;
 	effect->index = general(memory->index);
 	effect->shift = memory->scale ? __builtin_ctz(memory->scale) : 0;
 	effect->width = operand->size / 8;
 	return effect;
 }
 
-static void describe_by_operands(const struct decoded *decoded)
+static void describe_by_operands(struct decoded *decoded)
 {
 	for (unsigned int i = 0; i < decoded->zydis.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &decoded->operands[i];
@@ -79,7 +120,7 @@ static void describe_by_operands(const struct decoded *decoded)
 }
 
 /* The functions from here on return false, and add nothing, for the forms that they do not know. */
-static bool describe_move(const struct decoded *decoded, bool is_signed)
+static bool describe_move(struct decoded *decoded, bool is_signed)
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *from = to + 1;
 	u8 reg = register_of(to);
@@ -93,14 +134,14 @@ static bool describe_move(const struct decoded *decoded, bool is_signed)
 	if (to->size < 32) {
 		if (!is_immediate(from) || to->reg.value != ZYDIS_REGISTER_AL)
 			return false;
-		add_effect(decoded->out, OP_INSERT, reg, reg, from->imm.value.u)->width = 1;
+		add_with_immediate(decoded, OP_INSERT, reg, reg, 1)->width = 1;
 	} else if (is_memory(from)) {
 		effect = add_access(decoded, OP_LOAD, reg, from);
 		if (!effect)
 			return false;
 		effect->is_signed = is_signed;
 	} else if (is_immediate(from)) {
-		add_effect(decoded->out, OP_SET, reg, NO_REG, from->imm.value.s)->width = to->size / 8;
+		add_with_immediate(decoded, OP_SET, reg, NO_REG, 1)->width = to->size / 8;
 	} else if (register_of(from) != NO_REG && from->size >= 32) {
 		add_effect(decoded->out, OP_SET, reg, register_of(from), 0)->width = from->size / 8;
 	} else {
@@ -109,7 +150,7 @@ static bool describe_move(const struct decoded *decoded, bool is_signed)
 	return true;
 }
 
-static bool describe_arithmetic(const struct decoded *decoded)
+static bool describe_arithmetic(struct decoded *decoded)
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *with = to + 1;
 	u8 reg = register_of(to), other = register_of(with);
@@ -117,7 +158,8 @@ static bool describe_arithmetic(const struct decoded *decoded)
 	struct instruction *out = decoded->out;
 
 	/* That is how a barrier is made, and how a stack is probed. */
-	if (is_memory(to) && is_immediate(with) && !with->imm.value.u && mnemonic != ZYDIS_MNEMONIC_AND)
+	decoded->is_one_off = is_memory(to) && is_immediate(with) && mnemonic != ZYDIS_MNEMONIC_AND;
+	if (decoded->is_one_off && !with->imm.value.u)
 		return true;
 	if (reg == NO_REG || to->size < 32 || is_memory(with) || mnemonic == ZYDIS_MNEMONIC_OR)
 		return false;
@@ -127,18 +169,17 @@ static bool describe_arithmetic(const struct decoded *decoded)
 	else if (to->size != 64 || mnemonic == ZYDIS_MNEMONIC_XOR)
 		return false;
 	else if (mnemonic == ZYDIS_MNEMONIC_AND && is_immediate(with))
-		add_effect(out, OP_MASK, reg, reg, with->imm.value.s);
+		add_with_immediate(decoded, OP_MASK, reg, reg, 1);
 	else if (mnemonic == ZYDIS_MNEMONIC_AND)
 		return false;
 	else if (is_immediate(with))
-		add_effect(out, OP_SET, reg, reg,
-			   mnemonic == ZYDIS_MNEMONIC_ADD ? with->imm.value.s : -with->imm.value.s);
+		add_with_immediate(decoded, OP_SET, reg, reg, mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1);
 	else
 		add_effect(out, mnemonic == ZYDIS_MNEMONIC_ADD ? OP_SET : OP_SUBTRACT, reg, reg, 0)->index = other;
 	return true;
 }
 
-static bool describe_comparison(const struct decoded *decoded)
+static bool describe_comparison(struct decoded *decoded)
 {
 	const ZydisDecodedOperand *left = &decoded->operands[0], *right = left + 1;
 	u8 reg = register_of(left);
@@ -146,14 +187,13 @@ static bool describe_comparison(const struct decoded *decoded)
 	if (reg == NO_REG || left->size < 32 || is_memory(right))
 		return false;
 	if (decoded->zydis.mnemonic == ZYDIS_MNEMONIC_CMP)
-		add_effect(decoded->out, OP_COMPARE, reg, register_of(right),
-			   is_immediate(right) ? right->imm.value.s : 0);
+		add_with_immediate(decoded, OP_COMPARE, reg, register_of(right), 1);
 	else if (register_of(right) == reg)
 		add_effect(decoded->out, OP_COMPARE, reg, NO_REG, 0);
 	return true;
 }
 
-static bool describe_stack_access(const struct decoded *decoded, bool is_push)
+static bool describe_stack_access(struct decoded *decoded, bool is_push)
 {
 	u8 reg = decoded->zydis.operand_count_visible ? register_of(decoded->operands) : NO_REG;
 
@@ -166,7 +206,7 @@ static bool describe_stack_access(const struct decoded *decoded, bool is_push)
 	return true;
 }
 
-static bool describe_data_flow(const struct decoded *decoded)
+static bool describe_data_flow(struct decoded *decoded)
 {
 	const ZydisDecodedOperand *first = &decoded->operands[0], *second = first + 1;
 	struct instruction *out = decoded->out;
@@ -216,22 +256,20 @@ static bool describe_data_flow(const struct decoded *decoded)
 	}
 }
 
-static void describe_transfer(const struct decoded *decoded, enum flow flow)
+static void describe_transfer(struct decoded *decoded, enum flow flow)
 {
 	const ZydisDecodedOperand *operand = decoded->operands;
 	struct instruction *out = decoded->out;
 
 	out->flow = flow;
 	out->is_direct = is_immediate(operand);
-	if (out->is_direct)
-		out->target = decoded->next + operand->imm.value.u;
-	else if (is_memory(operand))
+	if (is_memory(operand))
 		add_access(decoded, OP_LOAD, TARGET_REG, operand);
-	else
+	else if (!out->is_direct)
 		add_effect(out, OP_SET, TARGET_REG, register_of(operand), 0);
 }
 
-static bool describe_control_flow(const struct decoded *decoded)
+static bool describe_control_flow(struct decoded *decoded)
 {
 	struct instruction *out = decoded->out;
 
@@ -250,6 +288,7 @@ static bool describe_control_flow(const struct decoded *decoded)
 		return true;
 	case ZYDIS_MNEMONIC_RET:
 		out->flow = FLOW_RETURN;
+		decoded->is_one_off = true;
 		add_effect(out, OP_LOAD, TARGET_REG, SP, 0);
 		add_effect(out, OP_SET, SP, SP,
 			   8 + (is_immediate(decoded->operands) ? decoded->operands->imm.value.u : 0));
@@ -285,35 +324,6 @@ static bool is_unfit_for_programs(const ZydisDecodedInstruction *zydis)
 	       zydis->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR || zydis->meta.category == ZYDIS_CATEGORY_IO ||
 	       zydis->meta.category == ZYDIS_CATEGORY_IOSTRINGOP ||
 	       (zydis->meta.category == ZYDIS_CATEGORY_RET && zydis->mnemonic != ZYDIS_MNEMONIC_RET);
-}
-
-/* Zeros are padding or data, though they would add to a byte. */
-static bool begins_with_zeros(const struct code *code)
-{
-	return code->size >= 2 && !code->bytes[0] && !code->bytes[1];
-}
-
-static bool decode(void *decoders, const struct code *code, struct instruction *instruction)
-{
-	const ZydisDecoder *decoder = &((struct decoders *)decoders)->full;
-	ZydisDecoderContext context;
-	struct decoded decoded;
-
-	if (begins_with_zeros(code) ||
-	    ZYAN_FAILED(ZydisDecoderDecodeInstruction(decoder, &context, code->bytes, code->size, &decoded.zydis)) ||
-	    is_unfit_for_programs(&decoded.zydis))
-		return false;
-	decoded.operands[0].type = decoded.operands[1].type = ZYDIS_OPERAND_TYPE_UNUSED;
-	if (ZYAN_FAILED(ZydisDecoderDecodeOperands(decoder, &context, &decoded.zydis, decoded.operands,
-						   decoded.zydis.operand_count)))
-		return false;
-
-	*instruction = (struct instruction){ .size = decoded.zydis.length };
-	decoded.next = code->addr + decoded.zydis.length;
-	decoded.out = instruction;
-	if (!describe_control_flow(&decoded) && !describe_data_flow(&decoded))
-		describe_by_operands(&decoded);
-	return true;
 }
 
 static bool may_move_sp(const ZydisDecodedInstruction *zydis)
@@ -356,47 +366,134 @@ static enum flow outline_flow(const ZydisDecodedInstruction *zydis, bool is_rela
 	}
 }
 
-static bool skim(void *decoders, const struct code *code, struct outline *outline)
+static void describe_outline(const ZydisDecodedInstruction *zydis, struct form *form)
 {
-	ZydisDecodedInstruction zydis;
-	const ZydisDecodedInstructionRaw *raw = &zydis.raw;
-	u64 next;
+	const ZydisDecodedInstructionRaw *raw = &zydis->raw;
 
-	if (begins_with_zeros(code) ||
-	    ZYAN_FAILED(ZydisDecoderDecodeInstruction(&((struct decoders *)decoders)->minimal, NULL, code->bytes,
-						      code->size, &zydis)))
-		return false;
-
-	next = code->addr + zydis.length;
-	*outline = (struct outline){
-		.size = zydis.length, .flow = outline_flow(&zydis, raw->imm->is_relative),
-		.is_direct = raw->imm->is_relative, .target = next + raw->imm->value.u,
-		.is_filler = zydis.mnemonic == ZYDIS_MNEMONIC_NOP || zydis.mnemonic == ZYDIS_MNEMONIC_INT3,
-		.may_move_frame = may_move_sp(&zydis),
+	form->outline = (struct outline){
+		.size = zydis->length, .flow = outline_flow(zydis, raw->imm->is_relative),
+		.is_direct = raw->imm->is_relative, .may_move_frame = may_move_sp(zydis),
+		.is_filler = zydis->mnemonic == ZYDIS_MNEMONIC_NOP || zydis->mnemonic == ZYDIS_MNEMONIC_INT3,
 	};
+	if (raw->imm->is_relative)
+		form->target = immediate_field(raw, 1);
 
 	/* Code that is not position-independent has its addresses as they are. */
 	if (raw->disp.size == 32 && !raw->modrm.mod)
-		outline->address = raw->disp.value + (raw->modrm.rm == 5 ? next : 0);
-	else if (zydis.mnemonic == ZYDIS_MNEMONIC_MOV && raw->imm->size == 32)
-		outline->address = raw->imm->value.u;
+		form->address = displacement_field(raw, raw->modrm.rm == 5);
+	else if (zydis->mnemonic == ZYDIS_MNEMONIC_MOV && raw->imm->size == 32)
+		form->address = immediate_field(raw, 1);
+}
+
+static u64 key_of(const u8 *bytes, unsigned int size)
+{
+	u64 above = 1ULL << 8 * size;
+
+	return (get_unaligned_le64(bytes) & (above - 1)) | above;
+}
+
+/* 3DNow! has its opcode last. */
+static unsigned int head_size(const struct decoded *decoded)
+{
+	const ZydisDecodedInstruction *zydis = &decoded->zydis;
+
+	if (decoded->is_one_off || zydis->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+		return zydis->length;
+	return zydis->raw.disp.size ? zydis->raw.disp.offset : zydis->raw.imm->size ? zydis->raw.imm->offset :
+	       zydis->length;
+}
+
+static const struct form *learn_form(struct decoder *decoder, const u8 *bytes)
+{
+	struct form *form = &decoder->newest;
+	ZydisDecoderContext context;
+	struct decoded decoded;
+
+	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder->zydis, &context, bytes, READ_AHEAD, &decoded.zydis)))
+		return NULL;
+	*form = (struct form){ 0 };
+	describe_outline(&decoded.zydis, form);
+
+	decoded.form = form;
+	decoded.out = &form->instruction;
+	decoded.is_one_off = false;
+	decoded.operands[0].type = decoded.operands[1].type = ZYDIS_OPERAND_TYPE_UNUSED;
+	if (!is_unfit_for_programs(&decoded.zydis) &&
+	    ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder->zydis, &context, &decoded.zydis, decoded.operands,
+						    decoded.zydis.operand_count))) {
+		form->instruction.size = decoded.zydis.length;
+		if (!describe_control_flow(&decoded) && !describe_data_flow(&decoded))
+			describe_by_operands(&decoded);
+	}
+
+	if (head_size(&decoded) <= LONGEST_HEAD) {
+		form->key = key_of(bytes, head_size(&decoded));
+		keep_form(&decoder->forms, form);
+	}
+	return form;
+}
+
+/* Of the instruction that begins CODE, or NULL.  Its fields are to be read from *BYTES. */
+static __always_inline const struct form *form_of(struct decoder *decoder, const struct code *code, const u8 **bytes)
+{
+	const struct form *form = NULL;
+
+	*bytes = code->bytes;
+	if (code->size < READ_AHEAD)
+		*bytes = memcpy(decoder->padded, code->bytes, code->size);
+
+	/* Zeros are padding or data, though they would add to a byte. */
+	if (!get_unaligned_le16(*bytes))
+		return NULL;
+	for (unsigned int size = 1; !form && size <= LONGEST_HEAD; size++)
+		form = find_form(&decoder->forms, key_of(*bytes, size));
+	form = form ?: learn_form(decoder, *bytes);
+	return form && form->outline.size <= code->size ? form : NULL;
+}
+
+static bool decode(void *decoder, const struct code *code, struct instruction *instruction)
+{
+	const u8 *bytes;
+	const struct form *form = form_of(decoder, code, &bytes);
+
+	if (!form || !form->instruction.size)
+		return false;
+	*instruction = form->instruction;
+	instruction->effects->offset += read_field(form->offset, bytes, code->addr + form->outline.size);
+	instruction->target = read_field(form->target, bytes, code->addr + form->outline.size);
+	return true;
+}
+
+static bool skim(void *decoder, const struct code *code, struct outline *outline)
+{
+	const u8 *bytes;
+	const struct form *form = form_of(decoder, code, &bytes);
+
+	if (!form)
+		return false;
+	*outline = form->outline;
+	outline->target = read_field(form->target, bytes, code->addr + form->outline.size);
+	outline->address = read_field(form->address, bytes, code->addr + form->outline.size);
 	return true;
 }
 
 static void *open_decoder(void)
 {
-	struct decoders *decoders = calloc(1, sizeof(*decoders));
+	struct decoder *decoder = calloc(1, sizeof(*decoder));
 
-	if (decoders) {
-		ZydisDecoderInit(&decoders->full, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-		decoders->minimal = decoders->full;
-		ZydisDecoderEnableMode(&decoders->minimal, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-	}
-	return decoders;
+	if (decoder)
+		ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return decoder;
+}
+
+static void close_decoder(void *decoder)
+{
+	free(((struct decoder *)decoder)->forms.items);
+	free(decoder);
 }
 
 const struct instruction_set instructions_x86_64 = {
-	.open_decoder = open_decoder, .close_decoder = free, .decode = decode, .skim = skim,
+	.open_decoder = open_decoder, .close_decoder = close_decoder, .decode = decode, .skim = skim,
 	.nr_regs = 16, .alignment = 1, .red_zone = 128,
 	.number_reg = AX, .result_reg = AX, .second_argument_reg = SI,
 	.exit = 60, .exit_group = 231, .sigreturn = 15, .clone = 56, .clone3 = 435,
