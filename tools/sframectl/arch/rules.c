@@ -3,32 +3,6 @@
 
 #include "arch/rules.h"
 
-static bool is_unchanged(const struct sframe_location *location, u32 own_reg)
-{
-	return location->base == SFRAME_UNCHANGED ||
-	       (location->base == SFRAME_FROM_REG && location->reg == own_reg &&
-		!location->offset && !location->deref);
-}
-
-bool same_location(const struct sframe_location *a, const struct sframe_location *b, u32 own_reg)
-{
-	if (is_unchanged(a, own_reg) || is_unchanged(b, own_reg))
-		return is_unchanged(a, own_reg) && is_unchanged(b, own_reg);
-	return a->base == b->base && a->offset == b->offset && a->deref == b->deref &&
-	       (a->base != SFRAME_FROM_REG || a->reg == b->reg);
-}
-
-/* Without an ABI, a register's own name is not taken to mean "unchanged". */
-bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
-	       const struct sframe_rule *b)
-{
-	return same_location(&a->cfa, &b->cfa, SFRAME_NO_REG) &&
-	       same_location(&a->ra, &b->ra, abi ? abi->ra_reg : SFRAME_NO_REG) &&
-	       same_location(&a->fp, &b->fp, abi ? abi->fp_reg : SFRAME_NO_REG) &&
-	       a->ra_signed == b->ra_signed && a->signal == b->signal && a->cfa_addend == b->cfa_addend &&
-	       a->cfa_index == b->cfa_index && a->cfa_index_scale == b->cfa_index_scale;
-}
-
 struct sframe_rule entry_rule(const struct sframe_abi *abi)
 {
 	bool pushes_ra = abi->ra_reg == SFRAME_NO_REG;
@@ -37,13 +11,6 @@ struct sframe_rule entry_rule(const struct sframe_abi *abi)
 		.cfa = { SFRAME_FROM_REG, abi->sp_reg, pushes_ra ? 8 : abi->sp_bias, false },
 		.ra = sframe_saved_at(pushes_ra ? -8 : 0),
 	};
-}
-
-bool are_alike(const struct span *a, const struct span *b)
-{
-	return a->kind == b->kind && a->source == b->source && a->corrects_cfi == b->corrects_cfi &&
-	       (a->kind != SPAN_RULE ||
-		(same_rule(NULL, &a->rule, &b->rule) && !memcmp(&a->saves, &b->saves, sizeof(a->saves))));
 }
 
 void append_span(struct function *function, const struct span *span)

@@ -80,9 +80,6 @@ static inline enum span_kind span_kind_of(enum sframe_status status)
 /* The rule at a function's first instruction. */
 struct sframe_rule entry_rule(const struct sframe_abi *abi);
 
-/* Do the two differ in nothing but their addresses? */
-bool are_alike(const struct span *a, const struct span *b);
-
 /* Extend FUNCTION, unless its spans fail to grow. */
 void append_span(struct function *function, const struct span *span);
 
@@ -90,12 +87,41 @@ void append_span(struct function *function, const struct span *span);
 void add_span(struct function *function, u64 start, u64 end, enum span_kind kind,
 	      const struct sframe_rule *rule);
 
-/* OWN_REG is the register that they are rules for, or SFRAME_NO_REG. */
-bool same_location(const struct sframe_location *a, const struct sframe_location *b, u32 own_reg);
+static inline bool is_unchanged(const struct sframe_location *location, u32 own_reg)
+{
+	return location->base == SFRAME_UNCHANGED ||
+	       (own_reg != SFRAME_NO_REG && location->base == SFRAME_FROM_REG && location->reg == own_reg &&
+		!location->offset && !location->deref);
+}
 
-/* Do the two give the same caller? */
-bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
-	       const struct sframe_rule *b);
+/* OWN_REG is the register that they are rules for, or SFRAME_NO_REG. */
+static __always_inline bool same_location(const struct sframe_location *a, const struct sframe_location *b,
+					  u32 own_reg)
+{
+	if (is_unchanged(a, own_reg) || is_unchanged(b, own_reg))
+		return is_unchanged(a, own_reg) && is_unchanged(b, own_reg);
+	return a->offset == b->offset && a->base == b->base && a->deref == b->deref &&
+	       (a->base != SFRAME_FROM_REG || a->reg == b->reg);
+}
+
+/* Do the two give the same caller?  Without an ABI, a register's own name is not taken to mean "unchanged". */
+static __always_inline bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
+				      const struct sframe_rule *b)
+{
+	return same_location(&a->cfa, &b->cfa, SFRAME_NO_REG) &&
+	       same_location(&a->ra, &b->ra, abi ? abi->ra_reg : SFRAME_NO_REG) &&
+	       same_location(&a->fp, &b->fp, abi ? abi->fp_reg : SFRAME_NO_REG) &&
+	       a->ra_signed == b->ra_signed && a->signal == b->signal && a->cfa_addend == b->cfa_addend &&
+	       a->cfa_index == b->cfa_index && a->cfa_index_scale == b->cfa_index_scale;
+}
+
+/* Do the two differ in nothing but their addresses? */
+static __always_inline bool are_alike(const struct span *a, const struct span *b)
+{
+	return a->kind == b->kind && a->source == b->source && a->corrects_cfi == b->corrects_cfi &&
+	       (a->kind != SPAN_RULE ||
+		(same_rule(NULL, &a->rule, &b->rule) && !memcmp(&a->saves, &b->saves, sizeof(a->saves))));
+}
 
 /* Is it beyond what SFrame 3 can say? */
 static inline bool needs_extension(const struct sframe_rule *rule)

@@ -48,22 +48,28 @@ static const struct stub_instruction {
 	INSTRUCTION("\x66\x0f\x1f\x44", 6, 0),
 };
 
+static u8 byte_at(const struct code *code, u64 at)
+{
+	return at < MIN(code->size, LONGEST_INSTRUCTION) ? code->bytes[at] : 0;
+}
+
 static u64 filler_size(const struct code *code)
 {
-	u8 copy[2 * LONGEST_INSTRUCTION] = { 0 }, *at = copy;
+	u8 operand;
+	u64 at = 0;
 
-	memcpy(copy, code->bytes, MIN(code->size, LONGEST_INSTRUCTION));
-	if (!*at || *at == 0xcc)
+	if (!byte_at(code, 0) || byte_at(code, 0) == 0xcc)
 		return 1;
-	while (*at == 0x66 || *at == 0x2e)
+	while (byte_at(code, at) == 0x66 || byte_at(code, at) == 0x2e)
 		at++;
-	if (*at == 0x90)
-		return at + 1 - copy;
-	if (at[0] != 0x0f || at[1] != 0x1f)
+	if (byte_at(code, at) == 0x90)
+		return at + 1;
+	if (byte_at(code, at) != 0x0f || byte_at(code, at + 1) != 0x1f)
 		return 0;
 
 	/* The long nop, whose operand can have an index and a displacement. */
-	return at + 3 - copy + ((at[2] & 7) == 4) + (at[2] >> 6 == 1 ? 1 : at[2] >> 6 == 2 ? 4 : 0);
+	operand = byte_at(code, at + 2);
+	return at + 3 + ((operand & 7) == 4) + (operand >> 6 == 1 ? 1 : operand >> 6 == 2 ? 4 : 0);
 }
 
 static const struct stub_instruction *decode(const struct code *code, u64 at)

@@ -80,7 +80,7 @@ bool links_read(struct links *links, const struct object *object)
 				read_relocations(links, data, &symbols);
 		}
 	}
-	vector_sort(&links->imports, compare_imports);
+	vector_sort_by_address(&links->imports);
 	return (!links->imports.failed && !links->exported_functions.failed) || fail_for_memory(object->problem);
 }
 

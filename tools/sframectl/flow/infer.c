@@ -17,6 +17,7 @@ struct inference {
 	struct survey survey;
 	struct trace trace;
 	struct span span;	/* Of the instruction that was visited last. */
+	bool is_claimed;	/* That instruction. */
 	VECTOR(u64) to_try;	/* A stack of starts, with callees above their callers. */
 	VECTOR(u64) ends;	/* Of the instructions that have been claimed, and that nothing follows. */
 };
@@ -63,6 +64,7 @@ static void claim_instruction(u64 addr, const struct instruction *instruction, c
 	struct inference *inference = context;
 	struct survey *survey = &inference->survey;
 	bool fp_is_scratch = survey->functions.items[survey->functions.count - 1].fp_is_scratch;
+	bool is_as_before = state->is_described && inference->is_claimed;
 	struct span *span = &inference->span;
 
 	if (!state->is_described)
@@ -70,14 +72,15 @@ static void claim_instruction(u64 addr, const struct instruction *instruction, c
 	span->start = addr;
 	span->end = addr + instruction->size;
 	span->source = SOURCE_INSTRUCTIONS;
-	if (!add_claim(survey, span))
+	inference->is_claimed = add_claim(survey, span, is_as_before);
+	if (!inference->is_claimed)
 		return;
 
 	if (!can_fall_through(instruction) || instruction->flow == FLOW_CALL)
 		vector_push(&inference->ends, span->end);
 	if (inference->task->observe)
 		inference->task->observe(&(struct finding){ span, instruction, state, fp_is_scratch,
-							    inference->trace.is_proved },
+							    inference->trace.is_proved, is_as_before },
 					 inference->task->context);
 }
 
@@ -87,11 +90,6 @@ static void claim_trace(struct inference *inference, struct traced_function func
 	vector_push(&inference->survey.functions, function);
 	if (!inference->survey.functions.failed)
 		visit_instructions(&inference->trace, claim_instruction, inference);
-}
-
-static bool is_unclaimed(const struct survey *survey, u64 addr)
-{
-	return (marks_at(survey, addr) & (MARK_OPEN | MARK_CLAIMED)) == MARK_OPEN;
 }
 
 /* To prove STATE, a fragment must restore the saved registers from where STATE has them. */
@@ -169,6 +167,7 @@ static void claim_function(struct inference *inference, u64 start)
 /* Those that lie before the next function; a trace finds the others, but then has to be repeated. */
 static bool push_nearby_callees(struct inference *inference, u64 start)
 {
+	const u16 stops = MARK_OPEN | MARK_CLAIMED | MARK_ENTRY | MARK_POINTED_TO;
 	struct survey *survey = &inference->survey;
 	size_t before = inference->to_try.count;
 	u64 addr = start + 1;
@@ -176,7 +175,8 @@ static bool push_nearby_callees(struct inference *inference, u64 start)
 	for (size_t i = first_call_from(survey, start); i < survey->calls.count; i++) {
 		const struct call_site *call = &survey->calls.items[i];
 
-		while (addr <= call->addr && is_unclaimed(survey, addr) && !looks_like_start(survey, addr))
+		while ((addr = next_marked(survey, addr, call->addr + 1, stops, MARK_OPEN)) <= call->addr &&
+		       is_unclaimed(survey, addr) && !looks_like_start(survey, addr))
 			addr++;
 		if (addr <= call->addr)
 			break;
@@ -245,9 +245,9 @@ static bool is_mostly_foreign(const struct survey *survey)
 
 static void try_known_starts(struct inference *inference, const struct range *range)
 {
-	for (u64 addr = range->start; addr < range->end; addr++)
-		if (marks_at(&inference->survey, addr) & MARK_ENTRY)
-			try_function(inference, addr);
+	for (u64 addr = range->start;
+	     (addr = next_marked(&inference->survey, addr, range->end, MARK_ENTRY, 0)) < range->end; addr++)
+		try_function(inference, addr);
 }
 
 static void try_likely_starts(struct inference *inference, const struct range *range, u16 passed_over)
@@ -258,9 +258,13 @@ static void try_likely_starts(struct inference *inference, const struct range *r
 	for (u64 addr = range->start; addr < range->end && !is_mostly_foreign(survey); addr++) {
 		u16 marks = marks_at(survey, addr);
 
-		if (!(marks & MARK_CLAIMED) && marks_at(survey, addr - 1) & MARK_CLAIMED)
+		if (marks & MARK_CLAIMED) {
+			addr = next_marked(survey, addr, range->end, MARK_CLAIMED, MARK_CLAIMED) - 1;
+			continue;
+		}
+		if (marks_at(survey, addr - 1) & MARK_CLAIMED)
 			after_claim = skip_padding(survey, addr);
-		if (marks & (MARK_CLAIMED | passed_over))
+		if (marks & passed_over)
 			continue;
 		if (addr == after_claim || marks & MARK_AFTER_END ||
 		    (marks & MARK_POINTED_TO && marks & MARK_INSTRUCTION))
@@ -268,20 +272,30 @@ static void try_likely_starts(struct inference *inference, const struct range *r
 	}
 }
 
-static int compare_claims(const void *a, const void *b)
+/* The first from *ADDR on, in the ranges from *OPEN to END.  Both are moved past it. */
+static const struct claim *next_claim(const struct survey *survey, u64 *addr, const struct range **open,
+				      const struct range *end)
 {
-	return COMPARE(((const struct claim *)a)->span.start, ((const struct claim *)b)->span.start);
+	for (; *open < end; ++*open) {
+		u64 start = next_marked(survey, MAX(*addr, (*open)->start), (*open)->end, MARK_CLAIM_START, 0);
+
+		if (start < (*open)->end) {
+			*addr = claim_at(survey, start)->span.end;
+			return claim_at(survey, start);
+		}
+	}
+	return NULL;
 }
 
 /* Padding within a function gets the rule before it, which saves an entry in the table. */
-static void deliver_functions(struct inference *inference)
+static void deliver_functions(struct inference *inference, const struct range *open, size_t count)
 {
+	const struct range *open_end = open + count;
 	struct survey *survey = &inference->survey;
 	struct function function = { 0 };
-	u64 reached = 0;
+	u64 addr = 0, reached = 0;
 
-	vector_sort(&survey->claims, compare_claims);
-	vector_for_each(claim, &survey->claims) {
+	for (const struct claim *claim; (claim = next_claim(survey, &addr, &open, open_end));) {
 		const struct traced_function *owner = &survey->functions.items[claim->function];
 
 		if (is_mostly_foreign(survey) && !owner->is_conventional)
@@ -361,7 +375,7 @@ static void infer_in_segment(struct inference *inference, const struct range *op
 		try_likely_starts(inference, &open[i], MARK_JUMPED_TO);
 	for (size_t i = 0; i < count; i++)
 		try_likely_starts(inference, &open[i], 0);
-	deliver_functions(inference);
+	deliver_functions(inference, open, count);
 }
 
 static const GElf_Phdr *segment_of(const struct object *object, const struct range *range)
@@ -393,10 +407,27 @@ void infer_rules(struct workshop *workshop, const struct task *task)
 	}
 }
 
+/* Most functions that come here are, which can be seen without a survey.  Only an anchor makes a sweep read others. */
+static bool is_plain_leaf(const struct workshop *workshop, const struct range *range)
+{
+	const struct code code = loaded_code(workshop->object, range->start, range->end - range->start);
+	struct outline outline;
+
+	for (u64 at = 0; at < code.size; at += outline.size)
+		if (!workshop->machine.set->skim(workshop->decoder,
+						 &(struct code){ code.bytes + at, code.addr + at, code.size - at }, &outline) ||
+		    outline.may_move_frame || outline.address - code.addr < code.size ||
+		    (outline.flow == FLOW_CALL && outline.target - code.addr < code.size))
+			return false;
+	return true;
+}
+
 bool trace_one_function(struct workshop *workshop, const struct task *task)
 {
 	struct inference inference;
 
+	if (is_plain_leaf(workshop, task->open))
+		return false;
 	if (begin_inference(&inference, workshop, task, task->open, 1)) {
 		add_marks(&inference.survey, task->open->start, MARK_ENTRY | MARK_EXPORTED);
 		sweep_range(&inference.survey, task->open->start, task->open->end);

@@ -19,6 +19,7 @@ struct finding {
 	const struct instruction *instruction;
 	const struct state *state;
 	bool fp_is_scratch, is_proved;
+	bool is_as_before;	/* Nothing that bears on a rule has changed since the last finding. */
 };
 
 struct task {

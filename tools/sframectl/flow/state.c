@@ -15,11 +15,6 @@ static struct value stack_merged_at(u32 place)
 	return named_value(VALUE_OTHER_STACK, 2 * place + 1, 0);
 }
 
-u32 preserved_by_abi(const struct machine *machine)
-{
-	return machine->arch->callee_saved | 1U << machine->abi->fp_reg;
-}
-
 void state_at_entry(const struct machine *machine, struct state *state)
 {
 	const struct value return_address = named_value(VALUE_RETURN_ADDRESS, 0, 0);
@@ -60,6 +55,12 @@ u32 unchanged_registers(const struct machine *machine, const struct state *state
 	return mask;
 }
 
+static void keep_slot(struct state *state, unsigned int from, unsigned int to)
+{
+	if (from != to)
+		state->slots[to] = state->slots[from];
+}
+
 /* Forget the slots that have a byte from FROM to TO bytes above BASE. */
 static void forget_slots(struct state *state, struct value base, s64 from, s64 to)
 {
@@ -68,8 +69,8 @@ static void forget_slots(struct state *state, struct value base, s64 from, s64 t
 	for (unsigned int i = 0; i < state->nr_slots; i++) {
 		s64 at = distance_from(base, state->slots[i].address);
 
-		if (!are_related(base, state->slots[i].address) || at >= to || at + SFRAME_WORD_SIZE <= from)
-			state->slots[kept++] = state->slots[i];
+		if (at >= to || at + SFRAME_WORD_SIZE <= from || !are_related(base, state->slots[i].address))
+			keep_slot(state, i, kept++);
 	}
 	state->is_described &= state->nr_slots == kept;
 	state->nr_slots = kept;
@@ -84,6 +85,11 @@ static bool is_worth_a_slot(const struct machine *machine, struct value address,
 }
 
 /* A pointer into an array can seem to hit a slot, on a path that is never taken.  So it counts as unknown. */
+static bool stores_on_stack(const struct state *state, const struct effect *effect)
+{
+	return effect->base != NO_REG && effect->index == NO_REG && is_on_stack(state->regs[effect->base]);
+}
+
 static void store(const struct machine *machine, struct state *state, const struct effect *effect,
 		  struct value address, struct value value)
 {
@@ -103,11 +109,19 @@ static bool bears_on_rule(const struct machine *machine, struct value value)
 	       (value.kind != VALUE_INITIAL || preserved_by_abi(machine) >> value.name & 1);
 }
 
-static void write_register(const struct machine *machine, struct state *state, unsigned int reg, struct value value)
+static inline void write_register(const struct machine *machine, struct state *state, unsigned int reg,
+				  struct value value)
 {
-	if (reg == machine->abi->fp_reg || bears_on_rule(machine, value) || bears_on_rule(machine, state->regs[reg]))
+	if (state->is_described &&
+	    (reg == machine->abi->fp_reg || bears_on_rule(machine, value) || bears_on_rule(machine, state->regs[reg])))
 		state->is_described = false;
 	state->regs[reg] = value;
+}
+
+static inline void forget_registers(const struct machine *machine, struct state *state, u32 mask)
+{
+	for (; mask; mask &= mask - 1)
+		write_register(machine, state, __builtin_ctz(mask), UNKNOWN);
 }
 
 static struct value read_register(const struct state *state, u8 reg)
@@ -129,7 +143,7 @@ static struct value with_vectors(struct value value, s64 vectors)
 	return check_add_overflow(value.vectors, vectors, &value.vectors) ? UNKNOWN : value;
 }
 
-static struct value sum(const struct state *state, const struct effect *effect)
+static struct value indexed_sum(const struct state *state, const struct effect *effect)
 {
 	struct value base = read_register(state, effect->base), index = read_register(state, effect->index);
 
@@ -153,6 +167,12 @@ static struct value sum(const struct state *state, const struct effect *effect)
 	index.shift = effect->shift;
 	index.is_signed |= effect->is_signed;
 	return displaced(index, base.offset + effect->offset);
+}
+
+static inline struct value sum(const struct state *state, const struct effect *effect)
+{
+	return effect->index == NO_REG && !effect->shift ? displaced(read_register(state, effect->base), effect->offset) :
+	       indexed_sum(state, effect);
 }
 
 static struct value load(const struct state *state, const struct effect *effect)
@@ -241,13 +261,13 @@ static void release_slots(struct state *state, struct value old_sp, struct value
 
 		slot->is_released |= is_below && are_related(old_sp, sp) && distance_from(old_sp, slot->address) >= 0;
 		if (is_below || !slot->is_released)
-			state->slots[kept++] = *slot;
+			keep_slot(state, slot - state->slots, kept++);
 	}
 	state->nr_slots = kept;
 }
 
-struct value execute(const struct machine *machine, struct state *state, const struct instruction *instruction,
-		     u32 place)
+static __attribute__((noinline)) struct value apply_effects(const struct machine *machine, struct state *state,
+							    const struct instruction *instruction, u32 place)
 {
 	struct value results[ARRAY_SIZE(instruction->effects)], addresses[ARRAY_SIZE(results)], target = UNKNOWN;
 	const struct value sp = stack_pointer(machine, state);
@@ -258,8 +278,7 @@ struct value execute(const struct machine *machine, struct state *state, const s
 		addresses[i] = instruction->effects[i].operation == OP_STORE ? sum(state, &instruction->effects[i]) :
 			       UNKNOWN;
 	}
-	for (u32 left = instruction->clobbered; left; left &= left - 1)
-		write_register(machine, state, __builtin_ctz(left), UNKNOWN);
+	forget_registers(machine, state, instruction->clobbered);
 
 	for (unsigned int i = 0; i < instruction->nr_effects; i++) {
 		const struct effect *effect = &instruction->effects[i];
@@ -281,6 +300,33 @@ struct value execute(const struct machine *machine, struct state *state, const s
 	return target;
 }
 
+/* Does INSTRUCTION have at most one effect, and leave both the stack pointer and the slots alone? */
+static bool is_plain(const struct machine *machine, const struct state *state, const struct instruction *instruction)
+{
+	const struct effect *effect = instruction->effects;
+
+	if (instruction->nr_effects > 1 || instruction->clobbered >> machine->abi->sp_reg & 1)
+		return false;
+	return !instruction->nr_effects || (effect->operation == OP_STORE ? !stores_on_stack(state, effect) :
+					    effect->reg != machine->abi->sp_reg && effect->reg != TARGET_REG);
+}
+
+struct value execute(const struct machine *machine, struct state *state, const struct instruction *instruction,
+		     u32 place)
+{
+	const struct effect *effect = instruction->effects;
+
+	if (!is_plain(machine, state, instruction))
+		return apply_effects(machine, state, instruction, place);
+	if (!instruction->nr_effects || effect->operation == OP_STORE || effect->operation == OP_COMPARE)
+		forget_registers(machine, state, instruction->clobbered);
+	else if (!instruction->clobbered)
+		write_register(machine, state, effect->reg, result_of(state, effect, place));
+	else
+		return apply_effects(machine, state, instruction, place);
+	return UNKNOWN;
+}
+
 u32 last_holders_of_return_address(const struct machine *machine, const struct state *state)
 {
 	u32 mask = 0;
@@ -295,9 +341,10 @@ u32 last_holders_of_return_address(const struct machine *machine, const struct s
 
 void return_from_call(const struct machine *machine, struct state *state, u32 preserved)
 {
-	for (unsigned int reg = 0; reg < machine->set->nr_regs; reg++)
-		if (reg != machine->abi->sp_reg && (!(preserved >> reg & 1) || reg == machine->abi->ra_reg))
-			write_register(machine, state, reg, UNKNOWN);
+	const struct sframe_abi *abi = machine->abi;
+	u32 lost = ~preserved | (abi->ra_reg == SFRAME_NO_REG ? 0 : 1U << abi->ra_reg);
+
+	forget_registers(machine, state, lost & ~(1U << abi->sp_reg) & UINT32_MAX >> (32 - machine->set->nr_regs));
 	forget_slots(state, stack_pointer(machine, state), INT64_MIN, 0);
 }
 
@@ -334,16 +381,15 @@ bool is_surely_less(const struct state *state, const struct effect *comparison)
 
 struct merger {
 	struct value sp, other_sp, merged_sp;
+	bool is_renamed;	/* The first two differ. */
 };
 
 /* Where the paths differ in the stack pointer, what lies as far from it on both is still the same. */
-static struct value merge_values(const struct merger *merger, struct value value, struct value other)
+static inline struct value merge_values(const struct merger *merger, struct value value, struct value other)
 {
-	bool is_renamed = merger->merged_sp.kind && !same_value(merger->sp, merger->other_sp);
-
-	if (same_value(value, other) && !(is_renamed && are_related(value, merger->merged_sp)))
+	if (same_value(value, other) && !(merger->is_renamed && are_related(value, merger->merged_sp)))
 		return value;
-	if (is_renamed && are_related(value, merger->sp) && are_related(other, merger->other_sp) &&
+	if (merger->is_renamed && are_related(value, merger->sp) && are_related(other, merger->other_sp) &&
 	    distance_from(merger->sp, value) == distance_from(merger->other_sp, other))
 		return displaced(merger->merged_sp, distance_from(merger->sp, value));
 	return UNKNOWN;
@@ -364,20 +410,27 @@ static struct value merged_address(const struct merger *merger, const struct slo
 
 bool merge_states(const struct machine *machine, struct state *state, const struct state *other, u32 place)
 {
-	const struct merger merger = { stack_pointer(machine, state), stack_pointer(machine, other),
-				       stack_merged_at(place) };
+	const struct value sp = stack_pointer(machine, state), other_sp = stack_pointer(machine, other);
+	const struct merger merger = { sp, other_sp, stack_merged_at(place), !same_value(sp, other_sp) };
 	bool changed = state->phase != other->phase && state->phase != PHASE_CONFUSED;
 	unsigned int kept = 0;
 
 	if (changed)
 		state->phase = PHASE_CONFUSED;
 	for (unsigned int reg = 0; reg < machine->set->nr_regs; reg++) {
-		struct value merged = merge_values(&merger, state->regs[reg], other->regs[reg]);
+		struct value merged;
 
+		if (!merger.is_renamed && same_value(state->regs[reg], other->regs[reg]))
+			continue;
+		merged = merge_values(&merger, state->regs[reg], other->regs[reg]);
 		changed |= !same_value(merged, state->regs[reg]);
 		state->regs[reg] = merged;
 	}
-	for (unsigned int i = 0; i < state->nr_slots; i++) {
+	while (!merger.is_renamed && kept < state->nr_slots && kept < other->nr_slots &&
+	       same_value(state->slots[kept].address, other->slots[kept].address) &&
+	       same_value(state->slots[kept].value, other->slots[kept].value))
+		kept++;
+	for (unsigned int i = kept; i < state->nr_slots; i++) {
 		struct slot slot = state->slots[i];
 
 		slot.address = merged_address(&merger, &slot, other);

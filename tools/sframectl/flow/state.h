@@ -44,7 +44,10 @@ static inline struct value stack_pointer(const struct machine *machine, const st
 }
 
 /* The registers that the ABI has a callee preserve, as a mask. */
-u32 preserved_by_abi(const struct machine *machine);
+static inline u32 preserved_by_abi(const struct machine *machine)
+{
+	return machine->arch->callee_saved | 1U << machine->abi->fp_reg;
+}
 
 void state_at_entry(const struct machine *machine, struct state *state);
 void state_without_caller(const struct machine *machine, struct state *state);
@@ -65,6 +68,14 @@ struct value execute(const struct machine *machine, struct state *state, const s
 u32 last_holders_of_return_address(const struct machine *machine, const struct state *state);
 
 void return_from_call(const struct machine *machine, struct state *state, u32 preserved);
+
+/* If not, the next two functions have nothing to say of COMPARISON. */
+static inline bool can_tell_by_equality(const struct machine *machine, const struct state *state,
+					const struct effect *comparison)
+{
+	return comparison->reg == machine->abi->sp_reg || comparison->base == machine->abi->sp_reg ||
+	       state->regs[comparison->reg].kind == VALUE_CLONE_RESULT;
+}
 
 /* A branch has found the operands of COMPARISON equal. */
 void assume_equal(const struct machine *machine, struct state *state, const struct effect *comparison);

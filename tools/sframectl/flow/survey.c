@@ -6,11 +6,34 @@
 /* No toolchain aligns functions to more, and the search for the end of padding has to be bounded. */
 #define MOST_PADDING 128
 
+/* Marks are looked at several at a time, so the last are followed by zeros. */
+#define WINDOW 8
+typedef u16 window __attribute__((vector_size(WINDOW * sizeof(u16)), aligned(sizeof(u16)), may_alias));
+
+static window *window_at(const struct survey *survey, u64 addr)
+{
+	return (window *)&survey->marks[addr - survey->code.addr];
+}
+
+/* All ones in the first COUNT places. */
+static window first_places(u64 count)
+{
+	return (window)((window){ 0, 1, 2, 3, 4, 5, 6, 7 } < (u16)MIN(count, WINDOW));
+}
+
+static bool has_any(window marks)
+{
+	u64 halves[2];
+
+	memcpy(halves, &marks, sizeof(halves));
+	return halves[0] | halves[1];
+}
+
 bool survey_begin(struct survey *survey, struct workshop *workshop, const struct code *code)
 {
 	*survey = (struct survey){
 		.workshop = workshop, .code = *code,
-		.marks = calloc(code->size, sizeof(*survey->marks)),
+		.marks = calloc(code->size + WINDOW, sizeof(*survey->marks)),
 		.numbers = calloc(code->size, sizeof(*survey->numbers)),
 	};
 	return survey->marks && survey->numbers;
@@ -30,8 +53,19 @@ void survey_free(struct survey *survey)
 
 void open_range(struct survey *survey, u64 start, u64 end)
 {
-	for (u64 addr = start; addr < end; addr++)
-		survey->marks[addr - survey->code.addr] = MARK_OPEN;
+	/* Reading first would take two faults for each page. */
+	for (; end - start >= WINDOW; start += WINDOW)
+		*window_at(survey, start) = first_places(WINDOW) & MARK_OPEN;
+	*window_at(survey, start) |= first_places(end - start) & MARK_OPEN;
+}
+
+u64 next_marked(const struct survey *survey, u64 addr, u64 end, u16 marks, u16 flipped)
+{
+	while (addr < end && !has_any((*window_at(survey, addr) ^ flipped) & marks))
+		addr += WINDOW;
+	while (addr < end && !((marks_at(survey, addr) ^ flipped) & marks))
+		addr++;
+	return MIN(addr, end);
 }
 
 struct code code_from(const struct survey *survey, u64 addr)
@@ -41,10 +75,13 @@ struct code code_from(const struct survey *survey, u64 addr)
 	return (struct code){ survey->code.bytes + skipped, addr, survey->code.size - skipped };
 }
 
-static bool is_free(const struct survey *survey, u64 addr, u64 size)
+static inline bool is_free(const struct survey *survey, u64 addr, u64 size)
 {
-	for (u64 i = 0; i < size; i++)
-		if ((marks_at(survey, addr + i) & (MARK_OPEN | MARK_CLAIMED)) != MARK_OPEN)
+	if (addr - survey->code.addr >= survey->code.size)
+		return false;
+	for (u64 i = 0; i < size; i += WINDOW)
+		if (has_any((*window_at(survey, addr + i) ^ MARK_OPEN) & (MARK_OPEN | MARK_CLAIMED) &
+			    first_places(size - i)))
 			return false;
 	return true;
 }
@@ -54,7 +91,7 @@ bool decode_at(const struct survey *survey, u64 addr, struct instruction *instru
 	struct workshop *workshop = survey->workshop;
 	struct code code;
 
-	if (--workshop->budget < 0 || !is_free(survey, addr, 1))
+	if (--workshop->budget < 0 || !is_unclaimed(survey, addr))
 		return false;
 	code = code_from(survey, addr);
 	return workshop->machine.set->decode(workshop->decoder, &code, instruction) &&
@@ -63,7 +100,7 @@ bool decode_at(const struct survey *survey, u64 addr, struct instruction *instru
 
 u64 skip_padding(const struct survey *survey, u64 addr)
 {
-	for (u64 limit = addr + MOST_PADDING, size; addr < limit && is_free(survey, addr, 1); addr += size) {
+	for (u64 limit = addr + MOST_PADDING, size; addr < limit && is_unclaimed(survey, addr); addr += size) {
 		const struct code code = code_from(survey, addr);
 
 		size = survey->workshop->machine.arch->filler_size(&code);
@@ -89,6 +126,9 @@ static void note_outline(struct survey *survey, u64 addr, const struct outline *
 /* After data, the sweep finds its step again at the latest where a function is known to begin. */
 static u64 size_up_to_anchor(const struct survey *survey, u64 addr, u64 size)
 {
+	if (size <= WINDOW &&
+	    !has_any(*window_at(survey, addr + 1) & (MARK_ENTRY | MARK_POINTED_TO) & first_places(size - 1)))
+		return size;
 	for (u64 i = 1; i < size; i++)
 		if (looks_like_start(survey, addr + i))
 			return i;
@@ -125,11 +165,6 @@ void sweep_range(struct survey *survey, u64 start, u64 end)
 	}
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 /* What follows a call that returns is seldom reached in another way too, and is never a function. */
 static void mark_called_last(struct survey *survey)
 {
@@ -151,7 +186,7 @@ static void mark_called_last(struct survey *survey)
 void finish_sweeping(struct survey *survey)
 {
 	mark_called_last(survey);
-	vector_sort(&survey->data_addresses, compare_addresses);
+	vector_sort_by_address(&survey->data_addresses);
 }
 
 /* Of COUNT sorted items, each of which begins with an address, how many are not above ADDR? */
@@ -184,7 +219,9 @@ size_t first_call_from(const struct survey *survey, u64 addr)
 
 bool starts_function(const struct survey *survey, u64 addr)
 {
-	return survey->nr_starts && bsearch(&addr, survey->starts, survey->nr_starts, sizeof(addr), compare_addresses);
+	size_t count = count_up_to(survey->starts, survey->nr_starts, sizeof(addr), addr);
+
+	return count && survey->starts[count - 1] == addr;
 }
 
 const struct claim *claim_at(const struct survey *survey, u64 addr)
@@ -192,24 +229,25 @@ const struct claim *claim_at(const struct survey *survey, u64 addr)
 	return marks_at(survey, addr) & MARK_CLAIM_START ? &survey->claims.items[*number_at(survey, addr)] : NULL;
 }
 
-bool add_claim(struct survey *survey, const struct span *span)
+bool add_claim(struct survey *survey, const struct span *span, bool is_as_before)
 {
 	struct claim *last = survey->claims.count ? &survey->claims.items[survey->claims.count - 1] : NULL;
 	u32 function = survey->functions.count - 1;
 
 	if (!is_free(survey, span->start, span->end - span->start))
 		return false;
-	if (last && last->function == function && last->span.end == span->start && are_alike(&last->span, span))
+	if (last && last->function == function && last->span.end == span->start &&
+	    (is_as_before || are_alike(&last->span, span)))
 		last->span.end = span->end;
 	else
 		vector_push(&survey->claims, (struct claim){ *span, function });
 	if (survey->claims.failed)
 		return false;
 
-	for (u64 addr = span->start; addr < span->end; addr++)
-		survey->marks[addr - survey->code.addr] |= MARK_CLAIMED;
+	for (u64 addr = span->start; addr < span->end; addr += WINDOW)
+		*window_at(survey, addr) |= (first_places(span->end - addr) & MARK_CLAIMED) |
+					    (first_places(addr == span->start) & MARK_CLAIM_START);
 	survey->nr_claimed++;
-	add_marks(survey, span->start, MARK_CLAIM_START);
 	*number_at(survey, span->start) = survey->claims.count - 1;
 	return true;
 }

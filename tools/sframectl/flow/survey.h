@@ -41,6 +41,7 @@ enum mark {
 	MARK_CLAIMED = 1 << 12,		/* Part of an instruction that has been traced for good. */
 	MARK_CLAIM_START = 1 << 13,
 	MARK_CALLED_LAST = 1 << 14,	/* Its callers do not seem to expect it to return. */
+	MARK_NUMBERED = 1 << 15,	/* Some trace has had a node here. */
 };
 
 /* What a caller needs to know of a function. */
@@ -96,6 +97,11 @@ static inline u16 marks_at(const struct survey *survey, u64 addr)
 	return addr - survey->code.addr < survey->code.size ? survey->marks[addr - survey->code.addr] : 0;
 }
 
+static inline bool is_unclaimed(const struct survey *survey, u64 addr)
+{
+	return (marks_at(survey, addr) & (MARK_OPEN | MARK_CLAIMED)) == MARK_OPEN;
+}
+
 static inline bool looks_like_start(const struct survey *survey, u64 addr)
 {
 	return marks_at(survey, addr) & MARK_ENTRY ||
@@ -119,6 +125,9 @@ void open_range(struct survey *survey, u64 start, u64 end);
 void sweep_range(struct survey *survey, u64 start, u64 end);
 void finish_sweeping(struct survey *survey);
 
+/* The first address from ADDR on that has any of MARKS, or lacks one of those that are FLIPPED; or END. */
+u64 next_marked(const struct survey *survey, u64 addr, u64 end, u16 marks, u16 flipped);
+
 /* From ADDR, which has marks, to the end of the survey's code. */
 struct code code_from(const struct survey *survey, u64 addr);
 
@@ -139,7 +148,10 @@ bool starts_function(const struct survey *survey, u64 addr);
 /* The claim on the instruction that begins at ADDR, or NULL. */
 const struct claim *claim_at(const struct survey *survey, u64 addr);
 
-/* Make SPAN, which is one instruction, the last function's.  Return false if it overlaps another. */
-bool add_claim(struct survey *survey, const struct span *span);
+/*
+ * Make SPAN, which is one instruction, the last function's.  Return false if it overlaps another.
+ * IS_AS_BEFORE promises that it is like the one that was claimed last.
+ */
+bool add_claim(struct survey *survey, const struct span *span, bool is_as_before);
 
 #endif

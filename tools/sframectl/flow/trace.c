@@ -46,30 +46,40 @@ static u32 dequeue(struct trace *trace)
 	return index;
 }
 
-static u32 get_node(struct trace *trace, u64 addr)
+static u32 add_node(struct trace *trace, u64 addr)
 {
-	struct node node = { .addr = addr };
-	u32 index = find_node(trace, addr);
+	struct node *node = vector_try_extend(&trace->nodes, 1);
 
-	if (index || !decode_at(trace->survey, addr, &node.instruction))
-		return index;
-	vector_push(&trace->nodes, node);
-	if (trace->nodes.failed)
+	if (!node)
 		return 0;
+	*node = (struct node){ .addr = addr };
+	if (!decode_at(trace->survey, addr, &node->instruction)) {
+		trace->nodes.count--;
+		return 0;
+	}
+	add_marks(trace->survey, addr, MARK_NUMBERED);
 	return *number_at(trace->survey, addr) = trace->nodes.count - 1;
+}
+
+static inline u32 get_node(struct trace *trace, u64 addr)
+{
+	return find_node(trace, addr) ?: add_node(trace, addr);
 }
 
 static void begin_block(struct trace *trace, const struct path *path, u32 index, bool is_deferred)
 {
 	struct node *node = &trace->nodes.items[index];
+	struct block *block = trace->blocks.count < MAX_BLOCKS ? vector_try_extend(&trace->blocks, 1) : NULL;
 
 	trace->survey->workshop->budget -= COST_OF_BLOCK;
-	if (trace->blocks.count <= MAX_BLOCKS)
-		vector_push(&trace->blocks, (struct block){ *path, index, false, is_deferred });
-	if (trace->blocks.count > MAX_BLOCKS || trace->blocks.failed) {
+	if (!block) {
 		trace->has_failed = true;
 		return;
 	}
+	block->first_path = *path;
+	block->node = index;
+	block->is_queued = false;
+	block->is_deferred = is_deferred;
 	node->block = trace->blocks.count - 1;
 	enqueue(trace, node->block);
 
@@ -121,7 +131,7 @@ static bool is_other_code(const struct workshop *workshop, u64 addr)
 }
 
 /* Return the node at ADDR if PATH goes on there, and otherwise account for its end. */
-static u32 arrive(struct trace *trace, const struct path *path, u64 addr)
+static __always_inline u32 arrive(struct trace *trace, const struct path *path, u64 addr)
 {
 	u16 marks = marks_at(trace->survey, addr);
 	u32 node;
@@ -194,9 +204,7 @@ static void note_body_state(struct trace *trace, const struct state *state, bool
 static bool is_far_away(struct trace *trace, u64 target)
 {
 	if (!trace->end) {
-		for (trace->end = trace->start + 1;
-		     (marks_at(trace->survey, trace->end) & (MARK_OPEN | MARK_ENTRY)) == MARK_OPEN;)
-			trace->end++;
+		trace->end = next_marked(trace->survey, trace->start + 1, UINT64_MAX, MARK_OPEN | MARK_ENTRY, MARK_OPEN);
 		trace->survey->workshop->budget -= (trace->end - trace->start) / BYTES_SCANNED_PER_STEP;
 	}
 	return target < trace->start || target >= trace->end;
@@ -363,35 +371,50 @@ static bool take_system_call(const struct machine *machine, struct state *state,
 	       !is_constant(number, set->sigreturn);
 }
 
+static void follow_branch(struct trace *trace, struct path *path, u64 target)
+{
+	bool follows_doubt = path->follows_doubt;
+
+	if (trace->visit)
+		return;
+	if (!(marks_at(trace->survey, target) & MARK_ENTRY) || target == trace->start)
+		jump_to(trace, path, target);
+	else if (path->state.phase != PHASE_OUTERMOST)
+		branch_to_function(trace, path, target);
+	path->follows_doubt = follows_doubt;
+}
+
+/* The two ways learn different things from COMPARISON. */
+static void split_path(struct trace *trace, struct path *path, const struct instruction *branch,
+		       const struct effect *comparison)
+{
+	struct path taken = *path;
+	struct state *equal = branch->flow == FLOW_BRANCH_IF_EQUAL ? &taken.state : &path->state;
+	struct state *unequal = equal == &taken.state ? &path->state : &taken.state;
+
+	assume_equal(trace->machine, equal, comparison);
+	if (unequal->phase == PHASE_CLONING && equal->phase == PHASE_OUTERMOST) {
+		unequal->phase = PHASE_CALLED;
+		unequal->is_described = false;
+	}
+	follow_branch(trace, &taken, branch->target);
+}
+
 /* Return false if PATH cannot go straight on. */
 static bool take_branch(struct trace *trace, struct path *path, const struct instruction *branch,
 			const struct effect *comparison)
 {
-	bool compares = comparison->operation == OP_COMPARE;
-	bool differs = compares && is_surely_unequal(trace->machine, &path->state, comparison);
-	bool goes_on = branch->flow == FLOW_BRANCH_IF_LESS ? !compares || !is_surely_less(&path->state, comparison) :
-		       branch->flow != FLOW_BRANCH_IF_UNEQUAL || !differs;
-	struct path taken;
+	bool compares = comparison->operation == OP_COMPARE, differs;
 
-	/* A visit has no use for the other way, unless it learns something from it. */
-	if ((trace->visit && !compares) || (branch->flow == FLOW_BRANCH_IF_EQUAL && differs))
-		return true;
-	taken = *path;
-	if (compares && (branch->flow == FLOW_BRANCH_IF_EQUAL || branch->flow == FLOW_BRANCH_IF_UNEQUAL)) {
-		struct state *equal = branch->flow == FLOW_BRANCH_IF_EQUAL ? &taken.state : &path->state;
-		struct state *unequal = equal == &taken.state ? &path->state : &taken.state;
-
-		assume_equal(trace->machine, equal, comparison);
-		if (unequal->phase == PHASE_CLONING && equal->phase == PHASE_OUTERMOST) {
-			unequal->phase = PHASE_CALLED;
-			unequal->is_described = false;
-		}
+	if (!compares || branch->flow == FLOW_BRANCH || branch->flow == FLOW_BRANCH_IF_LESS ||
+	    !can_tell_by_equality(trace->machine, &path->state, comparison)) {
+		follow_branch(trace, path, branch->target);
+		return !compares || branch->flow != FLOW_BRANCH_IF_LESS || !is_surely_less(&path->state, comparison);
 	}
-	if (!(marks_at(trace->survey, branch->target) & MARK_ENTRY) || branch->target == trace->start)
-		jump_to(trace, &taken, branch->target);
-	else if (!trace->visit && taken.state.phase != PHASE_OUTERMOST)
-		branch_to_function(trace, &taken, branch->target);
-	return goes_on;
+	differs = is_surely_unequal(trace->machine, &path->state, comparison);
+	if (!differs || branch->flow == FLOW_BRANCH_IF_UNEQUAL)
+		split_path(trace, path, branch, comparison);
+	return !differs || branch->flow == FLOW_BRANCH_IF_EQUAL;
 }
 
 static u32 initial_bit(const struct state *state, u8 reg)
@@ -405,6 +428,8 @@ static void note_use_of_registers(struct trace *trace, const struct state *state
 {
 	u32 callers = preserved_by_abi(trace->machine) & ~trace->saved, used = instruction->clobbered;
 
+	if (!callers)
+		return;
 	for_each_effect(effect, instruction) {
 		if (effect->operation == OP_STORE)
 			trace->saved |= initial_bit(state, effect->reg) & callers;
@@ -415,51 +440,59 @@ static void note_use_of_registers(struct trace *trace, const struct state *state
 	trace->defies_abi |= trace->standing != LIKELY_FRAGMENT && used & callers;
 }
 
-/* Return true if PATH goes on to the next instruction.  LAST is the first effect of the one before. */
-static bool take_step(struct trace *trace, struct path *path, u32 node, struct effect *last)
+/* What is left of take_step() for an instruction that does not simply go on.  The nodes can move. */
+static bool take_transfer(struct trace *trace, struct path *path, u32 node, u32 previous, struct value number,
+			  struct value target)
 {
 	const struct instruction instruction = trace->nodes.items[node].instruction;
-	const struct machine *machine = trace->machine;
-	struct value number = path->state.regs[machine->set->number_reg], target, sp;
-	struct effect before = *last;
-
-	if (trace->visit && instruction.flow != FLOW_CALL)
-		visit_node(trace, node, &path->state);
-	if (!trace->visit)
-		note_use_of_registers(trace, &path->state, &instruction);
-	target = execute(machine, &path->state, &instruction, node);
-	path->follows_doubt &= instruction.is_filler;
-	trace->uses_key_b |= instruction.uses_key_b;
-	*last = instruction.nr_effects ? *instruction.effects : (struct effect){ 0 };
-
-	sp = stack_pointer(machine, &path->state);
-	path->has_had_frame |= is_near_cfa(sp) && sp.offset < -SFRAME_WORD_SIZE;
-	if (is_near_cfa(sp) && sp.offset > 0 && !trace->visit) {
-		blame_any(trace, path);
-		return false;
-	}
+	const struct effect before = *trace->nodes.items[previous].instruction.effects;
 
 	if (is_branch(&instruction))
-		return take_branch(trace, path, &instruction, instruction.nr_effects ? last : &before);
+		return take_branch(trace, path, &instruction, instruction.nr_effects ? instruction.effects : &before);
 	else if (instruction.flow == FLOW_CALL)
 		return take_call(trace, path, node, target);
 	else if (instruction.flow == FLOW_SYSTEM_CALL)
-		return take_system_call(machine, &path->state, number);
+		return take_system_call(trace->machine, &path->state, number);
 	else if (instruction.flow == FLOW_JUMP && instruction.is_direct)
 		jump_to(trace, path, instruction.target);
 	else if (instruction.flow == FLOW_JUMP)
 		take_indirect_jump(trace, path, node, target);
 	else if (instruction.flow == FLOW_RETURN && !trace->visit)
 		take_return(trace, path, target);
-	return can_fall_through(&instruction);
+	return false;
+}
+
+/* Return true if PATH goes on to the next instruction.  PREVIOUS is the node before it in its block, or 0. */
+static bool take_step(struct trace *trace, struct path *path, u32 node, u32 previous)
+{
+	const struct instruction *instruction = &trace->nodes.items[node].instruction;
+	const struct machine *machine = trace->machine;
+	const struct value *sp = &path->state.regs[machine->abi->sp_reg];
+	struct value number = UNKNOWN, target;
+
+	if (instruction->flow == FLOW_SYSTEM_CALL)
+		number = path->state.regs[machine->set->number_reg];
+	if (!trace->visit)
+		note_use_of_registers(trace, &path->state, instruction);
+	else if (instruction->flow != FLOW_CALL)
+		visit_node(trace, node, &path->state);
+	target = execute(machine, &path->state, instruction, node);
+	path->follows_doubt &= instruction->is_filler;
+	trace->uses_key_b |= instruction->uses_key_b;
+
+	path->has_had_frame |= is_near_cfa(*sp) && sp->offset < -SFRAME_WORD_SIZE;
+	if (sp->offset > 0 && is_near_cfa(*sp) && !trace->visit) {
+		blame_any(trace, path);
+		return false;
+	}
+	return instruction->flow == FLOW_NEXT || take_transfer(trace, path, node, previous, number, target);
 }
 
 /* A suspicious call waits until all else is done, when what follows it may have a state to be judged by. */
 static void walk_block(struct trace *trace, u32 block)
 {
 	struct path path = trace->blocks.items[block].first_path;
-	u32 index = trace->blocks.items[block].node;
-	struct effect last = { 0 };
+	u32 index = trace->blocks.items[block].node, previous = 0;
 
 	path.state.is_described = false;
 	while (!trace->has_failed && (trace->visit || --trace->survey->workshop->budget > 0)) {
@@ -467,8 +500,9 @@ static void walk_block(struct trace *trace, u32 block)
 		bool is_deferred;
 
 		trace->nodes.items[index].walked_by = block;
-		if (!take_step(trace, &path, index, &last))
+		if (!take_step(trace, &path, index, previous))
 			return;
+		previous = index;
 		node = &trace->nodes.items[index];
 		index = arrive(trace, &path, node->addr + node->instruction.size);
 		if (!index)

@@ -103,7 +103,7 @@ struct trace {
 /* A number that an earlier trace left behind leads to no node for that address. */
 static inline u32 find_node(const struct trace *trace, u64 addr)
 {
-	u32 node = marks_at(trace->survey, addr) ? *number_at(trace->survey, addr) : 0;
+	u32 node = marks_at(trace->survey, addr) & MARK_NUMBERED ? *number_at(trace->survey, addr) : 0;
 
 	return node < trace->nodes.count && trace->nodes.items[node].addr == addr ? node : 0;
 }

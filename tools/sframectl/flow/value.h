@@ -23,14 +23,14 @@ enum value_kind {
 	VALUE_FROM_ADDRESS,	/* The word at address NAME. */
 };
 
-/* Has no padding, so that two compare as bytes. */
+/* Two whole words without padding: two compare as bytes, and compilers keep them in registers. */
 struct value {
 	u8 kind;
 	u8 width : 4, shift : 3;	/* Of an array's element. */
 	bool is_signed : 1;		/* That, or for pointer authentication. */
 	s16 vectors;		/* To add as well, in eighths of SVE's vector length. */
 	u32 name;
-	s32 offset;
+	s64 offset;		/* It fits in 32 bits. */
 };
 
 #define UNKNOWN ((struct value){ 0 })
@@ -47,17 +47,24 @@ static inline struct value constant(s64 number)
 
 static inline struct value displaced(struct value value, s64 distance)
 {
+	s32 offset;
+
 	if (!distance)
 		return value;
 	if (!value.kind || value.kind == VALUE_CLONE_RESULT || value.kind == VALUE_FROM_ADDRESS ||
-	    check_add_overflow(value.offset, distance, &value.offset))
+	    check_add_overflow(value.offset, distance, &offset))
 		return UNKNOWN;
+	value.offset = offset;
 	return value;
 }
 
 static inline bool same_value(struct value a, struct value b)
 {
-	return !memcmp(&a, &b, sizeof(a));
+	u64 left[2], right[2];
+
+	memcpy(left, &a, sizeof(a));
+	memcpy(right, &b, sizeof(b));
+	return left[0] == right[0] && left[1] == right[1];
 }
 
 /* Is the distance between the two known? */
@@ -68,7 +75,7 @@ static inline bool are_related(struct value a, struct value b)
 
 static inline s64 distance_from(struct value from, struct value to)
 {
-	return (s64)to.offset - from.offset;
+	return to.offset - from.offset;
 }
 
 static inline bool is_on_stack(struct value value)

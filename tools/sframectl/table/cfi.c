@@ -24,9 +24,14 @@ struct machine {
 static const struct cfi_register unchanged = { .how = CFI_LOCATION };
 static const struct cfi_register too_complex = { .how = CFI_TOO_COMPLEX };
 
-static struct cfi_register located(enum sframe_base base, u64 reg, u64 offset, bool deref)
+static inline bool can_locate(u64 reg, u64 offset)
 {
-	if (reg > MAX_REGISTER || (s64)offset != (s32)offset)
+	return reg <= MAX_REGISTER && (s64)offset == (s32)offset;
+}
+
+static inline struct cfi_register located(enum sframe_base base, u64 reg, u64 offset, bool deref)
+{
+	if (!can_locate(reg, offset))
 		return too_complex;
 	return (struct cfi_register){ CFI_LOCATION, { base, reg, (s32)offset, deref } };
 }
@@ -102,18 +107,23 @@ static struct cfi_register from_cfa_expression(struct cursor code, struct cfi_st
 	return located(SFRAME_FROM_REG, reg, offset, true);
 }
 
-static struct cfi_register current_cfa(const struct cfi_state *state, const struct sframe_abi *abi)
+static inline bool current_cfa(const struct cfi_state *state, const struct sframe_abi *abi, struct sframe_location *cfa)
 {
-	if (state->cfa_form == CFA_PLT)
-		return located(SFRAME_FROM_REG, abi->sp_reg, 8, false);
-	if (state->cfa_form == CFA_EXPRESSION)
-		return state->cfa_expression;
-	return located(SFRAME_FROM_REG, state->cfa_reg, state->cfa_offset, false);
+	if (state->cfa_form == CFA_EXPRESSION) {
+		*cfa = state->cfa_expression.location;
+		return state->cfa_expression.how == CFI_LOCATION;
+	}
+	if (state->cfa_form == CFA_PLT) {
+		*cfa = (struct sframe_location){ SFRAME_FROM_REG, abi->sp_reg, 8, false };
+		return true;
+	}
+	*cfa = (struct sframe_location){ SFRAME_FROM_REG, state->cfa_reg, state->cfa_offset, false };
+	return can_locate(state->cfa_reg, state->cfa_offset);
 }
 
 /* SFrame takes the caller's stack pointer from the CFA.  s390x saves it too, to no effect. */
-static bool sp_follows_cfa(const struct cfi_register *sp, const struct sframe_location *cfa,
-			   const struct sframe_abi *abi)
+static inline bool sp_follows_cfa(const struct cfi_register *sp, const struct sframe_location *cfa,
+				  const struct sframe_abi *abi)
 {
 	if (abi->sp_bias || sp->how == CFI_UNDEFINED)
 		return true;
@@ -131,32 +141,37 @@ static bool can_store(const struct cfi_register *reg)
 	       (reg->location.base != SFRAME_FROM_CFA || reg->location.deref);
 }
 
-static enum span_kind current_rule(const struct machine *machine, struct sframe_rule *rule)
+/* RULE is zero. */
+static __always_inline enum span_kind current_rule(const struct machine *machine, struct sframe_rule *rule)
 {
 	const struct cfi_state *state = &machine->state;
 	const struct sframe_abi *abi = machine->code.abi;
-	struct cfi_register cfa = current_cfa(state, abi), ra = state->ra;
-	struct cfi_register fp = state->fp.how == CFI_UNDEFINED ? unchanged : state->fp;
+	const struct cfi_register *ra = &state->ra, *fp = state->fp.how == CFI_UNDEFINED ? &unchanged : &state->fp;
+	struct cfi_register column;
 
 	if (state->lost)
 		return SPAN_INEXPRESSIBLE;
-	if (ra.how == CFI_UNDEFINED)
+	if (ra->how == CFI_UNDEFINED)
 		return SPAN_OUTERMOST;
 
-	if (ra.how == CFI_LOCATION && ra.location.base == SFRAME_UNCHANGED &&
-	    machine->common->ra_column != abi->ra_reg)
-		ra = abi->ra_reg == SFRAME_NO_REG ? too_complex :
-		     located(SFRAME_FROM_REG, machine->common->ra_column, 0, false);
+	if (ra->how == CFI_LOCATION && ra->location.base == SFRAME_UNCHANGED &&
+	    machine->common->ra_column != abi->ra_reg) {
+		column = abi->ra_reg == SFRAME_NO_REG ? too_complex :
+			 located(SFRAME_FROM_REG, machine->common->ra_column, 0, false);
+		ra = &column;
+	}
 
-	if (cfa.how != CFI_LOCATION || !can_store(&ra) || !can_store(&fp) ||
-	    !sp_follows_cfa(&state->sp, &cfa.location, abi) ||
-	    ((s64)cfa.location.offset - abi->sp_bias) % abi->cfa_scale)
+	if (!current_cfa(state, abi, &rule->cfa) || !can_store(ra) || !can_store(fp) ||
+	    !sp_follows_cfa(&state->sp, &rule->cfa, abi) ||
+	    (abi->cfa_scale > 1 && ((s64)rule->cfa.offset - abi->sp_bias) % abi->cfa_scale)) {
+		rule->cfa = unchanged.location;
 		return SPAN_INEXPRESSIBLE;
+	}
 
-	*rule = (struct sframe_rule){
-		.cfa = cfa.location, .ra = ra.location, .fp = fp.location,
-		.ra_signed = state->ra_signed, .signal = machine->caller_is_interrupted,
-	};
+	rule->ra = ra->location;
+	rule->fp = fp->location;
+	rule->ra_signed = state->ra_signed;
+	rule->signal = machine->caller_is_interrupted;
 	if (state->cfa_form == CFA_EXPRESSION) {
 		rule->cfa_index = state->cfa_index;
 		rule->cfa_index_scale = state->cfa_index_scale;
@@ -187,28 +202,32 @@ static void add_plt_spans(struct machine *machine, struct span span)
  */
 static bool begins_with_call(const struct machine *machine)
 {
-	struct sframe_rule rule, entry = entry_rule(machine->code.abi);
+	struct sframe_rule rule = { 0 }, entry = entry_rule(machine->code.abi);
 
 	return current_rule(machine, &rule) == SPAN_RULE && same_rule(machine->code.abi, &rule, &entry);
 }
 
-/* The current state holds for DISTANCE more bytes. */
+/* The current state holds for DISTANCE more bytes.  The span is made in place, since there are millions. */
 static void advance(struct machine *machine, u64 distance)
 {
 	u64 end = distance < machine->end - machine->pc ? machine->pc + distance : machine->end;
-	struct span span = { machine->pc, end, .source = SOURCE_CFI, .saves = machine->state.saves };
+	struct function *function = machine->function;
+	struct span *span = end == machine->pc ? NULL : vector_try_extend(&function->spans, 1);
 
-	if (end == machine->pc)
+	if (!span)
 		return;
-
 	if (machine->pc == machine->start)
 		machine->caller_is_interrupted = machine->common->signal && !begins_with_call(machine);
 
-	span.kind = current_rule(machine, &span.rule);
-	if (span.kind == SPAN_RULE && machine->state.cfa_form == CFA_PLT)
-		add_plt_spans(machine, span);
-	else
-		append_span(machine->function, &span);
+	*span = (struct span){ machine->pc, end, .source = SOURCE_CFI, .saves = machine->state.saves };
+	span->kind = current_rule(machine, &span->rule);
+	if (span->kind == SPAN_RULE && machine->state.cfa_form == CFA_PLT) {
+		function->spans.count--;
+		add_plt_spans(machine, *span);
+	} else if (function->spans.count > 1 && are_alike(span - 1, span)) {
+		function->spans.count--;
+		span[-1].end = end;
+	}
 	machine->pc = end;
 }
 
@@ -236,12 +255,10 @@ static struct cfi_register *tracked(const struct machine *machine, struct cfi_st
 /* Where REG is among the saves, or -1. */
 static int save_index(const struct machine *machine, u64 reg)
 {
-	u32 callee_saved = machine->common->arch->callee_saved;
-
-	return reg < 32 && callee_saved >> reg & 1 ? __builtin_popcount(callee_saved & ((1U << reg) - 1)) : -1;
+	return reg < ARRAY_SIZE(machine->common->save_numbers) ? machine->common->save_numbers[reg] - 1 : -1;
 }
 
-static void set_register(struct machine *machine, u64 reg, struct cfi_register value)
+static inline void set_register(struct machine *machine, u64 reg, struct cfi_register value)
 {
 	struct cfi_register *slot = tracked(machine, &machine->state, reg);
 	int index = save_index(machine, reg);
@@ -414,6 +431,8 @@ bool cfi_run_initial(struct cfi_common *common, struct cursor instructions)
 {
 	struct machine machine = { .common = common, .code = instructions };
 
+	for (u32 left = common->arch->callee_saved, nr = 1; left; left &= left - 1)
+		common->save_numbers[__builtin_ctz(left)] = nr++;
 	machine.state.cfa_reg = SFRAME_NO_REG;
 	run(&machine);
 	common->initial = machine.state;

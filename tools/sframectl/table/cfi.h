@@ -45,6 +45,7 @@ struct cfi_common {
 	u8 address_encoding;
 	bool is_understood;	/* If not, only the first two have a meaning. */
 	bool has_augmentation_data, signal, uses_key_b;
+	u8 save_numbers[SFRAME_MAX_REGS];	/* Where each register is among the saves, from 1 on. */
 	struct cfi_state initial;
 };
 

@@ -15,6 +15,9 @@ struct correction {
 	/* Where the CFI is shown to be wrong, and where it is only not shown to be right. */
 	VECTOR(struct span) replacements, likely_replacements;
 	bool loses_frame;
+
+	/* Of the last instruction, if its CFI was right. */
+	const struct span *confirmed;
 };
 
 static bool is_usual(const struct sframe_abi *abi, const struct span *span)
@@ -62,11 +65,16 @@ static void judge_instruction(const struct finding *finding, void *context)
 	struct correction *correction = context;
 	const struct machine *machine = correction->machine;
 	const struct function *function = correction->function;
-	const struct span *cfi = bsearch(&finding->span->start, function->spans.items, function->spans.count,
-					 sizeof(*cfi), compare_with_span);
-	struct span replacement = *finding->span;
+	const struct span *cfi = correction->confirmed;
+	struct span replacement;
 	enum verdict verdict;
 
+	if (finding->is_as_before && cfi && !compare_with_span(&finding->span->start, cfi))
+		return;
+	cfi = bsearch(&finding->span->start, function->spans.items, function->spans.count, sizeof(*cfi),
+		      compare_with_span);
+	replacement = *finding->span;
+	correction->confirmed = NULL;
 	correction->loses_frame |= replacement.kind != SPAN_RULE;
 	if (!finding->is_proved || !cfi)
 		return;
@@ -76,7 +84,9 @@ static void judge_instruction(const struct finding *finding, void *context)
 			     (cfi->rule.fp.base != SFRAME_UNCHANGED && replacement.rule.fp.base == SFRAME_UNCHANGED),
 			     cfi);
 	replacement.corrects_cfi = cfi->kind == SPAN_RULE;
-	if (verdict == RULE_FAILS)
+	if (verdict == RULE_HOLDS)
+		correction->confirmed = cfi;
+	else if (verdict == RULE_FAILS)
 		vector_push(&correction->replacements, replacement);
 	else if (verdict == RULE_MAY_HOLD && replacement.kind == SPAN_RULE && cfi->kind != SPAN_OUTERMOST &&
 		 !cfi->rule.cfa_index_scale)
@@ -185,9 +195,11 @@ static bool is_hand_written(const struct fde *fde)
 {
 	static const u8 ending[] = { DW_OP_deref, DW_OP_plus_uconst };
 	const u8 *start = fde->instructions.at;
-	const u8 *found = memmem(start, fde->instructions.end - start, ending, sizeof(ending));
+	const size_t size = fde->instructions.end - start;
+	const u8 *expression = memchr(start, DW_CFA_def_cfa_expression, size);
+	const u8 *found = expression ? memmem(start, size, ending, sizeof(ending)) : NULL;
 
-	return found && memchr(start, DW_CFA_def_cfa_expression, found - start);
+	return found && found > expression;
 }
 
 void correct_function(struct corrector *corrector, const struct fde *fde, struct function *function)

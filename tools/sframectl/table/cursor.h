@@ -43,7 +43,12 @@ static inline u64 take_unsigned(struct cursor *cursor, unsigned int size)
 
 static inline u8 take_byte(struct cursor *cursor)
 {
-	return take_unsigned(cursor, 1);
+	if (cursor_at_end(cursor)) {
+		cursor->overrun = true;
+		return 0;
+	}
+	cursor->addr++;
+	return *cursor->at++;
 }
 
 static inline u64 take_leb128(struct cursor *cursor, bool is_signed)
@@ -65,7 +70,7 @@ static inline u64 take_leb128(struct cursor *cursor, bool is_signed)
 
 static inline u64 take_uleb128(struct cursor *cursor)
 {
-	return take_leb128(cursor, false);
+	return !cursor_at_end(cursor) && *cursor->at < 0x80 ? take_byte(cursor) : take_leb128(cursor, false);
 }
 
 /* In two's complement, so that arithmetic on a hostile value cannot overflow. */

@@ -5,6 +5,7 @@
 #include "table/correct.h"
 #include "table/derive.h"
 #include "table/stubs.h"
+#include "table/text.h"
 #include "table/uncharted.h"
 
 /* In a program that is not position-independent, glibc has an empty function after _start. */
@@ -155,6 +156,8 @@ bool derive_rules(const struct unwind_info *info, function_visitor *visit, void 
 		const struct fde *fde = i < frames->fdes.count ? &frames->fdes.items[i] : NULL;
 		u64 start = fde ? fde->start : UINT64_MAX;
 
+		if (i + FUNCTIONS_AHEAD < frames->fdes.count)
+			prefetch_code(object, fde[FUNCTIONS_AHEAD].end);
 		for (; next_stub < stubs.count && stubs.items[next_stub].sh_addr < start; next_stub++) {
 			if (stubs.items[next_stub].sh_addr + stubs.items[next_stub].sh_size <= derivation.reached)
 				continue;

@@ -170,14 +170,6 @@ static bool add_fde(struct unwind_info *info, u64 common_offset, struct cursor c
 	return !cursor.overrun;
 }
 
-/* The position in the file breaks ties, so that the order is always the same. */
-static int compare_fdes(const void *left, const void *right)
-{
-	const struct fde *a = left, *b = right;
-
-	return COMPARE(a->start, b->start) ?: COMPARE(a->instructions.at, b->instructions.at);
-}
-
 /* Take the entry of LENGTH from REST.  One that is just of an unknown kind is no failure. */
 static bool read_entry(struct unwind_info *info, const struct region *region, struct cursor *rest, u32 length)
 {
@@ -213,7 +205,7 @@ bool eh_frame_read_region(struct unwind_info *info, const struct region *region)
 		if (length && !read_entry(info, region, &rest, length))
 			return false;
 	}
-	vector_sort(&info->frames->fdes, compare_fdes);
+	vector_sort_by_address(&info->frames->fdes);
 	return !info->frames->fdes.failed || fail_for_memory(object->problem);
 }
 

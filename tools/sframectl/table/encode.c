@@ -138,7 +138,6 @@ static void add_row(struct new_table *table, const struct span *span, u8 type)
 	append(table, info | words.count << ROW_NR_WORDS_SHIFT | words.width_code << ROW_WIDTH_SHIFT, 1);
 	for (unsigned int i = 0; i < words.count; i++)
 		append(table, words.values[i], 1 << words.width_code);
-	table->nr_rows++;
 }
 
 /* Neighbours can differ in no more than their source, or the registers that they save. */
@@ -179,6 +178,7 @@ static void add_entry(struct new_table *table, const struct span *spans, size_t 
 	if (table->saves)
 		add_save_list(table->saves, table->object, spans, count);
 	table->covered_bytes += size;
+	table->nr_rows += nr_rows;
 	append(table, nr_rows, 2);
 	append(table, pc_code | (signal ? FUNC_SIGNAL : 0) | (uses_key_b ? FUNC_KEY_B : 0), 1);
 	append(table, type, 1);
@@ -208,17 +208,11 @@ static void add_saves(struct new_table *table, const struct saves *saves)
 	}
 }
 
-static void add_paged_span(struct new_table *table, const struct span *span)
+/* Return its number. */
+static u32 add_paged_rule(struct new_table *table, const struct span *span)
 {
 	u8 type = type_for(table->object->abi, span), flags = 0;
 	size_t from = table->rows.count;
-
-	if (span->kind == SPAN_INEXPRESSIBLE) {
-		table->inexpressible_bytes += span->end - span->start;
-		return;
-	}
-	table->sources.bytes[span->source] += span->end - span->start;
-	table->covered_bytes += span->end - span->start;
 
 	if (span->kind == SPAN_SIGNAL_TRAMPOLINE)
 		flags = PAGED_SIGNAL | PAGED_NO_ROW;
@@ -227,7 +221,25 @@ static void add_paged_span(struct new_table *table, const struct span *span)
 	append(table, type | flags, 1);
 	add_row(table, span, type);
 	add_saves(table, span->kind == SPAN_RULE ? &span->saves : &(struct saves){ 0 });
-	add_paged_rule(table, span, from);
+	return number_rule(table, from);
+}
+
+static void add_paged_span(struct new_table *table, const struct span *span)
+{
+	u32 *rule;
+
+	if (span->kind == SPAN_INEXPRESSIBLE) {
+		table->inexpressible_bytes += span->end - span->start;
+		return;
+	}
+	table->sources.bytes[span->source] += span->end - span->start;
+	table->covered_bytes += span->end - span->start;
+	table->nr_rows++;
+
+	rule = rule_number_for(table->paged, span);
+	if (!*rule)
+		*rule = add_paged_rule(table, span);
+	add_steps(table->paged, span, *rule);
 }
 
 static bool is_row(const struct new_table *table, const struct span *span)
@@ -330,6 +342,8 @@ static bool add_all(struct encoder *encoder, const struct unwind_info *info)
 	if (!derive_rules(info, add_function, encoder))
 		return false;
 	keep_old_entries(encoder, UINT64_MAX);
+	if (table->paged)
+		end_steps(table->paged);
 	table->undescribed_bytes += text_between(&encoder->text, encoder->reached, UINT64_MAX);
 	table->sources.none = table->inexpressible_bytes + table->undescribed_bytes;
 

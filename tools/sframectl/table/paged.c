@@ -7,6 +7,8 @@
 #define PAGES_PER_STEP 2
 #define SPARE_PAGES 4096
 
+#define RULE_MASK ((1U << PAGED_RULE_BITS) - 1)
+
 static u32 rule_start(const struct paged_table *paged, u32 nr)
 {
 	return nr > 1 ? paged->rule_ends.items[nr - 2] : 0;
@@ -57,13 +59,29 @@ static bool make_room_for_hash(struct new_table *table)
 	return true;
 }
 
-void add_paged_rule(struct new_table *table, const struct span *span, size_t from)
+u32 *rule_number_for(struct paged_table *paged, const struct span *span)
+{
+	const struct sframe_rule *rule = &span->rule;
+	struct numbered_span *recent;
+	u64 saves[2], hash = 0;
+
+	memcpy(saves, &span->saves, sizeof(saves));
+	if (span->kind == SPAN_RULE)
+		hash = (saves[0] + 3 * saves[1]) * HASH_MULTIPLIER +
+		       ((u64)rule->cfa.offset ^ (u64)rule->fp.offset << 20 ^ (u64)rule->cfa.reg << 40 ^ span->source);
+	recent = &paged->recent[hash * HASH_MULTIPLIER >> (64 - RECENT_SPAN_BITS)];
+	if (!are_alike(&recent->span, span))
+		*recent = (struct numbered_span){ *span, 0 };
+	return &recent->rule;
+}
+
+u32 number_rule(struct new_table *table, size_t from)
 {
 	struct paged_table *paged = table->paged;
 	u32 *slot;
 
 	if (table->rows.failed || paged_lacks_memory(paged) || !make_room_for_hash(table))
-		return;
+		return 0;
 	slot = slot_of(table, table->rows.items + from, table->rows.count - from);
 	if (*slot) {
 		table->rows.count = from;
@@ -71,32 +89,43 @@ void add_paged_rule(struct new_table *table, const struct span *span, size_t fro
 		vector_push(&paged->rule_ends, table->rows.count);
 		*slot = paged->rule_ends.count;
 	}
+	return *slot;
+}
 
-	if (paged->steps.count && paged->steps.items[paged->steps.count - 1].start == span->start)
-		paged->steps.count--;
-	if (!paged->steps.count || paged->steps.items[paged->steps.count - 1].rule != *slot)
-		vector_push(&paged->steps, (struct paged_step){ span->start, *slot });
-	vector_push(&paged->steps, (struct paged_step){ span->end, 0 });
+static inline void add_step(struct paged_table *paged, u64 addr, u32 rule)
+{
+	u64 page = (addr - paged->start) / PAGED_PAGE_SIZE;
+
+	if (!paged->pages.count || paged->pages.items[paged->pages.count - 1].nr != page)
+		vector_push(&paged->pages, (struct paged_page){ page, paged->steps.count });
+	vector_push(&paged->steps, (u32)(addr - paged->start) << PAGED_RULE_BITS | (rule & RULE_MASK));
+}
+
+void add_steps(struct paged_table *paged, const struct span *span, u32 rule)
+{
+	if (!paged->steps.count)
+		paged->start = span->start;
+	else if (paged->end != span->start)
+		end_steps(paged);
+	if (!paged->steps.count || (paged->steps.items[paged->steps.count - 1] & RULE_MASK) != rule)
+		add_step(paged, span->start, rule);
+	paged->end = span->end;
+}
+
+void end_steps(struct paged_table *paged)
+{
+	if (paged->steps.count)
+		add_step(paged, paged->end, 0);
 }
 
 bool paged_lacks_memory(const struct paged_table *paged)
 {
-	return paged->steps.failed || paged->rule_ends.failed || paged->by_hash.failed;
-}
-
-static u64 first_page(const struct paged_table *paged)
-{
-	return paged->steps.count ? paged->steps.items[0].start : 0;
-}
-
-static u64 page_of(const struct paged_table *paged, size_t step)
-{
-	return (paged->steps.items[step].start - first_page(paged)) / PAGED_PAGE_SIZE;
+	return paged->steps.failed || paged->pages.failed || paged->rule_ends.failed || paged->by_hash.failed;
 }
 
 u64 count_pages(const struct paged_table *paged)
 {
-	return paged->steps.count ? page_of(paged, paged->steps.count - 1) + 1 : 0;
+	return paged->pages.count ? paged->pages.items[paged->pages.count - 1].nr + 1 : 0;
 }
 
 static unsigned int step_size(const struct paged_table *paged)
@@ -131,18 +160,19 @@ u64 paged_size(const struct new_table *table)
 static u8 *place_steps(const struct paged_table *paged, const struct sframe_abi *abi, u8 *out)
 {
 	unsigned int size = step_size(paged);
-	size_t nr = 0;
+	u64 nr = 0;
 
-	for (u64 page = 0; page <= count_pages(paged); page++) {
-		while (nr < paged->steps.count && page_of(paged, nr) < page)
-			nr++;
-		out = put_number(abi, out, nr, PAGED_NUMBER_SIZE);
-	}
+	vector_for_each(page, &paged->pages)
+		for (; nr <= page->nr; nr++)
+			out = put_number(abi, out, page->first_step, PAGED_NUMBER_SIZE);
+	out = put_number(abi, out, paged->steps.count, PAGED_NUMBER_SIZE);
+
+	/* What follows overwrites a byte that is one too many. */
 	vector_for_each(step, &paged->steps) {
-		u32 place = (step->start - first_page(paged)) % PAGED_PAGE_SIZE;
-		u32 word = htole32(place << (8 * size - PAGED_PAGE_BITS) | step->rule);
+		u32 word = htole32(*step >> PAGED_RULE_BITS << (8 * size - PAGED_PAGE_BITS) | (*step & RULE_MASK));
 
-		out = mempcpy(out, &word, size);
+		memcpy(out, &word, sizeof(word));
+		out += size;
 	}
 	return out;
 }
@@ -154,7 +184,7 @@ void place_paged(const struct new_table *table, u64 addr, u8 *out)
 
 	out = mempcpy(out, EXTENSION_SIGNATURE, EXTENSION_HEADER_SIZE);
 	out = put_number(abi, out, step_size(paged), 4);
-	out = put_number(abi, out, first_page(paged) - addr, 8);
+	out = put_number(abi, out, paged->start - addr, 8);
 	out = place_steps(paged, abi, out);
 	for (size_t nr = 0; nr <= paged->rule_ends.count; nr++)
 		out = put_number(abi, out, offsets_size(paged) + rule_start(paged, nr), PAGED_NUMBER_SIZE);
@@ -166,6 +196,7 @@ void free_paged(struct paged_table *paged)
 {
 	if (paged) {
 		free(paged->steps.items);
+		free(paged->pages.items);
 		free(paged->rule_ends.items);
 		free(paged->by_hash.items);
 	}

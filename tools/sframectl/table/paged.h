@@ -5,19 +5,38 @@
 
 #include "table/table.h"
 
-struct paged_step {
-	u64 start;
+#define RECENT_SPAN_BITS 10
+
+struct paged_page {
+	u64 nr;
+	size_t first_step;
+};
+
+struct numbered_span {
+	struct span span;
 	u32 rule;
 };
 
 struct paged_table {
-	VECTOR(struct paged_step) steps;	/* The last is for no entry. */
+	VECTOR(u32) steps;			/* A place in a page, above the number of a rule. */
+	VECTOR(struct paged_page) pages;	/* Only those with a step. */
+	u64 start, end;				/* Of all that has been added. */
 	VECTOR(u32) rule_ends;			/* In the table's rows; rule 1 starts at 0. */
 	VECTOR(u32) by_hash;			/* Numbers of rules, or 0.  At most half are taken. */
+
+	/* By hash.  Most spans are like a recent one, and then need not be encoded to find their rule. */
+	struct numbered_span recent[1 << RECENT_SPAN_BITS];
 };
 
-/* The rule at the end of TABLE's rows, from FROM on, holds for SPAN, which lies above all that it has. */
-void add_paged_rule(struct new_table *table, const struct span *span, size_t from);
+/* Where the number of SPAN's rule is kept.  If that is 0, it is for the caller to fill in. */
+u32 *rule_number_for(struct paged_table *paged, const struct span *span);
+
+/* The number of the rule at the end of TABLE's rows, from FROM on. */
+u32 number_rule(struct new_table *table, size_t from);
+
+/* RULE holds for SPAN, which lies above all that the table has.  After the last, end the steps. */
+void add_steps(struct paged_table *paged, const struct span *span, u32 rule);
+void end_steps(struct paged_table *paged);
 
 bool paged_lacks_memory(const struct paged_table *paged);
 

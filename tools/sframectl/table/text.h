@@ -15,6 +15,14 @@ struct text {
 bool text_read(struct text *text, const struct object *object);
 void text_free(struct text *text);
 
+/* Looking at the end of each function is a miss in the processor's cache, unless it is asked for so many ahead. */
+#define FUNCTIONS_AHEAD 8
+
+static inline void prefetch_code(const struct object *object, u64 addr)
+{
+	__builtin_prefetch(loaded_bytes(object, addr, 1));
+}
+
 /* What is left of the SIZE bytes of code from START on, after the padding that they begin with. */
 u64 size_after_padding(const struct object *object, u64 start, u64 size);
 

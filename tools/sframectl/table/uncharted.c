@@ -49,12 +49,6 @@ static void take_go_function(const struct range *range, const struct function *f
 	}
 }
 
-/* All that are sorted here begin with an address. */
-static int compare_starts(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 static void add_open(struct search *search, const struct object *object, u64 start, u64 end)
 {
 	if (start < end && size_after_padding(object, start, end - start))
@@ -70,6 +64,8 @@ static void find_open_text(struct search *search, const struct text *text)
 	vector_for_each(range, &text->ranges) {
 		reached = MAX(reached, range->start);
 		for (; next < search->described.count && described[next].start < range->end; next++) {
+			if (next + FUNCTIONS_AHEAD < search->described.count)
+				prefetch_code(text->object, described[next + FUNCTIONS_AHEAD].end);
 			add_open(search, text->object, reached, described[next].start);
 			reached = MAX(reached, described[next].end);
 		}
@@ -88,8 +84,8 @@ static bool search_text(struct search *search, const struct text *text, const st
 	vector_push(&search->described, workshop->plt);
 	if (!visit_go_functions(&workshop->links, take_go_function, search))
 		return false;
-	vector_sort(&search->described, compare_starts);
-	vector_sort(&search->starts, compare_starts);
+	vector_sort_by_address(&search->described);
+	vector_sort_by_address(&search->starts);
 	find_open_text(search, text);
 	if (search->described.failed || search->open.failed || search->starts.failed)
 		return false;
@@ -99,7 +95,7 @@ static bool search_text(struct search *search, const struct text *text, const st
 			.open = search->open.items, .nr_open = search->open.count, .starts = search->starts.items,
 			.nr_starts = search->starts.count, .take_function = keep_function, .context = search,
 		});
-	vector_sort(&search->uncharted->functions, compare_starts);
+	vector_sort_by_address(&search->uncharted->functions);
 	return !workshop->lacks_memory && !search->uncharted->spans.failed && !search->uncharted->functions.failed;
 }
 
