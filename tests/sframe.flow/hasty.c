@@ -25,7 +25,8 @@ int main(int argc, char **argv)
 	check(!audit.defect[0] && audit.right, "it is valid");
 	check_equal(audit.wrong + audit.unchecked, 0, "each of its rules is the whole table's");
 	if (!strcmp(argv[2], "all")) {
-		check_equal(table.sources.bytes[SOURCE_CFI], audit.sources.bytes[SOURCE_CFI], "it has all the right CFI");
+		check_equal(table.sources.bytes[SOURCE_CFI], audit.sources.bytes[SOURCE_CFI],
+			    "it has all the right CFI");
 	} else {
 		check(table.sources.bytes[SOURCE_CFI] < audit.sources.bytes[SOURCE_CFI], "it leaves some CFI out");
 		check(table.sources.bytes[SOURCE_CFI] > audit.sources.bytes[SOURCE_CFI] / 2, "and keeps most");

@@ -85,11 +85,6 @@ static bool is_worth_a_slot(const struct machine *machine, struct value address,
 }
 
 /* A pointer into an array can seem to hit a slot, on a path that is never taken.  So it counts as unknown. */
-static bool stores_on_stack(const struct state *state, const struct effect *effect)
-{
-	return effect->base != NO_REG && effect->index == NO_REG && is_on_stack(state->regs[effect->base]);
-}
-
 static void store(const struct machine *machine, struct state *state, const struct effect *effect,
 		  struct value address, struct value value)
 {
@@ -171,8 +166,9 @@ static struct value indexed_sum(const struct state *state, const struct effect *
 
 static inline struct value sum(const struct state *state, const struct effect *effect)
 {
-	return effect->index == NO_REG && !effect->shift ? displaced(read_register(state, effect->base), effect->offset) :
-	       indexed_sum(state, effect);
+	if (effect->index == NO_REG && !effect->shift)
+		return displaced(read_register(state, effect->base), effect->offset);
+	return indexed_sum(state, effect);
 }
 
 static struct value load(const struct state *state, const struct effect *effect)
@@ -300,15 +296,18 @@ static __attribute__((noinline)) struct value apply_effects(const struct machine
 	return target;
 }
 
-/* Does INSTRUCTION have at most one effect, and leave both the stack pointer and the slots alone? */
+/* Does INSTRUCTION leave the stack pointer and the slots alone, and make no more than one kind of change? */
 static bool is_plain(const struct machine *machine, const struct state *state, const struct instruction *instruction)
 {
 	const struct effect *effect = instruction->effects;
 
 	if (instruction->nr_effects > 1 || instruction->clobbered >> machine->abi->sp_reg & 1)
 		return false;
-	return !instruction->nr_effects || (effect->operation == OP_STORE ? !stores_on_stack(state, effect) :
-					    effect->reg != machine->abi->sp_reg && effect->reg != TARGET_REG);
+	if (!instruction->nr_effects || effect->operation == OP_COMPARE)
+		return true;
+	if (effect->operation == OP_STORE)
+		return effect->base == NO_REG || effect->index != NO_REG || !is_on_stack(state->regs[effect->base]);
+	return !instruction->clobbered && effect->reg != machine->abi->sp_reg && effect->reg != TARGET_REG;
 }
 
 struct value execute(const struct machine *machine, struct state *state, const struct instruction *instruction,
@@ -320,10 +319,8 @@ struct value execute(const struct machine *machine, struct state *state, const s
 		return apply_effects(machine, state, instruction, place);
 	if (!instruction->nr_effects || effect->operation == OP_STORE || effect->operation == OP_COMPARE)
 		forget_registers(machine, state, instruction->clobbered);
-	else if (!instruction->clobbered)
-		write_register(machine, state, effect->reg, result_of(state, effect, place));
 	else
-		return apply_effects(machine, state, instruction, place);
+		write_register(machine, state, effect->reg, result_of(state, effect, place));
 	return UNKNOWN;
 }
 
