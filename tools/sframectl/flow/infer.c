@@ -27,10 +27,10 @@ bool workshop_begin_excerpt(struct workshop *workshop, const struct object *obje
 	const struct instruction_set *set = object->arch->instruction_set;
 
 	*workshop = (struct workshop){
-		.object = object, .machine = { object->abi, object->arch, set }, .decoder = set->open_decoder(),
-		.links.object = object, .is_excerpt = true,
+		.object = object, .machine = { object->abi, object->arch, set }, .links.object = object,
+		.decoder = set ? set->open_decoder() : NULL, .is_excerpt = true,
 	};
-	return workshop->decoder || fail_for_memory(object->problem);
+	return !set || workshop->decoder || fail_for_memory(object->problem);
 }
 
 bool workshop_begin(struct workshop *workshop, const struct object *object)
@@ -407,18 +407,23 @@ void infer_rules(struct workshop *workshop, const struct task *task)
 	}
 }
 
-/* Most functions that come here are, which can be seen without a survey.  Only an anchor makes a sweep read others. */
+/*
+ * Can it be seen without a survey that RANGE leaves its frame alone?  A sweep reads the same
+ * instructions, unless a call or a pointer leads into them.
+ */
 static bool is_plain_leaf(const struct workshop *workshop, const struct range *range)
 {
 	const struct code code = loaded_code(workshop->object, range->start, range->end - range->start);
 	struct outline outline;
 
-	for (u64 at = 0; at < code.size; at += outline.size)
-		if (!workshop->machine.set->skim(workshop->decoder,
-						 &(struct code){ code.bytes + at, code.addr + at, code.size - at }, &outline) ||
-		    outline.may_move_frame || outline.address - code.addr < code.size ||
+	for (u64 at = 0; at < code.size; at += outline.size) {
+		const struct code rest = { code.bytes + at, code.addr + at, code.size - at };
+
+		if (!workshop->machine.set->skim(workshop->decoder, &rest, &outline) || outline.may_move_frame ||
+		    outline.address - code.addr < code.size ||
 		    (outline.flow == FLOW_CALL && outline.target - code.addr < code.size))
 			return false;
+	}
 	return true;
 }
 

@@ -6,7 +6,7 @@
 #include "flow/rule.h"
 #include "flow/survey.h"
 
-/* For an object whose architecture has an instruction set.  End it whether or not this succeeds. */
+/* End it whether or not this succeeds.  Without an instruction set it has no decoder, and serves no task. */
 bool workshop_begin(struct workshop *workshop, const struct object *object);
 
 /* The same for generated code, which has one segment, and no sections or dynamic links. */

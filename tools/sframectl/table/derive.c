@@ -118,7 +118,7 @@ static void describe_fde(struct derivation *derivation, const struct cfi_common 
 	else if (!cfi_run(common, fde->instructions, fde->start, fde->end, derivation->reached,
 			  &derivation->function))
 		derivation->lacks_memory = true;
-	else if (derivation->uncharted && fde->start >= derivation->reached)
+	else if (derivation->corrector.workshop && fde->start >= derivation->reached)
 		correct_function(&derivation->corrector, fde, &derivation->function);
 	emit(derivation, UINT64_MAX);
 }
@@ -140,7 +140,7 @@ bool derive_rules(const struct unwind_info *info, function_visitor *visit, void 
 	VECTOR(GElf_Shdr) stubs = { 0 };
 	size_t next_stub = 0;
 
-	if (info->uncharted && frames->fdes.count)
+	if (info->uncharted && object->arch->instruction_set && frames->fdes.count)
 		derivation.corrector = (struct corrector){
 			.workshop = &info->uncharted->workshop,
 			.next = frames->fdes.items, .end = frames->fdes.items + frames->fdes.count,

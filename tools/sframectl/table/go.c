@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The layout is that of Go 1.20 and later. */
+#include "arch/pattern.h"
 #include "table/cursor.h"
 #include "table/go.h"
 
 #define MAGIC 0xfffffff1
 
 /* Offsets in the header. */
-enum { QUANTUM = 6, POINTER_SIZE, NR_FUNCTIONS, TEXT_START = 24, NAMES = 32, VALUES = 56, INDEX = 64,
-       HEADER_SIZE = 72 };
+enum { QUANTUM = 6, POINTER_SIZE, NR_FUNCTIONS, NAMES = 32, VALUES = 56, INDEX = 64, HEADER_SIZE = 72 };
 
 /* In a function's record. */
 enum { NAME = 4, FRAME_SIZES = 16, FLAGS = 41, RECORD_SIZE = 44 };
@@ -15,11 +15,14 @@ enum { NAME = 4, FRAME_SIZES = 16, FLAGS = 41, RECORD_SIZE = 44 };
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2
 
-/* In the runtime's description of the module. */
-#define MODULE_TEXT (22 * 8)
+/*
+ * In the runtime's description of the module.  It begins with a pointer to the header, and then
+ * has a slice for each part of the table, whose length and capacity are the same.
+ */
+enum { MODULE_NAMES = 8, MODULE_INDEX = 128, MODULE_END_OF_CODE = 168, MODULE_TEXT = 176, MODULE_SIZE = 184 };
+enum { SLICE_LENGTH = 8, SLICE_CAPACITY = 16 };
 
 #define INDEX_ENTRY_SIZE 8
-#define PUSH_RBP 0x55
 
 struct go_table {
 	const struct object *object;
@@ -44,29 +47,80 @@ static u64 number_at(const struct go_table *table, u64 offset, unsigned int size
 	return take_unsigned(&cursor, size);
 }
 
-static bool open_table(struct go_table *table, const struct links *links)
+/* The length of the slice at BYTES if it is full, or 0.  That needs no relocation. */
+static u64 full_length(const struct object *object, const u8 *bytes)
+{
+	u64 length = sframe_load(object->abi, bytes + SLICE_LENGTH, 8);
+
+	return length == sframe_load(object->abi, bytes + SLICE_CAPACITY, 8) ? length : 0;
+}
+
+/* Does the data at MODULE describe a table, with NR_ENTRIES in its index? */
+static bool open_module(struct go_table *table, const struct links *links, u64 module, u64 nr_entries)
 {
 	const struct object *object = links->object;
-	const GElf_Shdr *section = find_section(object, ".gopclntab") ?: find_section(object, ".data.rel.ro.gopclntab");
-	const GElf_Shdr *module = find_section(object, ".go.module");
-	const u8 *bytes = section ? loaded_bytes(object, section->sh_addr, section->sh_size) : NULL;
+	const u64 header = pointer_at(links, module);
+	const GElf_Phdr *load = find_load(object, header, HEADER_SIZE);
+	const u8 *bytes = loaded_bytes(object, header, HEADER_SIZE);
+	u64 size;
 
-	if (!bytes || section->sh_size < HEADER_SIZE)
+	if (!load)
 		return false;
+	size = load->p_vaddr + load->p_filesz - header;
 	*table = (struct go_table){
-		.object = object, .whole = { object->abi, bytes, bytes + section->sh_size, section->sh_addr },
-		.quantum = bytes[QUANTUM], .budget = object->size,
+		.object = object, .whole = { object->abi, bytes, bytes + size, header }, .quantum = bytes[QUANTUM],
+		.text = pointer_at(links, module + MODULE_TEXT), .budget = object->size,
 	};
 	table->nr_functions = number_at(table, NR_FUNCTIONS, 8);
 	table->names = number_at(table, NAMES, 8);
 	table->values = number_at(table, VALUES, 8);
 	table->index = number_at(table, INDEX, 8);
 
-	/* Since Go 1.26 the header has no pointer in it. */
-	table->text = pointer_at(links, module ? module->sh_addr + MODULE_TEXT : section->sh_addr + TEXT_START);
+	/* A linker that has put stubs between the parts of a huge text has made the offsets wrong. */
 	return number_at(table, 0, 4) == MAGIC && bytes[POINTER_SIZE] == SFRAME_WORD_SIZE && table->quantum &&
-	       is_code(object, table->text, 1) && table->index < section->sh_size &&
-	       table->nr_functions < (section->sh_size - table->index) / INDEX_ENTRY_SIZE;
+	       table->nr_functions + 1 == nr_entries && is_code(object, table->text, 1) && table->index < size &&
+	       table->nr_functions < (size - table->index) / INDEX_ENTRY_SIZE &&
+	       table->text + number_at(table, table->index + table->nr_functions * INDEX_ENTRY_SIZE, 4) ==
+	       pointer_at(links, module + MODULE_END_OF_CODE);
+}
+
+static bool search_for_module(struct go_table *table, const struct links *links, u64 addr, u64 size)
+{
+	const struct object *object = links->object;
+	const u8 *bytes = loaded_bytes(object, addr, size);
+
+	for (u64 at = -addr % SFRAME_WORD_SIZE; bytes && at + MODULE_SIZE <= size; at += SFRAME_WORD_SIZE) {
+		u64 nr_entries = full_length(object, bytes + at + MODULE_INDEX);
+
+		if (nr_entries && full_length(object, bytes + at + MODULE_NAMES) &&
+		    open_module(table, links, addr + at, nr_entries))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Before Go 1.26, linkers can merge the table into another section, so it is found as the runtime
+ * finds it.  The description of the module is among the variables that the collector ignores.
+ */
+static bool open_table(struct go_table *table, const struct links *links)
+{
+	const struct object *object = links->object;
+	const GElf_Shdr *section = find_section(object, ".go.module") ?: find_section(object, ".noptrdata");
+	u64 room = object->size;
+
+	if (object->sections.count)
+		return section && search_for_module(table, links, section->sh_addr, section->sh_size);
+
+	/* Segments can overlap, so the file's size bounds the work. */
+	vector_for_each(segment, &object->segments) {
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W) || segment->p_filesz > room)
+			continue;
+		room -= segment->p_filesz;
+		if (search_for_module(table, links, segment->p_vaddr, segment->p_filesz))
+			return true;
+	}
+	return false;
 }
 
 static bool is_named(const struct go_table *table, u64 record, const char *name)
@@ -83,39 +137,88 @@ static void add_rule(struct function *function, u64 start, u64 end, const struct
 	append_span(function, &(struct span){ start, end, SPAN_RULE, SOURCE_GO, .rule = *rule, .saves = all_lost() });
 }
 
-/*
- * From START to END, the frame has SIZE bytes, and before that it had LAST_SIZE.
- * Return false if that is not enough to know.
- */
-static bool describe_frame(const struct go_table *table, struct function *function, struct range range, s32 size,
-			   s32 last_size, bool is_injected)
-{
-	const struct sframe_abi *abi = table->object->abi;
-	struct sframe_rule rule = entry_rule(abi);
-	u32 first_instruction;
+/* The frame has SIZE bytes in RANGE, and had LAST_SIZE before. */
+struct stage {
+	struct range range;
+	s32 size, last_size;
+	bool is_injected;	/* A signal handler makes it look as if the function had been called. */
+	bool opens_frame;	/* It is the first with a size. */
+};
 
-	rule.signal = is_injected;
-	rule.cfa.offset += size;
-	if (size && abi->ra_reg == SFRAME_NO_REG) {
-		/* Assembly can make a frame in other ways.  A jump can lead into a frame too. */
-		if (!function->spans.count ||
-		    (function->spans.count == 1 && *loaded_bytes(table->object, range.start - 1, 1) != PUSH_RBP))
+/* Return false if that is not enough to know: assembly can make a frame in other ways. */
+static bool describe_x86_64(const struct object *object, const struct stage *stage, struct sframe_rule rule,
+			    struct function *function)
+{
+	const u64 start = stage->range.start;
+	const struct code code = loaded_code(object, start - 1, stage->range.end - start + 1);
+	const u32 top = stage->size - SFRAME_WORD_SIZE;
+	u64 saved = start;
+
+	/* push %rbp has opened the frame; or, in Go 1.20, a mov is about to put %rbp at its top. */
+	if (stage->opens_frame && (top || !SEARCH(&code, 0, 0, 0x55))) {
+		u64 end = !top ? SEARCH(&code, 1, 1, 0x48, 0x89, 0x2c, 0x24) :
+			  top <= INT8_MAX ? SEARCH(&code, 1, 1, 0x48, 0x89, 0x6c, 0x24, top) :
+			  SEARCH(&code, 1, 1, 0x48, 0x89, 0xac, 0x24, (u8)top, (u8)(top >> 8), (u8)(top >> 16),
+				 top >> 24);
+
+		if (!end)
 			return false;
-		rule.fp = sframe_saved_at(-2 * SFRAME_WORD_SIZE);
-	} else if (size) {
-		/*
-		 * The link register lies at the bottom of the frame.  The next
-		 * instruction puts the frame pointer below it.
-		 */
-		if (is_injected || (last_size && last_size != size))
-			return false;
-		rule.ra = sframe_saved_at(-size);
-		first_instruction = function->spans.count == 1 ? table->quantum : 0;
-		add_rule(function, range.start, range.start + first_instruction, &rule);
-		range.start += first_instruction;
-		rule.fp = sframe_saved_at(-size - SFRAME_WORD_SIZE);
+		saved = code.addr + end;
 	}
-	add_rule(function, range.start, range.end, &rule);
+	add_rule(function, start, saved, &rule);
+	if (stage->size)
+		rule.fp = sframe_saved_at(-2 * SFRAME_WORD_SIZE);
+	add_rule(function, saved, stage->range.end, &rule);
+	return true;
+}
+
+/* The link register lies at the bottom of the frame.  The next instruction puts the frame pointer below it. */
+static void describe_aarch64(const struct stage *stage, struct sframe_rule rule, struct function *function)
+{
+	const u64 saved = stage->range.start + (stage->opens_frame ? 4 : 0);
+
+	/* The handler has saved the link register in 16 more bytes. */
+	rule.cfa.offset += stage->is_injected ? 16 : 0;
+	if (stage->size)
+		rule.ra = sframe_saved_at(-rule.cfa.offset);
+	add_rule(function, stage->range.start, saved, &rule);
+	if (stage->size)
+		rule.fp = sframe_saved_at(-rule.cfa.offset - SFRAME_WORD_SIZE);
+	add_rule(function, saved, stage->range.end, &rule);
+}
+
+/* The same, without a frame pointer.  The compiler stores %r14 before it opens the frame, and again after. */
+static bool describe_s390x(const struct object *object, const struct stage *stage, struct sframe_rule rule,
+			   struct function *function)
+{
+	const struct code code = loaded_code(object, stage->range.start, stage->range.end - stage->range.start);
+
+	if (stage->opens_frame && !stage->is_injected && !SEARCH(&code, 0, 0, 0xe3, 0xe0, 0xf0, 0x00, 0x00, 0x24))
+		return false;
+	rule.cfa.offset += stage->is_injected ? SFRAME_WORD_SIZE : 0;
+	if (stage->size)
+		rule.ra = sframe_saved_at(-rule.cfa.offset);
+	add_rule(function, stage->range.start, stage->range.end, &rule);
+	return true;
+}
+
+static bool describe_stage(const struct object *object, const struct stage *stage, struct function *function)
+{
+	struct sframe_rule rule = entry_rule(object->abi);
+
+	rule.signal = stage->is_injected;
+	rule.cfa.offset += stage->size;
+	if (stage->size % SFRAME_WORD_SIZE || (stage->size && !function->spans.count))
+		return false;
+	if (object->abi_id == SFRAME_ABI_AMD64)
+		return describe_x86_64(object, stage, rule, function);
+
+	/* In a frame that changes its size, the link register is no longer at the bottom. */
+	if (stage->size && stage->last_size && stage->size != stage->last_size)
+		return false;
+	if (object->abi_id == SFRAME_ABI_S390X)
+		return describe_s390x(object, stage, rule, function);
+	describe_aarch64(stage, rule, function);
 	return true;
 }
 
@@ -125,23 +228,32 @@ static bool describe_frame(const struct go_table *table, struct function *functi
  */
 static bool describe_frames(struct go_table *table, u64 record, const struct range *range, struct function *function)
 {
-	u64 offset = number_at(table, record + FRAME_SIZES, 4), pc = range->start;
+	u64 offset = number_at(table, record + FRAME_SIZES, 4);
 	struct cursor sizes = cursor_at(table, table->values + offset);
+	struct stage stage = {
+		.range.end = range->start,
+		.is_injected = is_named(table, record, "runtime.asyncPreempt") ||
+			       is_named(table, record, "runtime.sigpanic") ||
+			       is_named(table, record, "runtime.sigpanic0"),
+	};
 	s64 size = -1;
-
-	/* A signal handler makes it look as if these had been called. */
-	bool is_injected = is_named(table, record, "runtime.asyncPreempt") ||
-			   is_named(table, record, "runtime.sigpanic0");
 
 	for (u64 change; offset && (change = take_uleb128(&sizes)) && --table->budget > 0;) {
 		u64 length = (u32)take_uleb128(&sizes) * (u64)table->quantum;
-		s32 last_size = size < 0 ? 0 : size;
 
 		size += change & 1 ? -(s64)((u32)change >> 1) - 1 : (u32)change >> 1;
-		if (size < 0 || size > INT32_MAX / 2 || !length || length > range->end - pc ||
-		    !describe_frame(table, function, (struct range){ pc, pc + length }, size, last_size, is_injected))
+
+		/* Its last instructions have also released what the handler pushed, and get no rule. */
+		if (size < 0 && stage.is_injected)
+			break;
+		if (size < 0 || size > INT32_MAX / 2 || !length || length > range->end - stage.range.end)
 			return false;
-		pc += length;
+		stage.range = (struct range){ stage.range.end, stage.range.end + length };
+		stage.last_size = stage.size;
+		stage.size = size;
+		stage.opens_frame = size && function->spans.count == 1;
+		if (!describe_stage(table->object, &stage, function))
+			return false;
 	}
 	return !sizes.overrun && table->budget > 0;
 }

@@ -11,8 +11,6 @@ static bool read_frames(struct unwind_info *info, const struct object *object)
 
 static bool begin_analysis(struct unwind_info *info)
 {
-	if (!info->object->arch->instruction_set)
-		return true;
 	info->uncharted = calloc(1, sizeof(*info->uncharted));
 	return info->uncharted ? workshop_begin(&info->uncharted->workshop, info->object) :
 	       fail_for_memory(info->object->problem);
@@ -20,16 +18,15 @@ static bool begin_analysis(struct unwind_info *info)
 
 bool unwind_info_read(struct unwind_info *info, const struct object *object)
 {
-	if (!read_frames(info, object) || !begin_analysis(info) ||
-	    (info->uncharted && !uncharted_read(info->uncharted, info->frames)))
+	if (!read_frames(info, object) || !begin_analysis(info) || !uncharted_read(info->uncharted, info->frames))
 		return false;
 
-	if (info->frames->fdes.count || (info->uncharted && info->uncharted->functions.count))
+	if (info->frames->fdes.count || info->uncharted->functions.count)
 		return true;
 	if (info->nr_unread)
 		return fail(object->problem, "every function in .eh_frame has a CIE of an unknown kind");
-	return decline(object->problem, info->uncharted ? "no .eh_frame, and no function among its instructions" :
-		       "no .eh_frame");
+	return decline(object->problem, object->arch->instruction_set ?
+		       "no .eh_frame, and no function among its instructions" : "no .eh_frame");
 }
 
 bool unwind_info_read_cfi(struct unwind_info *info, const struct object *object)

@@ -17,7 +17,7 @@ struct unwind_info {
 	const struct object *object;
 	size_t nr_unread;	/* Functions that are left out, because their CIE is not understood. */
 	struct eh_frame *frames;
-	struct uncharted *uncharted;	/* NULL on an architecture whose instructions are not analysed. */
+	struct uncharted *uncharted;
 	bool is_hasty;			/* It comes from unwind_info_read_cfi(). */
 };
 

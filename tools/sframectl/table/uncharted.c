@@ -90,7 +90,7 @@ static bool search_text(struct search *search, const struct text *text, const st
 	if (search->described.failed || search->open.failed || search->starts.failed)
 		return false;
 
-	if (search->open.count)
+	if (search->open.count && workshop->decoder)
 		infer_rules(workshop, &(struct task){
 			.open = search->open.items, .nr_open = search->open.count, .starts = search->starts.items,
 			.nr_starts = search->starts.count, .take_function = keep_function, .context = search,
