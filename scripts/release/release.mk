@@ -15,7 +15,8 @@ out/series.stamp: $(scripts)/release/make-series FORCE
 distributed := .ci .gitignore ChangeLog LICENSES Makefile.in README.md bench common configure \
   configure.ac doc elf examples include linux manual patches scripts sysdeps testbed tests tools \
   $(addprefix debian/,apparmor changelog control copyright rules source \
-    $(addprefix sframectl.,install postinst postrm triggers) libsframe-jit1.install libsframe-jit-dev.install)
+    $(addprefix sframectl.,install postinst postrm triggers) libsframe-jit1.install \
+    $(addprefix libsframe-jit-dev.,examples install))
 tarball := $(distname).tar.gz
 
 # All have one time stamp, so that configure is not made again.
