@@ -23,10 +23,9 @@ static window first_places(u64 count)
 
 static bool has_any(window marks)
 {
-	u64 halves[2];
+	const union { window whole; u64 halves[2]; } both = { marks };
 
-	memcpy(halves, &marks, sizeof(halves));
-	return halves[0] | halves[1];
+	return both.halves[0] | both.halves[1];
 }
 
 bool survey_begin(struct survey *survey, struct workshop *workshop, const struct code *code)

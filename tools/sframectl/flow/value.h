@@ -60,11 +60,9 @@ static inline struct value displaced(struct value value, s64 distance)
 
 static inline bool same_value(struct value a, struct value b)
 {
-	u64 left[2], right[2];
+	const union { struct value value; u64 words[2]; } left = { a }, right = { b };
 
-	memcpy(left, &a, sizeof(a));
-	memcpy(right, &b, sizeof(b));
-	return left[0] == right[0] && left[1] == right[1];
+	return left.words[0] == right.words[0] && left.words[1] == right.words[1];
 }
 
 /* Is the distance between the two known? */

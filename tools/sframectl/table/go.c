@@ -151,7 +151,7 @@ static bool describe_x86_64(const struct object *object, const struct stage *sta
 {
 	const u64 start = stage->range.start;
 	const struct code code = loaded_code(object, start - 1, stage->range.end - start + 1);
-	const u32 top = stage->size - SFRAME_WORD_SIZE;
+	const u32 top = (u32)stage->size - SFRAME_WORD_SIZE;
 	u64 saved = start;
 
 	/* push %rbp has opened the frame; or, in Go 1.20, a mov is about to put %rbp at its top. */
