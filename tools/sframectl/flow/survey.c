@@ -8,11 +8,12 @@
 
 /* Marks are looked at several at a time, so the last are followed by zeros. */
 #define WINDOW 8
-typedef u16 window __attribute__((vector_size(WINDOW * sizeof(u16)), aligned(sizeof(u16)), may_alias));
+typedef u16 window __attribute__((vector_size(WINDOW * sizeof(u16))));
+typedef window unaligned_window __attribute__((aligned(sizeof(u16)), may_alias));
 
-static window *window_at(const struct survey *survey, u64 addr)
+static unaligned_window *window_at(const struct survey *survey, u64 addr)
 {
-	return (window *)&survey->marks[addr - survey->code.addr];
+	return (unaligned_window *)&survey->marks[addr - survey->code.addr];
 }
 
 /* All ones in the first COUNT places. */
