@@ -12,7 +12,6 @@
 #include "util/allocate.h"
 #include "util/replace.h"
 
-/* Look first: a directory that exists need not be one that we could have made. */
 bool write_all(int fd, const void *bytes, size_t size)
 {
 	for (ssize_t written; size; bytes = (const char *)bytes + written, size -= written) {
@@ -23,6 +22,7 @@ bool write_all(int fd, const void *bytes, size_t size)
 	return true;
 }
 
+/* Look first: a directory that exists need not be one that we could have made. */
 bool make_parents(char *path, mode_t mode)
 {
 	bool ok = true;
@@ -105,9 +105,14 @@ bool replacement_inherit(struct replacement *replacement, int original, const st
 {
 	mode_t mode = status->st_mode & ALLPERMS;
 
-	if (fchown(replacement->fd, status->st_uid, status->st_gid)) {
+	if (fchown(replacement->fd, status->st_uid, -1)) {
 		if (exactly)
 			return fail_errno(problem, "cannot keep its owner");
+		mode &= ~(S_ISUID | S_ISGID);
+	}
+	if (fchown(replacement->fd, -1, status->st_gid)) {
+		if (exactly)
+			return fail_errno(problem, "cannot keep its group");
 		mode &= ~(S_ISUID | S_ISGID);
 	}
 	if (!copy_attributes(original, replacement->fd, exactly, problem))
