@@ -172,6 +172,15 @@ static bool outlives_its_name(void)
 	return !hold("brief") && !unlinkat(directory, "brief", 0) && walks();
 }
 
+static bool is_in_memory(int file)
+{
+	void *page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
+	unsigned char is_resident;
+
+	require(page != MAP_FAILED && !mincore(page, PAGE, &is_resident) && !munmap(page, PAGE));
+	return is_resident & 1;
+}
+
 /* The current directory is the only one with a disk behind it. */
 static bool is_read_from_disk(void)
 {
@@ -182,7 +191,8 @@ static bool is_read_from_disk(void)
 	file = open("held-table", O_RDONLY);
 	require(!fsync(file) && !posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
 	walks_at_once = false;
-	is_whole = !register_held(&code, here, "held-table", 0, TEXT_SIZE) && walks();
+	require(!register_held(&code, here, "held-table", 0, TEXT_SIZE));
+	is_whole = !is_in_memory(file) && walks() && is_in_memory(file);
 	unlink("held-table");
 	return is_whole;
 }

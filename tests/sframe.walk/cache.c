@@ -17,6 +17,7 @@
 
 #define SMALL "walk/libsmall.so"
 #define LARGE "walk/liblarge.so"
+#define NR_STARTS 20
 
 static void *library;
 static void (*relay)(void (*callback)(void));
@@ -86,18 +87,25 @@ static bool first_walk_is_cached(void)
 	return kernel_stack_is_true() && kernel_walk.cached == kernel_walk.depth - 1;
 }
 
-/* The first of them fills the cache, once the tables are pinned. */
-static bool later_programs_start_warm(const char *program)
+static bool starts_warm(const char *program)
 {
-	for (int tries = 0; tries < 20; tries++) {
-		int status;
+	int status;
 
-		if (!fork())
-			_exit(execl(program, program, "again", NULL));
-		if (wait(&status) > 0 && !status)
-			return true;
-	}
-	return false;
+	if (!fork())
+		_exit(execl(program, program, "again", NULL));
+	return wait(&status) > 0 && !status;
+}
+
+/* The first few fill the cache, once a worker has pinned the tables.  From then on, none may miss. */
+static int count_warm_starts(const char *program)
+{
+	int count = 0;
+
+	for (int tries = 0; tries < 100 && !starts_warm(program); tries++)
+		usleep(10000);
+	for (int i = 0; i < NR_STARTS; i++)
+		count += starts_warm(program);
+	return count;
 }
 
 static void copy_file(const char *from, const char *to)
@@ -217,7 +225,7 @@ int main(int argc, char **argv)
 		right &= is_right_and_gets_cached();
 	}
 	check(right, "new code after dlclose");
-	check(later_programs_start_warm(argv[0]), "a new process has the rules that others have looked up");
+	check_equal(count_warm_starts(argv[0]), NR_STARTS, "each new process has the rules that others have looked up");
 	check(in_child(rewritten_file_gets_new_rules), "but not those of what its file held before");
 
 	map_over(LARGE);
