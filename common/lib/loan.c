@@ -70,6 +70,37 @@ long lend(int lender, int fd)
 	return begun < 0 ? begun : fill_loan(lender, &loan) ?: begun;
 }
 
+struct stacktrace_mapping describe_mapping(const struct generated *code)
+{
+	return (struct stacktrace_mapping){ (uintptr_t)code->text, (uintptr_t)code->text + TEXT_SIZE, getpid() };
+}
+
+long begin_mapped_loan(int lender, struct stacktrace_mapping *mapping)
+{
+	return call(STACKTRACE_BEGIN_MAPPED_LOAN, lender, (uintptr_t)mapping, sizeof(*mapping));
+}
+
+long replace_table(int lender, const struct stacktrace_loan *loan)
+{
+	long result = stacktrace_setup(STACKTRACE_LEND_SFRAME, lender, (uintptr_t)loan, sizeof(*loan),
+				       STACKTRACE_LOAN_REPLACE);
+
+	return result < 0 ? -errno : result;
+}
+
+long lend_mapped(int lender, const struct generated *code)
+{
+	struct stacktrace_mapping mapping = describe_mapping(code);
+	long begun = begin_mapped_loan(lender, &mapping), result;
+	struct stacktrace_loan loan = describe_loan(mapping.fd, mapping.ticket);
+
+	if (begun < 0)
+		return begun;
+	result = replace_table(lender, &loan);
+	close(mapping.fd);
+	return result ?: begun;
+}
+
 long lender_figure(int lender, const char *name)
 {
 	char line[128];

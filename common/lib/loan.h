@@ -24,6 +24,14 @@ long fill_loan(int lender, const struct stacktrace_loan *loan);
 /* Both of the last two. */
 long lend(int lender, int fd);
 
+/* For text from map_text(), in this process. */
+struct stacktrace_mapping describe_mapping(const struct generated *code);
+long begin_mapped_loan(int lender, struct stacktrace_mapping *mapping);
+long replace_table(int lender, const struct stacktrace_loan *loan);
+
+/* As lend(), by way of the mapping. */
+long lend_mapped(int lender, const struct generated *code);
+
 /* A number from the lender's fdinfo. */
 long lender_figure(int lender, const char *name);
 

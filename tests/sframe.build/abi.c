@@ -5,6 +5,7 @@
 
 #define AT(member) offsetof(struct stacktrace_sframe, member)
 #define IN_LOAN(member) offsetof(struct stacktrace_loan, member)
+#define IN_MAPPING(member) offsetof(struct stacktrace_mapping, member)
 #define IN_SEGMENT(member) offsetof(struct stacktrace_segment, member)
 
 int main(void)
@@ -19,5 +20,9 @@ int main(void)
 	       sizeof(struct stacktrace_loan), IN_LOAN(ticket), IN_LOAN(table_start), IN_LOAN(table_length),
 	       IN_LOAN(segments), IN_LOAN(nr_segments), IN_LOAN(fd), sizeof(struct stacktrace_segment),
 	       IN_SEGMENT(offset), IN_SEGMENT(length), IN_SEGMENT(table_offset));
+	printf("%d %u %u %d %zu: %zu %zu %zu %zu %zu %zu %zu\n", STACKTRACE_BEGIN_MAPPED_LOAN, STACKTRACE_LOAN_REPLACE,
+	       STACKTRACE_MAPPING_DRY_RUN, STACKTRACE_MAPPING_SIZE_VER0, sizeof(struct stacktrace_mapping),
+	       IN_MAPPING(start), IN_MAPPING(end), IN_MAPPING(pid), IN_MAPPING(flags), IN_MAPPING(ticket),
+	       IN_MAPPING(user), IN_MAPPING(fd));
 	return 0;
 }

@@ -82,14 +82,19 @@ static int try_batch(void)
 static int try_lending(void)
 {
 	int file = write_text(memfd_create("text", 0));
-	struct generated lent = map_text(file);
+	struct generated lent = map_text(file), mapped = map_text(write_text(memfd_create("other", 0)));
 	long lender, result;
+	bool has_first;
 
 	inject();
 	lender = open_lender();
 	result = lender < 0 ? lender : lend(lender, file);
+	has_first = !result;
+	if (has_first)
+		result = lend_mapped(lender, &mapped);
 	stop_injecting();
-	return outcome(result ? result == -ENOMEM && !find_registered(lent.text, NULL) : walks_through(&lent), result);
+	return outcome((has_first ? walks_through(&lent) : !find_registered(lent.text, NULL)) &&
+		       (result ? result == -ENOMEM && !find_registered(mapped.text, NULL) : walks_through(&mapped)), result);
 }
 
 static int try_fork(void)

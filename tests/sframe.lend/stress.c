@@ -23,7 +23,7 @@
 #define PLACE "/dev/shm/stress"
 #define NR_FILES 8
 
-static struct { atomic_long loans, runs, execs, unmounts, deaths, changes; } *counts;
+static struct { atomic_long loans, replacements, runs, execs, unmounts, deaths, changes; } *counts;
 
 /* Half of the files are on the file system that comes and goes. */
 static int open_any(int flags)
@@ -33,6 +33,29 @@ static int open_any(int flags)
 
 	snprintf(path, sizeof(path), PLACE "/%s%d", number % 2 ? "mount/" : "", number);
 	return open(path, flags, 0755);
+}
+
+/* As a user of its own, so that a share is charged too. */
+static void lend_by_mapping(int lender)
+{
+	int file = open_any(O_RDONLY);
+	struct stacktrace_mapping mapping;
+	struct generated code;
+
+	if (file < 0)
+		return;
+	code = map_text(file);
+	mapping = describe_mapping(&code);
+	require(!setresuid(1000 + random() % 2, 0, 0));
+	if (begin_mapped_loan(lender, &mapping) >= 0) {
+		struct stacktrace_loan loan = describe_loan(mapping.fd, mapping.ticket);
+
+		for (int i = 0; i < 8; i++)
+			counts->replacements += !replace_table(lender, &loan) && i;
+		close(mapping.fd);
+	}
+	munmap(code.text, TEXT_SIZE);
+	close(file);
 }
 
 static void be_lender(void)
@@ -48,6 +71,7 @@ static void be_lender(void)
 		if (begin_loan(lender, file, &loan.ticket) >= 0 && !fill_loan(lender, &loan))
 			counts->loans++;
 		close(file);
+		lend_by_mapping(lender);
 	}
 }
 
@@ -167,8 +191,8 @@ int main(int argc, char **argv)
 	printf("%ld loans, %ld runs, %ld execs, %ld changes, %ld unmounts, %ld deaths\n", counts->loans, counts->runs,
 	       counts->execs, counts->changes, counts->unmounts, counts->deaths);
 	check(all_ended_well, "every process lasts to the end");
-	check(counts->loans && counts->runs && counts->execs && counts->changes && counts->unmounts && counts->deaths,
-	      "and gets to do its part");
+	check(counts->loans && counts->replacements && counts->runs && counts->execs && counts->changes &&
+	      counts->unmounts && counts->deaths, "and gets to do its part");
 
 	/* One loan and its table take just over 2 KB. */
 	write_number("/proc/sys/kernel/stacktrace_setup_lent_kb", 3);

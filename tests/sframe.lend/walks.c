@@ -80,13 +80,19 @@ static void test_parts(void)
 	check(!walks_through(&patched), "but not what has been mapped over one");
 }
 
-/* This table has the function at START, and says that it has no caller. */
+/* This table has the function START bytes from it, and says that it has no caller. */
+static void build_own(uint8_t *table, int64_t start)
+{
+	const struct function_spec spec = { .start = start, .size = FUNCTION_SIZE };
+
+	build_table(table, &(struct table_spec){ 3, TABLE_SORTED, NATIVE_ABI, 0, 1, &spec });
+}
+
 static void register_own(const struct generated *mapped, size_t start, size_t offset, size_t size)
 {
 	uint8_t *table = map(NULL, PAGE, PROT_READ | PROT_WRITE);
-	const struct function_spec spec = { .start = mapped->text + start - table, .size = FUNCTION_SIZE };
 
-	build_table(table, &(struct table_spec){ 3, TABLE_SORTED, NATIVE_ABI, 0, 1, &spec });
+	build_own(table, mapped->text + start - table);
 	require(!setup(STACKTRACE_REGISTER_SFRAME, table, PAGE, mapped->text + offset, size));
 }
 
@@ -115,6 +121,39 @@ static void test_own_tables(void)
 	check(find_registered(whole.text, &line) && !strcmp(line.state, "ok"), "/proc/PID/sframe shows its own");
 	check(find_registered(beside.text + FUNCTION_SIZE, &line) && !strcmp(line.state, "lent") &&
 	      line.text_start == (uintptr_t)beside.text + FUNCTION_SIZE, "and the lent one only beside it");
+}
+
+/* Once the wrong rule is cached: by its address if the table cannot be pinned, else by its place in that. */
+static void test_table_in_file(const char *what, bool is_pinned)
+{
+	int stale = write_text(memfd_create("stale", 0));
+	uint8_t *table = map(NULL, PAGE, PROT_READ | PROT_WRITE);
+	struct stacktrace_loan loan = describe_loan(stale, 0);
+	struct generated mapped = map_text(stale);
+	struct registration line;
+	void *writable = NULL;
+	int nr_whole = 0;
+
+	build_own(table, FUNCTION_OFFSET - 3 * (int64_t)PAGE);
+	require(pwrite(stale, table, PAGE, 3 * PAGE) > 0);
+	if (!is_pinned)
+		writable = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, stale, 0);
+	require(!setup(STACKTRACE_REGISTER_SFRAME, mapped.text + 3 * PAGE, PAGE, mapped.text, TEXT_SIZE));
+	for (int warm = 0; warm < 30; warm++)
+		require(own_rule_is_used(&mapped) && !usleep(10000));
+	require(!writable || !munmap(writable, PAGE));
+
+	require(!begin_loan(lender, stale, &loan.ticket) && !fill_loan(lender, &loan));
+	for (int i = 0; i < 100; i++)
+		nr_whole += walks_through(&mapped);
+	check_equal(nr_whole, 100, "a lent table overrules the file's own, %s", what);
+	check(function_is_cached(&mapped), "and its rules are cached, %s", what);
+	check(find_registered(mapped.text, &line) && !strcmp(line.state, "lent") &&
+	      line.table_start == (uintptr_t)mapped.text + 3 * PAGE, "/proc/PID/sframe says so, %s", what);
+
+	((struct stacktrace_segment *)loan.segments)->table_offset += PAGE;
+	require(!replace_table(lender, &loan));
+	check(own_rule_is_used(&mapped), "but only where it has a rule, %s", what);
 }
 
 static atomic_bool is_done;
@@ -177,6 +216,8 @@ int main(void)
 	test_sharing();
 	test_parts();
 	test_own_tables();
+	test_table_in_file("pinned", true);
+	test_table_in_file("not pinned", false);
 	test_busy_mappings();
 	test_ending();
 	return checks_done();

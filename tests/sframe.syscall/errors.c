@@ -33,7 +33,7 @@ static void expect_bad_header(const char *what, size_t offset, uint8_t value)
 
 static void test_malformed(void)
 {
-	static const int bad_ops[] = { 0, 10, -1, REGISTER | 0x100, REGISTER | 1 << 30 };
+	static const int bad_ops[] = { 0, 11, -1, REGISTER | 0x100, REGISTER | 1 << 30 };
 	size_t size = code.table_size;
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad_ops); i++)

@@ -26,13 +26,28 @@ static const char * const state_names[] = {
 	[SFRAME_TABLE_LENT]	= "lent",
 };
 
-/* Lent tables are shown in the gaps between the registered ranges. */
+/* Lent tables are shown as the state of a range whose table is in the same file. */
+static struct sframe_range *with_lent_state(struct sframe_reader *reader, struct sframe_range *own)
+{
+	struct vm_area_struct *vma = vma_lookup(reader->mm, own->text_start);
+
+	if (!vma || !vma->vm_file || vma->vm_file->f_mapping != own->table_file ||
+	    !sframe_lent_range_in(reader->mm, own->text_start, own->text_end, &reader->lent))
+		return own;
+	reader->lent = *own;
+	reader->lent.state = SFRAME_TABLE_LENT;
+	return &reader->lent;
+}
+
+/* Lent tables are shown in the gaps between the registered ranges too. */
 static struct sframe_range *range_from(struct sframe_reader *reader, unsigned long addr)
 {
 	struct sframe_range *own = sframe_range_from(reader->mm, addr);
 	unsigned long end = own ? own->text_start : ULONG_MAX;
 
-	return sframe_lent_range_in(reader->mm, addr, end, &reader->lent) ? &reader->lent : own;
+	if (sframe_lent_range_in(reader->mm, addr, end, &reader->lent))
+		return &reader->lent;
+	return own ? with_lent_state(reader, own) : NULL;
 }
 
 static void *sframe_seq_start(struct seq_file *m, loff_t *pos)

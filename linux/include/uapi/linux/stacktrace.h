@@ -23,6 +23,7 @@
 #define STACKTRACE_LEND_SFRAME			7
 #define STACKTRACE_AWAIT_WALK			8
 #define STACKTRACE_HOLD_SFRAME_BATCH		9
+#define STACKTRACE_BEGIN_MAPPED_LOAN		10
 
 /* The table has a mapping to itself, which the kernel takes over and may unmap. */
 #define STACKTRACE_SFRAME_STORED		(1U << 0)
@@ -119,5 +120,35 @@ struct stacktrace_loan {
 
 #define STACKTRACE_LOAN_SIZE_VER0		40
 #define STACKTRACE_MAX_SEGMENTS			16
+
+/* For STACKTRACE_LEND_SFRAME: if the loan has a table, this one takes its place. */
+#define STACKTRACE_LOAN_REPLACE			(1U << 0)
+
+/* For struct stacktrace_mapping: only say whether it needs a loan, and whose that would be. */
+#define STACKTRACE_MAPPING_DRY_RUN		(1U << 0)
+
+/**
+ * struct stacktrace_mapping - a mapping of code, for whose file a loan is to begin
+ * @start:  its first address
+ * @end:    its end, which is exclusive
+ * @pid:    a thread that has it
+ * @flags:  0, or %STACKTRACE_MAPPING_DRY_RUN
+ * @ticket: set by the kernel to the loan's
+ * @user:   set to the user whose share of the limits the loan takes
+ * @fd:     set to an %O_PATH descriptor of the file, or to -1
+ *
+ * The caller passes the size of the structure, so it can grow at the end.
+ */
+struct stacktrace_mapping {
+	__u64	start;
+	__u64	end;
+	__s32	pid;
+	__u32	flags;
+	__u64	ticket;
+	__u32	user;
+	__s32	fd;
+};
+
+#define STACKTRACE_MAPPING_SIZE_VER0		40
 
 #endif /* _UAPI_LINUX_STACKTRACE_H */

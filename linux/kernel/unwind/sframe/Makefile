@@ -26,7 +26,7 @@ obj-$(CONFIG_SFRAME_RULE_CACHE) += cpu_cache.o fetch.o remember.o sprint.o texts
 obj-$(CONFIG_SFRAME_RULE_CACHE) += pinned.o resident.o
 
 # Tables for files, from outside the process
-obj-$(CONFIG_SFRAME_LENDING) += borrow.o lender.o lent.o loans.o
+obj-$(CONFIG_SFRAME_LENDING) += borrow.o lender.o lent.o loans.o shares.o
 
 # Tables for generated code
 obj-y += generated.o

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Take rules from lent tables, where the process has none of its own.
+ * Take rules from lent tables: where the process has none, and in place of a file's own.
  */
 #include <linux/rcupdate.h>
 
@@ -30,32 +30,34 @@ bool sframe_enter_lent_range(struct sframe_walk *walk, unsigned long pc)
 	/* Neither this range nor its cached rules may hide one that the process has registered. */
 	span = walk->lent.span;
 	sframe_spend(walk->memory, SFRAME_COST_SEARCH);
-	if (sframe_has_range(span.start, span.end)) {
+	if (sframe_has_range(span.start, span.end))
 		span = (struct sframe_span){ pc, pc + 1 };
-		walk->lent.generation = 0;
-	}
 	walk->range = (struct sframe_range){ .text_start = span.start, .text_end = span.end };
 	walk->is_elsewhere = false;
 	walk->has_tables = true;
 	return true;
 }
 
-/* Under RCU: fill in @text for the lent range that @walk has just entered, if it is all one. */
-bool sframe_describe_lent(const struct sframe_walk *walk, struct sframe_text *text)
+/* Under RCU: fill in @text for the lent text at @pc, if all of it is in @walk's range. */
+bool sframe_describe_lent(struct sframe_walk *walk, unsigned long pc, struct sframe_text *text)
 {
 	const struct sframe_lent_text *lent = &walk->lent;
+	const struct sframe_lent_table *table;
 
 	guard(rcu)();
-	text->loan = lent->generation ? sframe_loan_of_text(lent) : NULL;
-	if (!text->loan)
+	if (!enter_text(walk, pc) || !sframe_in_last_range(walk, lent->span.start) ||
+	    !sframe_in_last_range(walk, lent->span.end - 1))
+		return false;
+	table = sframe_table_of_text(lent, &text->loan);
+	if (!table)
 		return false;
 
 	text->start = lent->span.start;
 	text->last = lent->span.end - lent->span.start - 1;
 	text->generation = lent->generation;
-	text->table = &rcu_dereference(text->loan->table)->resident;
+	text->table = &table->resident;
 	text->from_table = lent->span.start - lent->bias;
-	text->is_final = true;
+	text->is_final = sframe_in_lent_range(walk);
 	return true;
 }
 
@@ -63,16 +65,17 @@ bool sframe_describe_lent(const struct sframe_walk *walk, struct sframe_text *te
 static enum sframe_status read_table(struct sframe_walk *walk, unsigned long pc,
 				     struct sframe_rule *rule, struct sframe_saves *saves)
 {
+	const struct sframe_lent_table *table;
 	struct sframe_loan *loan;
 
 	guard(rcu)();
-	loan = enter_text(walk, pc) ? sframe_loan_of_text(&walk->lent) : NULL;
-	if (!loan)
+	table = enter_text(walk, pc) ? sframe_table_of_text(&walk->lent, &loan) : NULL;
+	if (!table)
 		return SFRAME_NO_ENTRY;
 
 	sframe_spend(walk->memory, SFRAME_COST_SEARCH + SFRAME_COST_LOOKUP);
-	return sframe_look_up_resident(walk->memory, &rcu_dereference(loan->table)->resident,
-				       pc - walk->lent.bias, rule, saves);
+	return sframe_look_up_resident(walk->memory, &table->resident, pc - walk->lent.bias, rule,
+				       saves);
 }
 
 /* As sframe_lookup(), after the process's own tables have given @own_status, and no rule. */

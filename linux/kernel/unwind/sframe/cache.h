@@ -24,6 +24,7 @@
  * @next_way:   for each set of @rules, the oldest
  * @bare_rule:  stands for that of any address in bare text
  * @nr_missed:  for how many frames the current sprint has not found a rule here
+ * @can_be_overruled: it has rules by address from a file's own table
  * @texts:      the code that the rules are for
  */
 struct sframe_cache {
@@ -32,6 +33,7 @@ struct sframe_cache {
 	u8				next_way[1 << SFRAME_CACHE_SET_BITS];
 	struct sframe_cached_rule	bare_rule;
 	unsigned int			nr_missed;
+	bool				can_be_overruled;
 	struct sframe_texts		texts;
 };
 

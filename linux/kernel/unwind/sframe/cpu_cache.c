@@ -77,19 +77,34 @@ static __always_inline u64 current_generation(void)
 	return smp_load_acquire(&registry->generation);
 }
 
+/* A table may have been lent, and no text is asked about rules that are cached by address. */
+static noinline void forget_overruled(struct sframe_cache *cache)
+{
+	if (!sframe_is_lending() || !cache->can_be_overruled)
+		return;
+	for (unsigned int i = 0; i < ARRAY_SIZE(cache->rules); i++)
+		cache->rules[i].generation = 0;
+	for (unsigned int i = 0; i < ARRAY_SIZE(cache->rows); i++)
+		cache->rows[i].rule.generation = 0;
+	cache->can_be_overruled = false;
+}
+
 /* Take this CPU's cache, until sframe_put_cache(), or return NULL.  Safe in NMI. */
 struct sframe_cache *sframe_get_cache(void)
 {
 	struct cpu_cache *cpu = get_cpu_ptr(&cpu_cache);
 	struct sframe_cache *cache = rcu_dereference_sched(cpu->cache);
+	u64 epoch;
 
 	WRITE_ONCE(cpu->wanted, true);
 	if (likely(cache && !cpu->busy)) {
 		cpu->busy = true;
 		barrier();
 		/* Pairs with the release in sframe_forget_texts(). */
-		sframe_begin_texts(&cache->texts, atomic64_read_acquire(&sframe_texts_epoch),
-				   current_generation());
+		epoch = atomic64_read_acquire(&sframe_texts_epoch);
+		if (unlikely(cache->texts.epoch != epoch))
+			forget_overruled(cache);
+		sframe_begin_texts(&cache->texts, epoch, current_generation());
 		return cache;
 	}
 

@@ -6,7 +6,9 @@
 #include <linux/capability.h>
 #include <linux/file.h>
 #include <linux/poll.h>
+#include <linux/ptrace.h>
 #include <linux/rculist.h>
+#include <linux/sched/mm.h>
 #include <linux/seq_file.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -82,9 +84,11 @@ static void lender_show_fdinfo(struct seq_file *m, struct file *file)
 
 	scoped_guard(rcu) {
 		hash_for_each_rcu(lender->by_file, bucket, loan, hash_node) {
+			const struct sframe_lent_table *table = rcu_dereference(loan->table);
+
 			nr_loans++;
-			nr_tables += !!rcu_access_pointer(loan->table);
-			charge += READ_ONCE(loan->charge);
+			nr_tables += !!table;
+			charge += loan->charge.size + (table ? table->size : 0);
 		}
 	}
 	seq_printf(m, "loans:\t%u\ntables:\t%u\nbytes:\t%zu\n", nr_loans, nr_tables, charge);
@@ -135,18 +139,113 @@ static struct inode *mapped_inode(struct fd file)
 static int begin_loan(struct sframe_lender *lender, int fd, u64 __user *uticket)
 {
 	CLASS(fd_raw, file)(fd);
-	struct inode *inode = mapped_inode(file);
+	const struct sframe_file_text whole = { mapped_inode(file), 0, U64_MAX };
 	u64 ticket = 0;
 	int result;
 
-	if (IS_ERR(inode))
-		return PTR_ERR(inode);
+	if (IS_ERR(whole.inode))
+		return PTR_ERR(whole.inode);
 	/* Without its ticket, a loan would only stand in the way of the next. */
 	if (put_user(ticket, uticket))
 		return -EFAULT;
 	scoped_guard(mutex, &lender->mutex)
-		result = sframe_begin_loan(lender, inode, &ticket);
+		result = sframe_needs_loan(lender, &whole) ? -EEXIST :
+			 sframe_begin_loan(lender, &whole, NULL, &ticket);
 	return result < 0 ? result : put_user(ticket, uticket) ?: result;
+}
+
+/* This takes the same rights as a link in /proc/PID/map_files. */
+static struct mm_struct *get_mm_of(pid_t pid, kuid_t *user)
+{
+	struct task_struct *task;
+	struct mm_struct *mm;
+
+	if (!checkpoint_restore_ns_capable(&init_user_ns))
+		return ERR_PTR(-EPERM);
+	task = find_get_task_by_vpid(pid);
+	if (!task)
+		return ERR_PTR(-ESRCH);
+
+	*user = sframe_user_of(task);
+	mm = mm_access(task, PTRACE_MODE_READ_FSCREDS);
+	/* For that, CAP_PERFMON is enough. */
+	if (!IS_ERR(mm) && !ptrace_may_access(task, PTRACE_MODE_READ_FSCREDS)) {
+		mmput(mm);
+		mm = ERR_PTR(-EACCES);
+	}
+	put_task_struct(task);
+	return mm;
+}
+
+/*
+ * That link leads to the file that the process has opened.  On overlayfs this can stand
+ * for a copy by now, and FUSE can pass it through.  Return the one that is mapped instead.
+ */
+static struct file *get_mapped_file(struct mm_struct *mm, const struct stacktrace_mapping *desc,
+				    struct sframe_file_text *text)
+{
+	struct file *file = ERR_PTR(-ENOENT);
+	struct vm_area_struct *vma;
+
+	if (mmap_read_lock_killable(mm))
+		return ERR_PTR(-EINTR);
+	vma = find_exact_vma(mm, desc->start, desc->end);
+	if (vma && vma->vm_file) {
+		file = get_file(vma->vm_file);
+		text->inode = file_inode(file);
+		text->from = (u64)vma->vm_pgoff << PAGE_SHIFT;
+		text->to = text->from + (vma->vm_end - vma->vm_start);
+	}
+	mmap_read_unlock(mm);
+	return file;
+}
+
+/* The descriptor comes first: without it, a loan would only stand in the way of the next. */
+static int open_and_begin(struct sframe_lender *lender, struct file *file,
+			  const struct sframe_file_text *text, kuid_t user,
+			  struct stacktrace_mapping *desc)
+{
+	struct sframe_share *share = sframe_share_of(user);
+	int result;
+
+	if (IS_ERR(share))
+		return PTR_ERR(share);
+
+	FD_PREPARE(path, O_CLOEXEC, dentry_open(&file->f_path, O_PATH, current_cred()));
+	if (path.err)
+		return path.err;
+	result = sframe_begin_loan(lender, text, share, &desc->ticket);
+	if (result >= 0)
+		desc->fd = fd_publish(path);
+	return result;
+}
+
+static int begin_mapped_loan(struct sframe_lender *lender, struct stacktrace_mapping *desc)
+{
+	struct sframe_file_text text;
+	struct mm_struct *mm;
+	struct file *file;
+	kuid_t user;
+	int result;
+
+	if (desc->flags & ~STACKTRACE_MAPPING_DRY_RUN)
+		return -EINVAL;
+	mm = get_mm_of(desc->pid, &user);
+	if (IS_ERR(mm))
+		return PTR_ERR(mm);
+	file = get_mapped_file(mm, desc, &text);
+	mmput(mm);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+
+	desc->user = from_kuid_munged(current_user_ns(), user);
+	scoped_guard(mutex, &lender->mutex) {
+		result = S_ISREG(text.inode->i_mode) ? sframe_needs_loan(lender, &text) : -ENODEV;
+		if (!result && !(desc->flags & STACKTRACE_MAPPING_DRY_RUN))
+			result = open_and_begin(lender, file, &text, user, desc);
+	}
+	fput(file);
+	return result;
 }
 
 static int copy_segments(struct sframe_lent_table *table, const struct stacktrace_loan *desc)
@@ -168,7 +267,8 @@ static int copy_segments(struct sframe_lent_table *table, const struct stacktrac
 }
 
 static int copy_and_lend(struct sframe_lender *lender, struct inode *inode,
-			 const struct stacktrace_loan *desc)
+			 const struct stacktrace_loan *desc, const struct sframe_charge *charge,
+			 bool may_replace)
 {
 	struct sframe_lent_table *table;
 	int err;
@@ -178,21 +278,24 @@ static int copy_and_lend(struct sframe_lender *lender, struct inode *inode,
 	if (!table)
 		return -ENOMEM;
 	table->size = desc->table_length;
+	table->charge = *charge;
 
 	err = copy_segments(table, desc);
 	if (!err && copy_from_user(table->bytes, u64_to_user_ptr(desc->table_start), table->size))
 		err = -EFAULT;
 	if (!err && !sframe_open_resident(&table->resident, table->bytes, table->size))
 		err = -EINVAL;
-	err = err ?: sframe_fill_loan(lender, inode, desc->ticket, table);
+	err = err ?: sframe_fill_loan(lender, inode, desc->ticket, table, may_replace);
 	if (err)
 		kvfree(table);
 	return err;
 }
 
-static int lend_table(struct sframe_lender *lender, const struct stacktrace_loan *desc)
+static int lend_table(struct sframe_lender *lender, const struct stacktrace_loan *desc,
+		      bool may_replace)
 {
 	CLASS(fd_raw, file)(desc->fd);
+	struct sframe_charge charge = { .size = desc->table_length };
 	struct inode *inode = mapped_inode(file);
 	int err;
 
@@ -204,38 +307,69 @@ static int lend_table(struct sframe_lender *lender, const struct stacktrace_loan
 		return -EFBIG;
 
 	guard(mutex)(&lender->mutex);
-	err = sframe_reserve_room(lender, inode, desc->table_length);
+	err = sframe_charge_table(lender, inode, desc->ticket, &charge);
 	if (err)
 		return err;
-	err = copy_and_lend(lender, inode, desc);
+	err = copy_and_lend(lender, inode, desc, &charge, may_replace);
 	if (err)
-		sframe_release_room(desc->table_length);
+		sframe_uncharge(&charge);
 	return err;
 }
 
-/* Perform one of the ops that lend. */
-long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
-		       unsigned long reserved)
+static int lend_op(struct sframe_lender *lender, const void __user *udesc, size_t size,
+		   unsigned long flags)
 {
 	struct stacktrace_loan desc;
 
 	BUILD_BUG_ON(sizeof(desc) != STACKTRACE_LOAN_SIZE_VER0);
 
-	if (reserved)
+	if (size < STACKTRACE_LOAN_SIZE_VER0 || size > PAGE_SIZE)
+		return -EINVAL;
+	return copy_struct_from_user(&desc, sizeof(desc), udesc, size) ?:
+	       lend_table(lender, &desc, flags & STACKTRACE_LOAN_REPLACE);
+}
+
+static int begin_mapped_op(struct sframe_lender *lender, void __user *udesc, size_t size)
+{
+	struct stacktrace_mapping desc;
+	int result;
+
+	BUILD_BUG_ON(sizeof(desc) != STACKTRACE_MAPPING_SIZE_VER0);
+
+	if (size < STACKTRACE_MAPPING_SIZE_VER0 || size > PAGE_SIZE)
+		return -EINVAL;
+	result = copy_struct_from_user(&desc, sizeof(desc), udesc, size);
+	if (result)
+		return result;
+
+	/* Find out that the results cannot be written before there are any. */
+	desc.fd = -1;
+	if (copy_to_user(udesc, &desc, sizeof(desc)))
+		return -EFAULT;
+	result = begin_mapped_loan(lender, &desc);
+	return copy_to_user(udesc, &desc, sizeof(desc)) ? -EFAULT : result;
+}
+
+/* Perform one of the ops that lend. */
+long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
+		       unsigned long flags)
+{
+	struct sframe_lender *lender;
+
+	if (flags && (op != STACKTRACE_LEND_SFRAME || flags != STACKTRACE_LOAN_REPLACE))
 		return -EINVAL;
 	if (op == STACKTRACE_OPEN_LENDER)
 		return fd || arg || second_arg ? -EINVAL : open_lender();
 
-	CLASS(fd, lender)(fd);
-	if (fd_empty(lender) || fd_file(lender)->f_op != &lender_operations)
+	CLASS(fd, file)(fd);
+	if (fd_empty(file) || fd_file(file)->f_op != &lender_operations)
 		return -EBADF;
+	lender = fd_file(file)->private_data;
 	if (op == STACKTRACE_BEGIN_LOAN)
-		return begin_loan(fd_file(lender)->private_data, arg, (u64 __user *)second_arg);
-
-	if (second_arg < STACKTRACE_LOAN_SIZE_VER0 || second_arg > PAGE_SIZE)
-		return -EINVAL;
-	return copy_struct_from_user(&desc, sizeof(desc), (void __user *)arg, second_arg) ?:
-	       lend_table(fd_file(lender)->private_data, &desc);
+		return begin_loan(lender, arg, (u64 __user *)second_arg);
+	if (op == STACKTRACE_BEGIN_MAPPED_LOAN)
+		return begin_mapped_op(lender, (void __user *)arg, second_arg);
+	return lend_op(lender, (const void __user *)arg, second_arg, flags);
 }
 
 #ifdef CONFIG_SYSCTL

@@ -50,12 +50,21 @@ enum sframe_status sframe_look_up_lent(struct sframe_walk *walk, unsigned long p
 				       struct sframe_rule *rule, enum sframe_status own_status);
 bool sframe_look_up_lent_saves(struct sframe_walk *walk, unsigned long pc,
 			       struct sframe_saves *saves);
-bool sframe_describe_lent(const struct sframe_walk *walk, struct sframe_text *text);
+bool sframe_describe_lent(struct sframe_walk *walk, unsigned long pc, struct sframe_text *text);
 
 /* lent.c */
 bool sframe_find_lent_text(unsigned long addr, struct sframe_lent_text *text);
-bool sframe_may_have_lent_text(unsigned long addr);
-struct sframe_loan *sframe_loan_of_text(const struct sframe_lent_text *text);
+const struct address_space *sframe_lent_file(unsigned long addr);
+
+/*
+ * Is the table of the range that @walk has entered a part of its file, for which another is
+ * lent?  A lender has read all that the file says, and a rewritten program's table can be stale.
+ */
+static __always_inline bool sframe_is_overruled(const struct sframe_walk *walk, unsigned long pc)
+{
+	return sframe_is_lending() && walk->range.table_file &&
+	       walk->range.table_file == sframe_lent_file(pc);
+}
 
 /* loans.c */
 bool sframe_loan_holds(struct sframe_loan *loan);
@@ -63,6 +72,6 @@ void sframe_spoil_loans_if_writable(struct mm_struct *mm, unsigned long addr);
 
 /* lender.c */
 long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
-		       unsigned long reserved);
+		       unsigned long flags);
 
 #endif /* _SFRAME_LENDING_H */

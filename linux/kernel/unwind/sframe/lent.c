@@ -61,16 +61,21 @@ static bool view_text(unsigned long addr, struct text_view *view)
 	return view->is_settled || (vma_lookup(mm, addr) == vma && READ_ONCE(vma->vm_file) == file);
 }
 
-/* Return the first loan for the file that has a table and still holds. */
-static struct sframe_loan *find_loan(const struct address_space *mapping)
+/* Return the first table that still holds for what @view maps from @start to @end. */
+static const struct sframe_lent_table *find_table(const struct text_view *view,
+						  unsigned long start, unsigned long end)
 {
+	u64 from = view->offset + (start - view->start), to = from + (end - start);
 	struct sframe_lender *lender;
+	struct sframe_loan *loan;
 
 	list_for_each_entry_rcu(lender, &sframe_lenders, node) {
-		struct sframe_loan *loan = sframe_loan_of(lender, mapping);
+		sframe_for_each_loan(loan, lender, view->mapping) {
+			const struct sframe_lent_table *table = rcu_dereference(loan->table);
 
-		if (loan && rcu_access_pointer(loan->table) && sframe_loan_holds(loan))
-			return loan;
+			if (sframe_describes(table, from, to) && sframe_loan_holds(loan))
+				return table;
+		}
 	}
 	return NULL;
 }
@@ -113,19 +118,14 @@ bool sframe_find_lent_text(unsigned long addr, struct sframe_lent_text *text)
 {
 	const struct sframe_lent_table *table;
 	struct sframe_lent_text found;
-	struct sframe_loan *loan;
 	struct text_view view;
 
 	guard(rcu)();
-	loan = view_text(addr, &view) ? find_loan(view.mapping) : NULL;
-	if (!loan)
-		return false;
-
-	table = rcu_dereference(loan->table);
-	for (unsigned int nr = 0; nr < table->nr_segments; nr++) {
+	table = view_text(addr, &view) ? find_table(&view, addr, addr + 1) : NULL;
+	for (unsigned int nr = 0; table && nr < table->nr_segments; nr++) {
 		if (place_segment(&view, table, nr, &found) && sframe_in_span(&found.span, addr)) {
-			found.mapping = loan->mapping;
-			found.ticket = loan->ticket;
+			found.mapping = view.mapping;
+			found.name = table->generations[0];
 			*text = found;
 			return true;
 		}
@@ -133,25 +133,36 @@ bool sframe_find_lent_text(unsigned long addr, struct sframe_lent_text *text)
 	return false;
 }
 
-/* Is a table lent for the file that is mapped at @addr? */
-bool sframe_may_have_lent_text(unsigned long addr)
+/* If a table is lent for any of the mapping at @addr, return its file, only to be compared. */
+const struct address_space *sframe_lent_file(unsigned long addr)
 {
 	struct text_view view;
 
 	guard(rcu)();
-	return view_text(addr, &view) && find_loan(view.mapping);
+	if (!view_text(addr, &view) || !find_table(&view, view.start, view.end))
+		return NULL;
+	return view.mapping;
 }
 
-/* Under RCU, which a walk that waits cannot hold throughout.  NULL once the loan has ended. */
-struct sframe_loan *sframe_loan_of_text(const struct sframe_lent_text *text)
+/*
+ * Return the table that @text was found in, and set @loan; or return NULL if that has gone.
+ * Call this under RCU, which a walk that waits cannot hold throughout.
+ */
+const struct sframe_lent_table *sframe_table_of_text(const struct sframe_lent_text *text,
+						     struct sframe_loan **loan)
 {
 	struct sframe_lender *lender;
+	struct sframe_loan *each;
 
 	list_for_each_entry_rcu(lender, &sframe_lenders, node) {
-		struct sframe_loan *loan = sframe_loan_of(lender, text->mapping);
+		sframe_for_each_loan(each, lender, text->mapping) {
+			const struct sframe_lent_table *table = rcu_dereference(each->table);
 
-		if (loan && loan->ticket == text->ticket)
-			return loan;
+			if (table && table->generations[0] == text->name) {
+				*loan = each;
+				return table;
+			}
+		}
 	}
 	return NULL;
 }
@@ -162,14 +173,14 @@ static bool lowest_range_in(struct vm_area_struct *vma, const struct sframe_span
 	struct text_view view = { .is_settled = true };
 	const struct sframe_lent_table *table;
 	struct sframe_lent_text text;
-	struct sframe_loan *loan;
 
 	guard(rcu)();
-	loan = read_vma(vma, &view) ? find_loan(view.mapping) : NULL;
-	if (!loan)
+	if (!read_vma(vma, &view))
+		return false;
+	table = find_table(&view, max(view.start, gap->start), min(view.end, gap->end));
+	if (!table)
 		return false;
 
-	table = rcu_dereference(loan->table);
 	*range = (struct sframe_range){ .text_start = gap->end, .state = SFRAME_TABLE_LENT };
 	for (unsigned int nr = 0; nr < table->nr_segments; nr++) {
 		if (!place_segment(&view, table, nr, &text) || text.span.end <= gap->start ||

@@ -13,19 +13,11 @@
  */
 #include <linux/mm.h>
 #include <linux/rculist.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "generation.h"
 #include "lending.h"
 #include "loans.h"
-
-/* For the loan itself, its table's description, and the inode that it keeps in memory. */
-#define LOAN_CHARGE	SZ_2K
-
-int sysctl_stacktrace_setup_lent_kb __read_mostly = SZ_512M / SZ_1K;
-
-static atomic_long_t total_charge;
 
 static struct sframe_loan *loan_of_mark(struct fsnotify_mark *mark)
 {
@@ -59,34 +51,35 @@ void sframe_spoil_loans_if_writable(struct mm_struct *mm, unsigned long addr)
 {
 	struct vm_area_struct *vma = vma_lookup(mm, addr);
 	struct sframe_lender *lender;
+	struct sframe_loan *loan;
 
 	if (!vma || !vma->vm_file || !vma_is_shared_maywrite(vma))
 		return;
 	smp_mb(); /* See above. */
 
 	guard(rcu)();
-	list_for_each_entry_rcu(lender, &sframe_lenders, node) {
-		struct sframe_loan *loan = sframe_loan_of(lender, vma->vm_file->f_mapping);
-
-		if (loan)
+	list_for_each_entry_rcu(lender, &sframe_lenders, node)
+		sframe_for_each_loan(loan, lender, vma->vm_file->f_mapping)
 			spoil(loan);
-	}
 }
 
-void sframe_release_room(size_t size)
+static struct sframe_lent_table *locked_table(const struct sframe_loan *loan)
 {
-	atomic_long_sub(size, &total_charge);
+	return rcu_dereference_protected(loan->table, lockdep_is_held(&loan->lender->lock));
 }
 
 /* This must come before the mark lets go of the inode. */
 static void unlist(struct sframe_loan *loan)
 {
-	lockdep_assert_held(&loan->lender->lock);
+	const struct sframe_lent_table *table = locked_table(loan);
+
 	hash_del_rcu(&loan->hash_node);
 	sframe_forget_texts();
 	list_del(&loan->age_node);
 	loan->lender->nr_loans--;
-	sframe_release_room(loan->charge);
+	sframe_uncharge(&loan->charge);
+	if (table)
+		sframe_uncharge(&table->charge);
 }
 
 /* Called with the lender's lock held, which it drops meanwhile. */
@@ -102,15 +95,16 @@ static void end_loan(struct sframe_lender *lender, struct sframe_loan *loan)
 	spin_lock(&lender->lock);
 }
 
-/* End the oldest loan that is of no use now, but not that of @keep. */
-static bool end_idle_loan(struct sframe_lender *lender, const struct inode *keep)
+/* End the oldest loan that is of no use now: one of @share, unless NULL, and none of @keep. */
+static bool end_idle_loan(struct sframe_lender *lender, const struct sframe_share *share,
+			  const struct inode *keep)
 {
 	guard(spinlock)(&lender->lock);
 	for (unsigned int left = lender->nr_loans; left && lender->nr_loans; left--) {
 		struct sframe_loan *loan =
 			list_first_entry(&lender->by_age, struct sframe_loan, age_node);
 
-		if (loan->inode != keep &&
+		if (loan->inode != keep && (!share || loan->charge.share == share) &&
 		    (READ_ONCE(loan->is_spoiled) || !mapping_mapped(loan->mapping))) {
 			end_loan(lender, loan);
 			return true;
@@ -121,38 +115,81 @@ static bool end_idle_loan(struct sframe_lender *lender, const struct inode *keep
 	return false;
 }
 
-/* Take @size bytes of the cap for @inode's loan, at the cost of @lender's idle ones. */
-int sframe_reserve_room(struct sframe_lender *lender, struct inode *inode, size_t size)
+/* Take @charge for a loan of @inode, at the cost of @lender's idle ones. */
+static int make_room(struct sframe_lender *lender, const struct inode *inode,
+		     const struct sframe_charge *charge)
 {
-	unsigned long cap = (unsigned long)READ_ONCE(sysctl_stacktrace_setup_lent_kb) * SZ_1K;
+	int err;
 
-	if (size > cap)
-		return -ENOSPC;
-	while (atomic_long_add_return(size, &total_charge) > cap) {
-		sframe_release_room(size);
-		if (!end_idle_loan(lender, inode))
-			return -ENOSPC;
+	while ((err = sframe_try_charge(charge))) {
+		if (err != -EDQUOT) {
+			if (err == -E2BIG || !end_idle_loan(lender, NULL, inode))
+				return -ENOSPC;
+		} else if (!sframe_may_have_idle_loans(charge->share)) {
+			break;
+		} else if (!end_idle_loan(lender, charge->share, inode)) {
+			sframe_note_no_idle_loans(charge->share);
+			break;
+		}
 	}
-	return 0;
+	return err;
 }
 
-/* Return 1 if the file had a spoiled loan, 0 if it had none, or why its loan stays. */
-static int clear_the_way(struct sframe_lender *lender, struct inode *inode)
+/**
+ * sframe_needs_loan - find out whether a loan can begin
+ * @lender: with its mutex held
+ * @text:   what it would be for
+ *
+ * Until a loan has its table, nobody knows how much of the file that describes.
+ *
+ * Return: 0; -EEXIST if @text has a loan; -EBUSY if it may turn out to; or -EMLINK.
+ */
+int sframe_needs_loan(struct sframe_lender *lender, const struct sframe_file_text *text)
+{
+	struct sframe_loan *loan;
+	unsigned int count = 0;
+	int err = 0;
+
+	guard(spinlock)(&lender->lock);
+	sframe_for_each_loan(loan, lender, text->inode->i_mapping) {
+		const struct sframe_lent_table *table = locked_table(loan);
+
+		if (!sframe_loan_holds(loan))
+			continue;
+		if (loan->offset == text->from || sframe_describes(table, text->from, text->to)) {
+			list_move_tail(&loan->age_node, &lender->by_age);
+			return -EEXIST;
+		}
+		if (!table)
+			err = -EBUSY;
+		count++;
+	}
+	return err ?: count < SFRAME_MAX_FILE_LOANS ? 0 : -EMLINK;
+}
+
+static struct sframe_loan *spoiled_loan_of(struct sframe_lender *lender, const struct inode *inode)
 {
 	struct sframe_loan *loan;
 
+	sframe_for_each_loan(loan, lender, inode->i_mapping)
+		if (READ_ONCE(loan->is_spoiled))
+			return loan;
+	return NULL;
+}
+
+/* Return 1 if the file had spoiled loans, 0 if it had none, or why they stay. */
+static int end_spoiled_loans(struct sframe_lender *lender, const struct inode *inode)
+{
+	struct sframe_loan *loan;
+	int result = 0;
+
 	guard(spinlock)(&lender->lock);
-	loan = sframe_loan_of(lender, inode->i_mapping);
-	if (!loan)
-		return 0;
-	if (sframe_loan_holds(loan)) {
-		list_move_tail(&loan->age_node, &lender->by_age);
-		return -EEXIST;
+	for (; (loan = spoiled_loan_of(lender, inode)); result = 1) {
+		if (mapping_writably_mapped(loan->mapping))
+			return -ETXTBSY;
+		end_loan(lender, loan);
 	}
-	if (mapping_writably_mapped(loan->mapping))
-		return -ETXTBSY;
-	end_loan(lender, loan);
-	return 1;
+	return result;
 }
 
 /* The loan is listed first, since the mark can be taken away as soon as it is there. */
@@ -180,31 +217,39 @@ static int watch_file(struct sframe_lender *lender, struct sframe_loan *loan)
 /**
  * sframe_begin_loan - note the state of a file, before the lender reads it
  * @lender: with its mutex held
- * @inode:  the one whose pages are mapped; the caller has a reference
+ * @text:   what it is for, which sframe_needs_loan() has accepted
+ * @share:  of the user whose code that is, or NULL
  * @ticket: gets the name of the loan
  *
  * Return: 0, 1 if this replaces a spoiled loan, or a negative errno.
  */
-int sframe_begin_loan(struct sframe_lender *lender, struct inode *inode, u64 *ticket)
+int sframe_begin_loan(struct sframe_lender *lender, const struct sframe_file_text *text,
+		      struct sframe_share *share, u64 *ticket)
 {
-	int result = clear_the_way(lender, inode), err;
+	const struct sframe_charge charge = sframe_loan_charge(share);
+	struct inode *inode = text->inode;
+	int result = end_spoiled_loans(lender, inode), err;
 	struct sframe_loan *loan;
 
 	if (result < 0)
 		return result;
-	if (READ_ONCE(lender->nr_loans) >= SFRAME_MAX_LOANS && !end_idle_loan(lender, inode))
-		return -ENOSPC;
-	err = sframe_reserve_room(lender, inode, LOAN_CHARGE);
+	err = make_room(lender, inode, &charge);
 	if (err)
 		return err;
+	if (READ_ONCE(lender->nr_loans) >= SFRAME_MAX_LOANS &&
+	    !end_idle_loan(lender, NULL, inode)) {
+		sframe_uncharge(&charge);
+		return -ENOSPC;
+	}
 	loan = kzalloc_obj(*loan, GFP_KERNEL_ACCOUNT);
 	if (!loan) {
-		sframe_release_room(LOAN_CHARGE);
+		sframe_uncharge(&charge);
 		return -ENOMEM;
 	}
 
 	loan->lender = lender;
-	loan->charge = LOAN_CHARGE;
+	loan->charge = charge;
+	loan->offset = text->from;
 	loan->inode = inode;
 	loan->mapping = inode->i_mapping;
 	loan->mtime = inode_get_mtime(inode);
@@ -219,21 +264,64 @@ int sframe_begin_loan(struct sframe_lender *lender, struct inode *inode, u64 *ti
 	return err ?: result;
 }
 
-/* On success the loan takes over @table, and the room that was reserved for it. */
-int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 ticket,
-		     struct sframe_lent_table *table)
+static struct sframe_loan *loan_with_ticket(struct sframe_lender *lender,
+					    const struct inode *inode, u64 ticket)
 {
 	struct sframe_loan *loan;
 
+	sframe_for_each_loan(loan, lender, inode->i_mapping)
+		if (loan->ticket == ticket && sframe_loan_holds(loan))
+			return loan;
+	return NULL;
+}
+
+/* Make room for a table of @charge->size bytes, and fill in the rest of @charge. */
+int sframe_charge_table(struct sframe_lender *lender, struct inode *inode, u64 ticket,
+			struct sframe_charge *charge)
+{
+	struct sframe_loan *loan;
+	int err;
+
+	scoped_guard(spinlock, &lender->lock) {
+		loan = loan_with_ticket(lender, inode, ticket);
+		if (!loan)
+			return -ESTALE;
+		charge->share = loan->charge.share;
+	}
+	charge->weight = charge->size;
+	err = make_room(lender, inode, charge);
+	if (err != -EDQUOT)
+		return err;
+
+	/* Other users may want the same file. */
 	guard(spinlock)(&lender->lock);
-	loan = sframe_loan_of(lender, inode->i_mapping);
-	if (!loan || loan->ticket != ticket || !sframe_loan_holds(loan))
+	loan = loan_with_ticket(lender, inode, ticket);
+	if (loan && !locked_table(loan))
+		end_loan(lender, loan);
+	return err;
+}
+
+/* On success the loan takes over @table, with its charge. */
+int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 ticket,
+		     struct sframe_lent_table *table, bool may_replace)
+{
+	struct sframe_lent_table *old;
+	struct sframe_loan *loan;
+
+	guard(spinlock)(&lender->lock);
+	loan = loan_with_ticket(lender, inode, ticket);
+	if (!loan)
 		return -ESTALE;
-	if (rcu_access_pointer(loan->table))
+	old = locked_table(loan);
+	if (old && !may_replace)
 		return -EEXIST;
-	WRITE_ONCE(loan->charge, loan->charge + table->size);
+
 	rcu_assign_pointer(loan->table, table);
 	sframe_forget_texts();
+	if (old) {
+		sframe_uncharge(&old->charge);
+		kvfree_rcu(old, rcu);
+	}
 	return 0;
 }
 
@@ -295,7 +383,7 @@ struct sframe_lender *sframe_make_lender(void)
 
 	if (!lender)
 		return ERR_PTR(-ENOMEM);
-	group = fsnotify_alloc_group(&loan_ops, FSNOTIFY_GROUP_USER);
+	group = fsnotify_alloc_group(&loan_ops, FSNOTIFY_GROUP_USER | FSNOTIFY_GROUP_DUPS);
 	if (IS_ERR(group)) {
 		kvfree(lender);
 		return ERR_CAST(group);

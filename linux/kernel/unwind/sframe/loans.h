@@ -8,27 +8,32 @@
 #include <linux/fsnotify_backend.h>
 #include <linux/hashtable.h>
 #include <linux/irq_work.h>
+#include <linux/util_macros.h>
 #include <uapi/linux/stacktrace.h>
 
+#include "lending.h"
 #include "resident.h"
+#include "shares.h"
 
 /* These bound the search for a file's table, which can run in NMI. */
 #define SFRAME_MAX_LENDERS	16
-#define SFRAME_MAX_LOANS	65536
+#define SFRAME_MAX_FILE_LOANS	64
 #define SFRAME_LOAN_HASH_BITS	12
 
 /**
  * struct sframe_lent_table - a table in kernel memory; none of it ever changes
  * @rcu:         for freeing it
+ * @charge:      what it takes of the limits
  * @resident:    how walks read it
  * @size:        of @bytes
  * @nr_segments: how many of the next two there are
  * @segments:    the parts of the file that it describes
- * @generations: the names that their rules are cached under
+ * @generations: the names that their rules are cached under; the first names the table too
  * @bytes:       the table
  */
 struct sframe_lent_table {
 	struct rcu_head			rcu;
+	struct sframe_charge		charge;
 	struct sframe_resident_table	resident;
 	size_t				size;
 	unsigned int			nr_segments;
@@ -38,18 +43,19 @@ struct sframe_lent_table {
 };
 
 /**
- * struct sframe_loan - one state of a file, and the table that is lent for it
+ * struct sframe_loan - one state of a file, and a table that is lent for it
  * @hash_node:  in &sframe_lender.by_file, until the loan ends
  * @mapping:    the file's, which is the key
  * @inode:      the file's; it outlives the loan's end by an RCU grace period
- * @table:      NULL until the lender has one
+ * @offset:     of the code that it was begun for.  An archive has a loan for each library.
+ * @table:      NULL until the lender has one, which another can replace
  * @ticket:     never used twice
  * @mtime:      the file's, when the loan began
  * @size:       likewise
  * @is_spoiled: the file may have changed since; this is never cleared
  * @lender:     whose it is
  * @age_node:   in &sframe_lender.by_age, until the loan ends
- * @charge:     what it takes of the cap, in bytes
+ * @charge:     what it takes of the limits, without its table
  * @mark:       holds the inode, without holding its mount, and counts the references
  * @rcu:        for freeing it
  */
@@ -57,6 +63,7 @@ struct sframe_loan {
 	struct hlist_node		hash_node;
 	struct address_space		*mapping;
 	struct inode			*inode;
+	u64				offset;
 	struct sframe_lent_table __rcu	*table;
 	u64				ticket;
 	struct timespec64		mtime;
@@ -64,7 +71,7 @@ struct sframe_loan {
 	int				is_spoiled;
 	struct sframe_lender		*lender;
 	struct list_head		age_node;
-	size_t				charge;
+	struct sframe_charge		charge;
 	struct fsnotify_mark		mark;
 	struct rcu_head			rcu;
 };
@@ -95,29 +102,51 @@ struct sframe_lender {
 	DECLARE_HASHTABLE(by_file, SFRAME_LOAN_HASH_BITS);
 };
 
+/**
+ * struct sframe_file_text - code in a file, for which a lender wants a loan
+ * @inode: the one whose pages are mapped; the lender has a reference
+ * @from:  the offset of the code
+ * @to:    that of its end
+ */
+struct sframe_file_text {
+	struct inode	*inode;
+	u64		from;
+	u64		to;
+};
+
 extern struct list_head sframe_lenders;
-extern int sysctl_stacktrace_setup_lent_kb;
 
-/* Under RCU, or the lender's lock.  @mapping is only compared. */
-static inline struct sframe_loan *sframe_loan_of(struct sframe_lender *lender,
-						 const struct address_space *mapping)
+/* Under RCU, or the lender's lock.  @file, an address space, is only compared. */
+#define sframe_for_each_loan(loan, lender, file)						\
+	hash_for_each_possible_rcu((lender)->by_file, loan, hash_node, (unsigned long)(file),	\
+				   lockdep_is_held(&(lender)->lock))				\
+		for_each_if((loan)->mapping == (file))
+
+/* Does @table, which can be NULL, describe anything between these offsets of its file? */
+static inline bool sframe_describes(const struct sframe_lent_table *table, u64 from, u64 to)
 {
-	struct sframe_loan *loan;
+	for (unsigned int nr = 0; table && nr < table->nr_segments; nr++) {
+		const struct stacktrace_segment *segment = &table->segments[nr];
 
-	hash_for_each_possible_rcu(lender->by_file, loan, hash_node, (unsigned long)mapping,
-				   lockdep_is_held(&lender->lock))
-		if (loan->mapping == mapping)
-			return loan;
-	return NULL;
+		if (segment->offset < to && from < segment->offset + segment->length)
+			return true;
+	}
+	return false;
 }
 
-/* loans.c */
+/* loans.c; all but the first two need the lender's mutex. */
 struct sframe_lender *sframe_make_lender(void);
 void sframe_destroy_lender(struct sframe_lender *lender);
-int sframe_begin_loan(struct sframe_lender *lender, struct inode *inode, u64 *ticket);
-int sframe_reserve_room(struct sframe_lender *lender, struct inode *inode, size_t size);
-void sframe_release_room(size_t size);
+int sframe_needs_loan(struct sframe_lender *lender, const struct sframe_file_text *text);
+int sframe_begin_loan(struct sframe_lender *lender, const struct sframe_file_text *text,
+		      struct sframe_share *share, u64 *ticket);
+int sframe_charge_table(struct sframe_lender *lender, struct inode *inode, u64 ticket,
+			struct sframe_charge *charge);
 int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 ticket,
-		     struct sframe_lent_table *table);
+		     struct sframe_lent_table *table, bool may_replace);
+
+/* lent.c */
+const struct sframe_lent_table *sframe_table_of_text(const struct sframe_lent_text *text,
+						     struct sframe_loan **loan);
 
 #endif /* _SFRAME_LOANS_H */

@@ -40,7 +40,7 @@ bool sframe_enter_code(struct sframe_walk *walk, unsigned long pc)
 	if (!sframe_find_code(pc, &walk->code))
 		return false;
 	walk->code_is_bare = !sframe_has_range(walk->code.start, walk->code.end);
-	if (sframe_is_lending() && sframe_may_have_lent_text(pc))
+	if (sframe_is_lending() && sframe_lent_file(pc))
 		walk->code_is_bare = false;
 	return true;
 }
@@ -132,7 +132,7 @@ static enum sframe_status read_registered_rule(struct sframe_walk *walk, unsigne
 	if (!sframe_in_last_range(walk, pc))
 		return SFRAME_NO_ENTRY;
 
-	if (sframe_in_lent_range(walk))
+	if (sframe_in_lent_range(walk) || sframe_is_overruled(walk, pc))
 		return SFRAME_NO_ENTRY;
 	if (walk->range.is_generated)
 		return read_generated_rule(walk, pc, rule);
@@ -155,10 +155,12 @@ enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 	}
 
 	status = read_registered_rule(walk, pc, rule);
-	if (!is_an_answer(status) && walk->range.has_beneath)
-		status = read_rule_beneath(walk, pc, rule, status);
 	if (!is_an_answer(status) && sframe_is_lending())
 		status = sframe_look_up_lent(walk, pc, rule, status);
+	if (!is_an_answer(status) && sframe_is_overruled(walk, pc))
+		status = read_rule(walk, pc, rule);
+	if (!is_an_answer(status) && walk->range.has_beneath)
+		status = read_rule_beneath(walk, pc, rule, status);
 	if (is_an_answer(status)) {
 		walk->rule_pc = pc;
 		walk->rule_status = status;

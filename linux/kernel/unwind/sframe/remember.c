@@ -137,6 +137,9 @@ void sframe_remember_rule(struct sframe_walk *walk, unsigned long pc, enum sfram
 	cache = sframe_get_cache();
 	if (!cache)
 		return;
-	add(cache, walk, pc, &condensed, rule->extent);
+	/* If a table is lent after this look, the epoch moves again. */
+	if (!sframe_is_overruled(walk, pc))
+		add(cache, walk, pc, &condensed, rule->extent);
+	cache->can_be_overruled |= walk->range.table_file && !walk->range.is_held;
 	sframe_put_cache();
 }

@@ -18,16 +18,16 @@
  * struct sframe_lent_text - what a process has mapped of a segment with a lent table
  * @span:       where that is
  * @bias:       where the table would lie
- * @generation: the name that its rules are cached under, or 0 if they are not
+ * @generation: the name that its rules are cached under
  * @mapping:    the file; only ever compared
- * @ticket:     names the loan
+ * @name:       that of the table
  */
 struct sframe_lent_text {
 	struct sframe_span		span;
 	unsigned long			bias;
 	u64				generation;
 	const struct address_space	*mapping;
-	u64				ticket;
+	u64				name;
 };
 
 /**

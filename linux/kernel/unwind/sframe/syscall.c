@@ -197,6 +197,7 @@ SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
 					  -EPERM;
 	case STACKTRACE_OPEN_LENDER:
 	case STACKTRACE_BEGIN_LOAN:
+	case STACKTRACE_BEGIN_MAPPED_LOAN:
 	case STACKTRACE_LEND_SFRAME:
 		if (!IS_ENABLED(CONFIG_SFRAME_LENDING))
 			return -EOPNOTSUPP;

@@ -24,8 +24,8 @@ static bool describe_range(struct sframe_walk *walk, unsigned long pc, struct sf
 	const struct sframe_range *range = &walk->range;
 	u64 generation;
 
-	if (sframe_in_lent_range(walk))
-		return sframe_describe_lent(walk, text);
+	if (sframe_in_lent_range(walk) || sframe_is_overruled(walk, pc))
+		return sframe_describe_lent(walk, pc, text);
 	text->table = sframe_pinned_table(walk->memory, range, &generation);
 	if (!text->table)
 		return false;
@@ -38,7 +38,7 @@ static bool describe_range(struct sframe_walk *walk, unsigned long pc, struct sf
 	text->generation = sframe_derive_generation(generation, text->from_table, text->last);
 	text->good_until = ~0ULL;
 	text->is_final = !range->has_beneath;
-	if (sframe_is_lending() && sframe_may_have_lent_text(pc))
+	if (sframe_is_lending() && sframe_lent_file(pc))
 		text->is_final = false;
 	return true;
 }

@@ -81,7 +81,7 @@ struct stacktrace_sframe
 
 /* Lend a table for the file, unless that has changed since.  The
    arguments are the first descriptor, a struct stacktrace_loan, the size
-   of that, and 0.  */
+   of that, and 0 or STACKTRACE_LOAN_REPLACE.  */
 # define STACKTRACE_LEND_SFRAME 7
 
 struct stacktrace_segment
@@ -146,6 +146,34 @@ struct stacktrace_held
 # define STACKTRACE_HELD_TABLE 0xff80000000000000ULL
 
 #endif /* !STACKTRACE_HOLD_SFRAME_BATCH */
+
+#ifndef STACKTRACE_BEGIN_MAPPED_LOAN
+
+/* Begin a loan for the code that a process has mapped, and open the very
+   file that it comes from.  The arguments are the lender's descriptor, a
+   struct stacktrace_mapping, the size of that, and 0.  */
+# define STACKTRACE_BEGIN_MAPPED_LOAN 10
+
+struct stacktrace_mapping
+{
+  __uint64_t start;
+  __uint64_t end;
+  __int32_t pid;
+  __uint32_t flags;		/* 0, or STACKTRACE_MAPPING_DRY_RUN.  */
+  __uint64_t ticket;		/* This and the rest are set.  */
+  __uint32_t user;		/* Whose share of the limits it takes.  */
+  __int32_t fd;			/* With O_PATH, or -1.  */
+};
+
+# define STACKTRACE_MAPPING_SIZE_VER0 40
+
+/* Only say whether the mapping needs a loan, and whose that would be.  */
+# define STACKTRACE_MAPPING_DRY_RUN (1U << 0)
+
+/* If the loan has a table, the new one takes its place.  */
+# define STACKTRACE_LOAN_REPLACE (1U << 0)
+
+#endif /* !STACKTRACE_BEGIN_MAPPED_LOAN */
 
 __BEGIN_DECLS
 
