@@ -6,6 +6,7 @@
 
 #include "commands/commands.h"
 #include "commands/sources.h"
+#include "elf/intact.h"
 #include "elf/rewrite.h"
 #include "util/allocate.h"
 #include "util/printable.h"
@@ -70,7 +71,7 @@ static bool write_file(const struct file *file, const struct object *object, con
 	struct problem *problem = object->problem;
 	char *path = destination(file->names);
 	bool ok = prepare(path, problem) && replacement_begin(&replacement, path, problem) &&
-		  write_object(object, table, layout, replacement.fd) &&
+		  write_object(object, table, layout, replacement.fd) && object_is_intact(object) &&
 		  replacement_inherit(&replacement, object->fd, &object->status, !output, problem) &&
 		  replacement_install(&replacement, path, problem) &&
 		  install_links(&replacement, file, problem);

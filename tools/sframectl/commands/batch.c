@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "commands/batch.h"
+#include "elf/intact.h"
 #include "util/allocate.h"
 #include "util/printable.h"
 #include "util/progress.h"
@@ -41,17 +42,21 @@ static bool open_and_work(struct batch *batch, const struct file *file, struct r
 {
 	struct unwind_info info = { 0 };
 	struct object object = { .fd = -1, .problem = problem };
-	bool is_open, ok = false;
+	bool is_open, has_info, ok = false;
 
 	if (!file->names->error && batch->is_done && batch->is_done(file, report))
 		return true;
 
 	errno = file->names->error;
 	is_open = errno ? fail_errno(problem, "cannot open") : object_open(&object, file->names->path, problem);
-	if (is_open && read_info(batch, &info, &object))
+	has_info = is_open && read_info(batch, &info, &object);
+	if (object_is_intact(&object) && has_info)
 		ok = batch->work(file, &info, report);
 	else if (batch->not_read)
 		batch->not_read(file, &object, is_open, report);
+
+	/* What the work has written, it has checked.  It may then have replaced the file, but not changed it. */
+	ok &= !has_info || object_is_intact(&object);
 	if (ok && info.nr_unread) {
 		fprintf(report->text, "%s: left out %zu of the functions in .eh_frame, for a CIE of an unknown kind\n",
 			report->name, info.nr_unread);

@@ -10,6 +10,7 @@
 #include "commands/left-out.h"
 #include "commands/sources.h"
 #include "commands/wanted.h"
+#include "elf/intact.h"
 #include "store/claims.h"
 #include "store/stamps.h"
 #include "store/update.h"
@@ -165,7 +166,7 @@ static bool cache_file(const struct file *file, const struct unwind_info *info, 
 	bool is_audited = audit_table(&own, info, NULL), ok = false;
 
 	audit_free(&own);
-	if (!is_audited) {
+	if (!is_audited || !object_is_intact(object)) {
 		keep_trying(file, object, report);
 		return false;
 	}
@@ -185,7 +186,7 @@ static bool cache_file(const struct file *file, const struct unwind_info *info, 
 	source.address = sframe_key_address(&key);
 	source.frames_hash = unwind_info_hash(info);
 
-	if (encode_table(&table, info, own.defect[0] ? NULL : &own.table, stored_form()))
+	if (encode_table(&table, info, own.defect[0] ? NULL : &own.table, stored_form()) && object_is_intact(object))
 		ok = store_table(&source, file, object, &table);
 	else
 		keep_trying(file, object, report);

@@ -4,8 +4,10 @@
 #include <error.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands/commands.h"
+#include "elf/intact.h"
 #include "util/allocate.h"
 
 const char *argp_program_version = "sframectl " PACKAGE_VERSION;
@@ -105,6 +107,8 @@ int main(int argc, char **argv)
 	program_invocation_name = "sframectl";
 	argp_err_exit_status = EXIT_TROUBLE;
 	elf_version(EV_CURRENT);
+
+	survive_lost_pages();
 
 	/* Past a limit on file size, get an error that can name the file. */
 	signal(SIGXFSZ, SIG_IGN);
