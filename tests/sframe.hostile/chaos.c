@@ -2,11 +2,13 @@
 /*
  * usage: chaos SEED SECONDS.  Walk through a table while other threads rewrite,
  * protect and unmap it, walk random stacks and a file that is being truncated,
- * lay a stored table over it, and make the call with random arguments.  Each walk
- * is made at once and deferred.  It runs for longer if the walks have not yet met
- * the table both whole and spoiled, which is up to the scheduler.
+ * lay a stored table over it, walk code whose table is lent, and make each op of the
+ * call with random arguments.  Each walk is made at once and deferred.  It runs for
+ * longer if the walks have not yet met the table both whole and spoiled, or an op has
+ * not yet both worked and failed, which is up to the scheduler.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -18,14 +20,18 @@
 
 #include "generated.h"
 #include "handover.h"
+#include "loan.h"
 #include "random.h"
 #include "registry.h"
 #include "stack.h"
 
 #define NR_WORDS (PAGE / sizeof(long))
 #define MAX_EXTRA_SECONDS 60
+#define LAST_OP STACKTRACE_BEGIN_MAPPED_LOAN
 
-static struct generated code, scratch;
+static struct generated code, scratch, borrower;
+static int directory, lender, lent_file;
+static atomic_long nr_worked[LAST_OP + 1], nr_failed[LAST_OP + 1];
 static uint8_t good_table[PAGE];
 static atomic_bool stop;
 static atomic_long nr_operations, nr_complete, nr_cut;
@@ -50,6 +56,20 @@ static void walk_here(void)
 static void walk_through_table(void)
 {
 	call_generated(&code, walk_here);
+}
+
+static void walk_uncounted(void)
+{
+	getppid();
+	walk_was_complete();
+}
+
+/* A change to the file ends its loan. */
+static void walk_through_loan(void)
+{
+	call_generated(&borrower, walk_uncounted);
+	if (!below(16))
+		require(pwrite(lent_file, "", 1, 0) == 1);
 }
 
 static unsigned long awkward_word(const void *near)
@@ -105,7 +125,10 @@ static void register_table(void)
 	require(!errno || errno == EEXIST);
 	if (errno && find_registered(code.text + FUNCTION_OFFSET + 9, &holder) &&
 	    holder.table_start != (uintptr_t)code.table) {
-		unregister((void *)holder.table_start);
+		submit_one(STACKTRACE_UNREGISTER_SFRAME_BATCH, &(struct stacktrace_sframe){
+			.table_start = holder.table_start, .text_start = holder.text_start,
+			.flags = holder.table_start == STACKTRACE_HELD_TABLE ? STACKTRACE_SFRAME_STORED : 0
+		});
 		register_unread(code.table, PAGE, code.text + FUNCTION_OFFSET, 10);
 	}
 }
@@ -149,23 +172,103 @@ static void cover_table(void)
 	require(!munmap(place, PAGE));
 }
 
-/* The kernel writes results only to batches, and those lie in the scratch page or nowhere. */
+static uint64_t ticket;
+
+struct call {
+	unsigned long arguments[4];
+};
+
+/* A call that can work.  What its arguments point to is put into WORDS. */
+static struct call plausible_call(int op, unsigned long *words)
+{
+	unsigned long text = (uintptr_t)scratch.text + below(64) * (TEXT_SIZE / 64), table = (uintptr_t)scratch.table;
+
+	switch (op) {
+	case STACKTRACE_REGISTER_SFRAME:
+	case STACKTRACE_UNREGISTER_SFRAME:
+		return (struct call){ { table, scratch.table_size, text, 10 } };
+	case STACKTRACE_REGISTER_SFRAME_BATCH:
+	case STACKTRACE_UNREGISTER_SFRAME_BATCH:
+		*(struct stacktrace_sframe *)words = (struct stacktrace_sframe){
+			table, scratch.table_size, text, 10, .flags = below(2) ? 0 : below(8)
+		};
+		return (struct call){ { (uintptr_t)words, 1 + !below(4), sizeof(struct stacktrace_sframe) } };
+	case STACKTRACE_BEGIN_LOAN:
+		return (struct call){ { lender, lent_file, (uintptr_t)&ticket } };
+	case STACKTRACE_LEND_SFRAME:
+		*(struct stacktrace_loan *)words = describe_loan(lent_file, ticket);
+		return (struct call){ { lender, (uintptr_t)words, sizeof(struct stacktrace_loan), below(2) } };
+	case STACKTRACE_BEGIN_MAPPED_LOAN:
+		*(struct stacktrace_mapping *)words = (struct stacktrace_mapping){
+			(uintptr_t)borrower.text, (uintptr_t)borrower.text + TEXT_SIZE, getpid(), below(2)
+		};
+		return (struct call){ { lender, (uintptr_t)words, sizeof(struct stacktrace_mapping) } };
+	case STACKTRACE_HOLD_SFRAME_BATCH:
+		*(struct stacktrace_held *)words = (struct stacktrace_held){ (uintptr_t)"table", text, 10, table };
+		return (struct call){ { (uintptr_t)words, 1 + !below(4), sizeof(struct stacktrace_held), directory } };
+	default:
+		return (struct call){ { 0 } };
+	}
+}
+
+/* These return how many entries have failed. */
+static bool is_batch(int op)
+{
+	return op == STACKTRACE_REGISTER_SFRAME_BATCH || op == STACKTRACE_UNREGISTER_SFRAME_BATCH ||
+	       op == STACKTRACE_HOLD_SFRAME_BATCH;
+}
+
+/* Whatever is spoiled, the kernel writes its results into the scratch page or nowhere. */
+static void make_call(int op, unsigned long *words)
+{
+	struct call call = plausible_call(op, words);
+	long result;
+
+	for (int left = below(2) ? below(2) : below(12); left; left--)
+		*(below(2) ? &PICK(call.arguments) : &words[below(12)]) = awkward_word(words);
+	result = stacktrace_setup(op, call.arguments[0], call.arguments[1], call.arguments[2], call.arguments[3]);
+
+	if (op == STACKTRACE_OPEN_LENDER && result >= 0)
+		require(!close(result));
+	if (op == STACKTRACE_BEGIN_MAPPED_LOAN && result >= 0) {
+		const struct stacktrace_mapping *mapping = (void *)call.arguments[1];
+
+		require(mapping->fd < 0 || !close(mapping->fd));
+		ticket = mapping->ticket;
+	}
+	if (op < 1 || op > LAST_OP)
+		require(result < 0 && errno == EINVAL);
+	else if (is_batch(op) ? !result : result >= 0)
+		nr_worked[op]++;
+	else
+		nr_failed[op]++;
+}
+
 static void call_at_random(void)
 {
-	unsigned long *words = (void *)scratch.table, first = awkward_word(words);
-	int op = below(8) ? (int)below(6) : (int)random_word();
+	int op = below(8) ? (int)below(LAST_OP + 2) : (int)random_word();
 
-	for (int i = 0; i < 4; i++)
-		words[below(12)] = awkward_word(words);
-	if (below(2) && op >= STACKTRACE_REGISTER_SFRAME_BATCH)
-		stacktrace_setup(op, (unsigned long)words, 1 + below(2), sizeof(struct stacktrace_sframe), 0);
-	else
-		stacktrace_setup(op, first, awkward_word(words), awkward_word(words), awkward_word(words));
+	if (op != STACKTRACE_OPEN_LENDER && op != STACKTRACE_AWAIT_WALK)
+		make_call(op, (void *)(scratch.table + PAGE / 2));
+}
+
+/* These two wait, and would leave no time for the others.  They write to no memory. */
+static void wait_at_random(void)
+{
+	make_call(below(2) ? STACKTRACE_OPEN_LENDER : STACKTRACE_AWAIT_WALK, (void *)(scratch.table + PAGE / 4));
+}
+
+static bool each_op_worked_and_failed(void)
+{
+	for (int op = 1; op <= LAST_OP; op++)
+		if (!nr_worked[op] || !nr_failed[op])
+			return false;
+	return true;
 }
 
 static void (*const jobs[])(void) = {
 	walk_through_table, walk_through_table, walk_random_stack, spoil_table, call_at_random,
-	walk_file, rewrite_file, cover_table,
+	walk_file, rewrite_file, cover_table, walk_through_loan, wait_at_random,
 };
 
 static pthread_barrier_t ready;
@@ -188,7 +291,6 @@ static bool serves_once_mended(void)
 	map(code.table, PAGE, PROT_READ | PROT_WRITE);
 	memcpy(code.table, good_table, code.table_size);
 	register_table();
-	walks = open_walks(0, GETPPID);
 	walk_through_table();
 	return nr_complete > before;
 }
@@ -196,6 +298,7 @@ static bool serves_once_mended(void)
 int main(int argc, char **argv)
 {
 	pthread_t threads[ARRAY_SIZE(jobs)];
+	char path[] = "/tmp/chaos-XXXXXX";
 
 	require(argc == 3);
 	seed = atol(argv[1]);
@@ -206,20 +309,35 @@ int main(int argc, char **argv)
 	file = memfd_create("stack", 0);
 	file_mapping = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
 	require(file_mapping != MAP_FAILED);
+	require(mkdtemp(path));
+	directory = open(path, O_PATH);
+	write_held_table(&scratch, directory, "table");
+	lender = open_lender();
+	require(lender >= 0);
+	lent_file = write_text(memfd_create("text", 0));
+	borrower = map_text(lent_file);
 	walks_at_once = true;
+	walks = open_walks(0, GETPPID);
 
 	require(!pthread_barrier_init(&ready, NULL, ARRAY_SIZE(jobs)));
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
 		require(!pthread_create(&threads[i], NULL, run_job, (void *)i));
 	sleep(atoi(argv[2]));
-	for (int i = 0; i < MAX_EXTRA_SECONDS && !(nr_complete && nr_cut); i++)
+	for (int i = 0; i < MAX_EXTRA_SECONDS && !(nr_complete && nr_cut && each_op_worked_and_failed()); i++)
 		sleep(1);
 	stop = true;
+
+	/* One of them may be waiting for a walk. */
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
-		require(!pthread_join(threads[i], NULL));
+		while (pthread_tryjoin_np(threads[i], NULL))
+			walk_uncounted();
+	require(!close(lender) && !unlinkat(directory, "table", 0) && !rmdir(path));
 
 	printf("%ld operations; %ld walks complete, %ld cut\n", nr_operations, nr_complete, nr_cut);
 	check(nr_complete && nr_cut, "walks met the table both whole and spoiled");
+	for (int op = 1; op <= LAST_OP; op++)
+		printf("op %d worked %ld times, and failed %ld times\n", op, nr_worked[op], nr_failed[op]);
+	check(each_op_worked_and_failed(), "each op has both worked and failed");
 	check(serves_once_mended(), "the table serves again once it is left alone");
 	require(!munmap(code.text, TEXT_SIZE + 2 * PAGE) && !munmap(scratch.text, TEXT_SIZE + 2 * PAGE));
 	check(registry_matches_maps(), "the registry is right at the end");
