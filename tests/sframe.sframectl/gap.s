@@ -14,4 +14,11 @@ relay:
 	ud2
 	.size	relay, . - relay
 
+	# As if the rest of the file had been compiled with unwind tables.
+	.ifdef	DESCRIBED
+	.cfi_startproc
+	.fill	4096, 1, 0xc3
+	.cfi_endproc
+	.endif
+
 	.section .note.GNU-stack, "", @progbits

@@ -16,7 +16,15 @@ endef
 $(eval $(call assembled,signal,signal-frames))
 $(eval $(call assembled,sparse,sparse))
 $(eval $(call assembled,gap,gap))
+$(eval $(call assembled,gap-in-cfi,gap,-Xassembler --defsym=DESCRIBED=1))
 
 $(call programs,sframectl/waiter,-Xlinker --discard-sframe)
 $(eval $(call program,sframectl/waiter-static,waiter,-Xlinker --discard-sframe -static))
 $(eval $(call program,sframectl/waiter-no-id,waiter,-Xlinker --discard-sframe -Xlinker --build-id=none))
+
+$(call library,sframectl/early,early,$(table))
+
+test-programs: $(t)/sframectl/growing
+$(t)/sframectl/growing: $(tests)/sframe.sframectl/growing.go
+	@mkdir -p $(@D)
+	CGO_ENABLED=0 GOCACHE=$(builddir)/$(t)/go-cache GOTOOLCHAIN=local go build -o $@ $<

@@ -1,152 +1,173 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <limits.h>
-#include <linux/stacktrace_end.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "commands/cuts.h"
 #include "commands/remedy.h"
 #include "process/machine.h"
-#include "util/allocate.h"
-#include "util/printable.h"
+#include "process/places.h"
 
-/* A few stacks are cut in any program, as where it switches stacks. */
-#define FEW_PERCENT 1
-
-static const struct {
-	const char *name, *meaning;
-} ends[] = {
-	[STACKTRACE_END_NO_TABLE]	= { "no-table", "the code has neither a table entry nor a frame pointer" },
-	[STACKTRACE_END_PAGE_MISSING]	= { "page-missing", "the table or the stack could not be read" },
-	[STACKTRACE_END_NOT_FOLLOWABLE]	= { "not-followable", "the table's rule led to no caller" },
-	[STACKTRACE_END_BAD_TABLE]	= { "bad-table", "the table is corrupt" },
-	[STACKTRACE_END_DEPTH_LIMIT]	= { "depth-limit", NULL },
+struct tally {
+	struct findings *findings;
+	const struct process *earlier;
+	long max_stack;
+	const struct walk_end *next, *end;
 };
 
-typedef size_t cut_counts[ARRAY_SIZE(ends)];
-
-struct totals {
-	size_t sampled, complete, guessed, limited;
-	size_t over_max_stack;	/* Of those that reach their end. */
-	uint32_t greatest_depth;
-};
-
-static bool are_many(size_t count, const struct totals *totals)
+static int compare_walks(const void *left, const void *right)
 {
-	return count * 100 > totals->sampled * FEW_PERCENT;
+	const struct walk_end *a = left, *b = right;
+
+	return COMPARE(a->ip, b->ip) ?: COMPARE(a->end, b->end);
 }
 
-/* A limit is no fault of the code in which it is reached, so only the totals speak of it. */
-static void report_counts(const cut_counts counts, const char *path, FILE *text, json_object *record)
+/*
+ * Without a table, only the kernel's own signs of a start can have ended a walk as
+ * the outermost.  It has none for a goroutine's.
+ */
+static uint32_t true_end(const struct places *places, const struct walk_end *walk)
 {
-	char *name = printable(path);
-	json_object *cuts = NULL;
+	if (walk->end == STACKTRACE_END_NO_TABLE && is_go_start(places, walk->ip))
+		return STACKTRACE_END_OUTERMOST;
+	if (walk->end == STACKTRACE_END_OUTERMOST && places->mapping->registration != NOT_REGISTERED &&
+	    !is_start(places, walk->ip))
+		return END_STACK_SWITCH;
+	return walk->end;
+}
 
-	for (size_t end = 0; end < ARRAY_SIZE(ends); end++) {
-		if (!counts[end])
+/* Count the next walks that ended at one place for one reason, which is really END. */
+static void count_alike(struct tally *tally, uint32_t end, struct finding *finding)
+{
+	struct stack_totals *totals = &tally->findings->totals;
+	const struct walk_end *first = tally->next;
+	size_t count;
+
+	for (; tally->next < tally->end && !compare_walks(tally->next, first); tally->next++) {
+		if (end != STACKTRACE_END_OUTERMOST)
 			continue;
-		if (ends[end].meaning)
-			fprintf(text, "    %zu cut in %s: %s: %s\n", counts[end], name, ends[end].name, ends[end].meaning);
-		cuts = cuts ?: json_set(record, "cuts", json_record());
-		json_set_number(cuts, ends[end].name, counts[end]);
+		++*(tally->next->guesses ? &totals->guessed : &totals->complete);
+		totals->over_max_stack += (long)tally->next->frames > tally->max_stack;
+		totals->greatest_depth = MAX(totals->greatest_depth, tally->next->frames);
 	}
-	free(name);
+	if (end == STACKTRACE_END_OUTERMOST || end >= NR_ENDS)
+		return;
+
+	count = tally->next - first;
+	totals->limited += end == STACKTRACE_END_DEPTH_LIMIT ? count : 0;
+	finding->cuts[end].count += count;
+	if (count > finding->cuts[end].most_at_one_place) {
+		finding->cuts[end].most_at_one_place = count;
+		finding->cuts[end].place = first->ip;
+	}
+}
+
+static void diagnose_place(const struct process *process, const struct places *places, u64 ip, struct diagnosis *found)
+{
+	enum description description = describe_place(places, ip);
+
+	switch (description) {
+	case HAS_RULE:
+		if (has_made_table(places->mapping) || process->lender)
+			return;
+		diagnose(found, "partial-table", "the file's own table lacks rules that stacks need");
+		advise_lending(process, NULL, found);
+		return;
+	case HAS_INEXPRESSIBLE_CFI:
+		diagnose(found, "inexpressible", "stacks end in code whose CFI SFrame cannot express");
+		advise_frame_pointers(found);
+		return;
+	case HAS_GO_CODE:
+		return;
+	case LACKS_CFI:
+	case LACKS_UNWIND_TABLES:
+		diagnose(found, "no-cfi", "stacks end in code that has no CFI, and whose instructions prove no rule");
+		(description == LACKS_CFI ? advise_adding_cfi : advise_rebuilding)(found);
+	}
+}
+
+/* A JVM's first tables are made when it is first sampled, and a lender can be at work. */
+static bool got_table_meanwhile(const struct tally *tally, const struct mapping *mapping)
+{
+	const struct mapping *before = find_mapping(tally->earlier, mapping->start);
+
+	return before && before->registration == NOT_REGISTERED && mapping->registration != NOT_REGISTERED;
 }
 
 /* Stacks can end in a part of a file that is too small for its table to look poor. */
-static bool advise_on_cuts(const struct process *process, const struct mapping *mapping, const cut_counts counts,
-			   const struct totals *totals, FILE *text, json_object *record)
+static void diagnose_cuts(const struct tally *tally, const struct places *places, struct finding *finding)
 {
-	struct diagnosis found;
+	static const uint32_t for_lack_of_rule[] = {
+		STACKTRACE_END_NO_TABLE, STACKTRACE_END_NOT_FOLLOWABLE, STACKTRACE_END_BAD_TABLE
+	};
+	const struct process *process = tally->findings->process;
+	const struct cut *worst = &finding->cuts[for_lack_of_rule[0]];
+	struct diagnosis *found = &finding->diagnosis.found;
+	size_t count = 0;
 
-	if (json_object_object_get(record, "advice") ||
-	    !are_many(counts[STACKTRACE_END_NO_TABLE] + counts[STACKTRACE_END_NOT_FOLLOWABLE] +
-		      counts[STACKTRACE_END_BAD_TABLE], totals))
-		return false;
-	if (!is_of_file(mapping->text_of ?: mapping))
-		advise(&found, "have the code's compiler describe all of it, or keep frame pointers");
-	else if (mapping->registration == LENT || mapping->held_size || mapping->stored_table || find_lender())
-		advise_rebuilding(&found);
-	else
-		advise_lending(process, "as root, lend it tables, which can have rules that the file's own lacks", &found);
-	report_advice(&found, text, record);
-	return true;
+	for (size_t i = 0; i < ARRAY_SIZE(for_lack_of_rule); i++) {
+		const struct cut *cut = &finding->cuts[for_lack_of_rule[i]];
+
+		count += cut->count;
+		worst = cut->count > worst->count ? cut : worst;
+	}
+	if (found->advice || !are_many(count, &tally->findings->totals))
+		return;
+
+	if (got_table_meanwhile(tally, finding->mapping)) {
+		diagnose(found, "late-table", "it got its table only while it was being sampled");
+		advise(found, "ask again");
+	} else if (places->has_file) {
+		diagnose_place(process, places, worst->place, found);
+	} else if (!is_of_file(finding->mapping->text_of ?: finding->mapping) && *finding->mapping->path != '[') {
+		diagnose(found, "generated", "stacks end in code that was made at run time, and has no rules");
+		advise(found, "have its compiler describe all of it, or keep frame pointers");
+	}
 }
 
-static void report_totals(const struct totals *totals, FILE *text, json_object *record)
+static void count_in_mapping(struct tally *tally, struct finding *finding)
 {
-	json_set_number(record, "sampled", totals->sampled);
-	json_set_number(record, "complete", totals->complete);
-	json_set_number(record, "by_frame_pointer", totals->guessed);
-	json_set_number(record, "cut_by_limit", totals->limited);
-	json_set_number(record, "over_max_stack", totals->over_max_stack);
-	if (totals->sampled)
-		fprintf(text, "stacks: %zu of %zu sampled are complete\n", totals->complete, totals->sampled);
-	else
-		fputs("stacks: none sampled, because the process did not run\n", text);
-	if (totals->guessed)
-		fprintf(text, "    %zu more reach their end by frame pointers, which can skip a caller\n", totals->guessed);
-	if (totals->limited)
-		fprintf(text, "    %zu cut by a limit: the stack is deeper, or takes longer to walk, than the kernel "
-			"allows\n", totals->limited);
+	struct places places;
+
+	places_open(&places, tally->findings->process, finding->mapping);
+	while (tally->next < tally->end && tally->next->ip < finding->mapping->end)
+		count_alike(tally, true_end(&places, tally->next), finding);
+	for (struct cut *cut = finding->cuts; cut < finding->cuts + NR_ENDS; cut++)
+		if (cut->count)
+			cut->function = name_place(&places, cut->place);
+	diagnose_cuts(tally, &places, finding);
+	places_close(&places);
 }
 
 /* Our walks are deferred, and go further than those of a plain "perf record -g". */
-static bool advise_on_depth(const struct totals *totals, FILE *text, json_object *record)
+static void diagnose_depth(const struct stack_totals *totals, struct diagnosis *found)
 {
-	struct diagnosis found;
-
 	if (!are_many(totals->over_max_stack, totals))
-		return false;
-	fprintf(text, "    %zu are deeper than kernel.perf_event_max_stack, where 'perf record -g' cuts them\n",
-		totals->over_max_stack);
-	advise_command(&found, "record with '--call-graph fp,defer'; or as root, raise the limit",
+		return;
+	diagnose(found, "max-stack", "%zu are deeper than kernel.perf_event_max_stack, where 'perf record -g' cuts them",
+		 totals->over_max_stack);
+	advise_command(found, "record with '--call-graph fp,defer'; or as root, raise the limit",
 		       "sysctl kernel.perf_event_max_stack=%u", 2 * totals->greatest_depth);
-	report_advice(&found, text, record);
-	return true;
 }
 
-/* COUNTS has a row for each mapping, and one for other code. */
-static struct totals count_ends(const struct process *process, const struct watch *watch, cut_counts *counts)
+void find_cuts(struct findings *findings, struct watch *watch, const struct process *earlier)
 {
-	long max_stack = kernel_setting("perf_event_max_stack", LONG_MAX);
-	struct totals totals = { .sampled = watch->walks.count };
+	const struct process *process = findings->process;
+	struct tally tally = {
+		findings, earlier, kernel_setting("perf_event_max_stack", LONG_MAX),
+		watch->walks.items, watch->walks.items + watch->walks.count
+	};
 
-	vector_for_each(walk, &watch->walks) {
-		const struct mapping *mapping = find_mapping(process, walk->ip);
+	findings->totals.sampled = watch->walks.count;
+	vector_sort(&watch->walks, compare_walks);
+	while (tally.next < tally.end) {
+		const struct mapping *mapping = find_mapping(process, tally.next->ip);
 
-		if (walk->end == STACKTRACE_END_OUTERMOST) {
-			++*(walk->guesses ? &totals.guessed : &totals.complete);
-			totals.over_max_stack += (long)walk->frames > max_stack;
-			totals.greatest_depth = MAX(totals.greatest_depth, walk->frames);
-		} else if (walk->end < ARRAY_SIZE(ends)) {
-			counts[mapping ? (size_t)(mapping - process->mappings.items) : process->mappings.count][walk->end]++;
-			totals.limited += walk->end == STACKTRACE_END_DEPTH_LIMIT;
-		}
+		/* The code in which a process starts stays mapped. */
+		if (mapping)
+			count_in_mapping(&tally, &findings->of_mappings.items[mapping - process->mappings.items]);
+		else
+			count_alike(&tally, tally.next->end == STACKTRACE_END_OUTERMOST ? END_STACK_SWITCH : tally.next->end,
+				    &findings->of_other_code);
 	}
-	return totals;
-}
-
-bool report_cuts(const struct process *process, const struct watch *watch, FILE *text,
-		 json_object *document, json_object *records)
-{
-	size_t nr_mappings = process->mappings.count;
-	cut_counts *counts = allocated(calloc(nr_mappings + 1, sizeof(*counts)));
-	json_object *stacks = json_set(document, "stacks", json_record());
-	struct totals totals = count_ends(process, watch, counts);
-	bool to_do;
-
-	report_totals(&totals, text, stacks);
-	to_do = advise_on_depth(&totals, text, stacks);
-	for (size_t i = 0; i < nr_mappings; i++) {
-		const struct mapping *mapping = &process->mappings.items[i];
-		const char *path = (mapping->text_of ?: mapping)->path;
-		json_object *record = json_object_array_get_idx(records, i);
-
-		report_counts(counts[i], *path ? path : "(anonymous)", text, record);
-		to_do |= advise_on_cuts(process, mapping, counts[i], &totals, text, record);
-	}
-	report_counts(counts[nr_mappings], "code that was mapped meanwhile", text, stacks);
-	free(counts);
-	return to_do;
+	diagnose_depth(&findings->totals, &findings->of_depth);
 }

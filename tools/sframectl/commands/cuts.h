@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Say which of a process's mappings its sampled stacks ended in, and why. */
+/* Find which of a process's mappings its sampled stacks ended in, why, and what would help. */
 #ifndef COMMANDS_CUTS_H
 #define COMMANDS_CUTS_H
 
-#include "commands/json.h"
-#include "process/process.h"
+#include "commands/findings.h"
 #include "process/watch.h"
 
-/* RECORDS has a member for each mapping; DOCUMENT gets the totals.  Return whether there is something to do. */
-bool report_cuts(const struct process *process, const struct watch *watch, FILE *text,
-		 json_object *document, json_object *records);
+/* The mappings have been diagnosed.  EARLIER is the process as it was before the sampling.  This sorts WATCH. */
+void find_cuts(struct findings *findings, struct watch *watch, const struct process *earlier);
 
 #endif

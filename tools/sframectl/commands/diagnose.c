@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -6,6 +7,7 @@
 #include "commands/commands.h"
 #include "commands/diagnose.h"
 #include "commands/remedy.h"
+#include "lend/image.h"
 #include "process/loader.h"
 #include "store/store.h"
 #include "store/stored.h"
@@ -45,7 +47,7 @@ bool diagnose_process(const struct process *process, struct diagnosis *found)
 	if (process->is_32_bit)
 		return diagnose(found, "32-bit", "this is a 32-bit program") &&
 		       advise(found, "build it with -fno-omit-frame-pointer");
-	if (!process->was_offered_call)
+	if (!process->was_offered_call && !process->lender)
 		return diagnose(found, "not-offered", "kernel.stacktrace_setup was 0 when the program started") &&
 		       advise_lending(process, "restart the program" OR_LEND, found);
 	return false;
@@ -54,8 +56,7 @@ bool diagnose_process(const struct process *process, struct diagnosis *found)
 static bool diagnose_unusable(const struct problem *problem, struct diagnosis *found)
 {
 	return diagnose(found, "unusable-file", "%s", problem->text) &&
-	       (problem->not_for_us ? advise_rebuilding(found) :
-				      advise(found, "make sure that the file is readable and whole"));
+	       (problem->not_for_us || advise(found, "make sure that the file is readable and whole"));
 }
 
 static bool diagnose_table(const struct audit *audit, struct diagnosis *found)
@@ -65,7 +66,7 @@ static bool diagnose_table(const struct audit *audit, struct diagnosis *found)
 	return audit->defect[0] && diagnose(found, "invalid-table", "the table is invalid: %s", audit->defect);
 }
 
-/* This gives no advice where a new table is the cure. */
+/* Is the table worse than a new one would be? */
 static bool diagnose_quality(const struct audit *audit, struct diagnosis *found)
 {
 	u64 missing = audit->missing - audit->usual_missing, wrong = audit->wrong - audit->usual_wrong;
@@ -76,14 +77,28 @@ static bool diagnose_quality(const struct audit *audit, struct diagnosis *found)
 				" bytes of code, and right for %.2f%% of the text", audit->wrong, coverage);
 	if (missing > FEW_BYTES && percentage_of(missing, audit_text_size(audit)) > FEW_PERCENT)
 		return diagnose(found, "partial-table", "the table is right for only %.2f%% of the text", coverage);
+	return audit_is_limited(audit) && audit->inexpressible > audit->undescribed && audit->extensible &&
+	       diagnose(found, "inexpressible", "the table covers only %.2f%% of the text; "
+			"most of the rest has rules that SFrame cannot express", coverage);
+}
+
+/*
+ * Is there much of the text that no table can cover?  In a file that has CFI, that is often data, or
+ * code that hardly runs, as in libffi.  So unless it is most of the text, only sampled stacks call for a cure.
+ */
+static bool diagnose_limits(const struct audit *audit, struct diagnosis *found)
+{
+	double coverage = shown_percentage(audit_coverage(audit));
+
 	if (!audit_is_limited(audit))
 		return false;
 	if (audit->inexpressible > audit->undescribed)
 		return diagnose(found, "inexpressible", "the table covers only %.2f%% of the text; "
 				"most of the rest has rules that SFrame cannot express", coverage) &&
-		       (audit->extensible || advise(found, "rebuild it with -fno-omit-frame-pointer"));
+		       (coverage > 50 || advise_frame_pointers(found));
 	return diagnose(found, "no-cfi", "the table covers only %.2f%% of the text; most of the rest has "
-			"instructions that prove no rule, and no .eh_frame", coverage) && advise_rebuilding(found);
+			"instructions that prove no rule, and no .eh_frame", coverage) &&
+	       (coverage > 50 || advise_rebuilding(found));
 }
 
 static bool diagnose_damage(const struct process *process, struct diagnosis *found)
@@ -102,7 +117,8 @@ static bool diagnose_stored(const struct patient *patient, const struct stored_t
 	else if (audit.defect[0] || patient->mapping->registration == REGISTERED_BAD)
 		explained = diagnose_damage(patient->process, found);
 	else
-		explained = diagnose_quality(&audit, found) && (found->advice || advise_caching(patient->process, found));
+		explained = (diagnose_quality(&audit, found) && advise_caching(patient->process, found)) ||
+			    diagnose_limits(&audit, found);
 	audit_free(&audit);
 	return explained;
 }
@@ -155,7 +171,7 @@ static bool diagnose_hindrance(const struct process *process, const struct mappi
 {
 	/* If the process as a whole is the cause, that has been said. */
 	if (diagnose_process(process, &(struct diagnosis){ 0 }))
-		return diagnose(found, "process", "the file has a table; see above");
+		return diagnose(found, "process", "the file has a table, which the process does not use");
 	if (mapping->text_of && mapping->registration == NOT_REGISTERED && !process->tunable_off)
 		return diagnose(found, "remapped", "the file has a table, but its text was mapped again after "
 				"it was loaded") &&
@@ -208,11 +224,13 @@ static bool diagnose_own(const struct patient *patient, struct diagnosis *found)
 	audit_free(&audit);
 	if (!is_audited)
 		return diagnose_unusable(patient->info->object->problem, found);
-	if (!diagnose_table(&audit, found) &&
-	    (patient->mapping->registration == NOT_REGISTERED || !diagnose_quality(&audit, found)))
-		return false;
-	if (!found->advice)
-		find_cure(patient, found);
+	if (!diagnose_table(&audit, found)) {
+		if (patient->mapping->registration == NOT_REGISTERED)
+			return false;
+		if (!diagnose_quality(&audit, found))
+			return diagnose_limits(&audit, found);
+	}
+	find_cure(patient, found);
 	return true;
 }
 
@@ -222,14 +240,15 @@ static bool diagnose_file(const struct process *process, const struct mapping *m
 	struct problem problem = { 0 };
 	struct unwind_info info = { 0 };
 	const struct patient patient = { process, mapping, &info };
-	bool explained = false;
 	struct object object;
+	bool is_open = object_open(&object, path, &problem), explained = false;
 
-	if (object_open(&object, path, &problem) && unwind_info_read(&info, &object))
+	if (is_open && unwind_info_read(&info, &object))
 		explained = mapping->held_size ? diagnose_held(&patient, result) :
 			    (mapping->stored_table ? diagnose_mapped : diagnose_own)(&patient, &result->found);
 	else if (mapping->registration == NOT_REGISTERED && !find_segment(&object, PT_GNU_SFRAME))
-		explained = diagnose_unusable(&problem, &result->found);
+		explained = diagnose_unusable(&problem, &result->found) &&
+			    (!is_open || !problem.not_for_us || advise_rebuilding(&result->found));
 	unwind_info_free(&info);
 	object_close(&object);
 	return explained;
@@ -243,9 +262,7 @@ static bool diagnose_unregistered(const struct process *process, const struct ma
 	if (!strcmp(mapping->path, "[vdso]"))
 		return diagnose(found, "kernel-code", "the kernel gave it no table, or it was moved");
 	if (!is_of_file(mapping->text_of ?: mapping))
-		return diagnose(found, "generated", "the code was made at run time") &&
-		       advise(found, "start the program under 'sframectl lend --jit', or have its compiler keep "
-			      "frame pointers or use libsframe-jit");
+		return diagnose(found, "generated", "the code was made at run time") && advise_on_generated(process, found);
 	if (!is_reachable)
 		return diagnose(found, "deleted", "the file was deleted or replaced after it was loaded") &&
 		       advise_lending(process, "restart the program" OR_LEND, found);
@@ -254,12 +271,30 @@ static bool diagnose_unregistered(const struct process *process, const struct ma
 		advise_lending(process, NULL, found));
 }
 
+/* The loader finds no table in the store for a library in a memfd, or in an archive. */
+static bool diagnose_embedded(const struct process *process, const struct mapping *mapping, struct diagnosis *found)
+{
+	char *path = mapping->registration || mapping->text_of ? NULL : mapped_contents(process, mapping);
+	int file = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+	struct problem ignored = { 0 };
+	uint64_t start;
+	bool is = file >= 0 && find_image(file, mapping->offset, &start, &ignored) && (start || is_of_memfd(mapping));
+
+	if (file >= 0)
+		close(file);
+	free(path);
+	return is && diagnose(found, "no-table", "the library was loaded from %s, and no table was registered for it",
+			      start ? "an archive" : "memory") && advise_lending(process, NULL, found);
+}
+
 bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct mapping_diagnosis *result)
 {
 	const struct mapping *file = mapping->text_of ?: mapping;
 	char *path = is_of_file(file) ? mapped_file(process, file) : NULL;
-	bool is_reachable = path, explained = path && diagnose_file(process, mapping, path, result);
 	struct diagnosis *found = &result->found;
+	bool is_reachable = path;
+	bool explained = diagnose_embedded(process, mapping, found) ||
+			 (path && diagnose_file(process, mapping, path, result));
 
 	free(path);
 	if (explained)

@@ -25,29 +25,34 @@ bool advise_command(struct diagnosis *found, const char *advice, const char *com
 {
 	va_list arguments;
 
-	found->advice = advice;
+	found->advice = found->command_does = advice;
 	va_start(arguments, command);
 	vsnprintf(found->command, sizeof(found->command), command, arguments);
 	va_end(arguments);
 	return true;
 }
 
-void report_advice(const struct diagnosis *found, FILE *text, json_object *record)
+void print_advice(const struct diagnosis *found)
 {
-	if (found->advice) {
-		fprintf(text, "    to do: %s\n", found->advice);
-		json_set_string(record, "advice", found->advice);
-	}
-	if (found->command[0]) {
-		fprintf(text, "        %s\n", found->command);
-		json_set_string(record, "command", found->command);
-	}
+	if (found->advice)
+		printf("    to do: %s\n", found->advice);
+	if (found->command[0])
+		printf("        %s\n", found->command);
 }
 
-void report_diagnosis(const struct diagnosis *found, FILE *text, json_object *record)
+void add_advice(const struct diagnosis *found, json_object *record)
 {
-	fprintf(text, "    why: %s\n", found->why);
+	if (found->advice)
+		json_set_string(record, "advice", found->advice);
+	if (found->command[0])
+		json_set_string(record, "command", found->command);
+}
+
+void add_diagnosis(const struct diagnosis *found, json_object *record)
+{
+	if (!found->cause)
+		return;
 	json_set_string(record, "cause", found->cause);
 	json_set_string(record, "why", found->why);
-	report_advice(found, text, record);
+	add_advice(found, record);
 }

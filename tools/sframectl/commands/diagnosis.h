@@ -6,10 +6,11 @@
 #include "commands/json.h"
 
 struct diagnosis {
-	const char *cause;	/* A word for programs. */
+	const char *cause;	/* A word for programs; NULL if nothing is amiss. */
 	char why[1024];
 	const char *advice;	/* NULL if there is nothing to do. */
 	char command[128];	/* If one command does it.  It never has a name from a user's file. */
+	const char *command_does;	/* The advice, without any other ways that it names. */
 };
 
 /* All three return true.  The first leaves nothing to do. */
@@ -18,7 +19,8 @@ bool advise(struct diagnosis *found, const char *advice);
 bool advise_command(struct diagnosis *found, const char *advice, const char *command, ...)
 	__attribute__((format(printf, 3, 4)));
 
-void report_advice(const struct diagnosis *found, FILE *text, json_object *record);
-void report_diagnosis(const struct diagnosis *found, FILE *text, json_object *record);
+void print_advice(const struct diagnosis *found);
+void add_advice(const struct diagnosis *found, json_object *record);
+void add_diagnosis(const struct diagnosis *found, json_object *record);
 
 #endif

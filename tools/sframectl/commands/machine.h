@@ -6,7 +6,7 @@
 #include "commands/json.h"
 #include "process/process.h"
 
-/* SELF is our own process.  Return whether there is something to do. */
-bool report_machine(const struct process *self, FILE *text, json_object *document);
+/* SELF is our own process, and DOCUMENT is NULL for text.  Return whether there is something to do. */
+bool report_machine(const struct process *self, json_object *document);
 
 #endif

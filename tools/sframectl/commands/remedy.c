@@ -9,7 +9,11 @@
 
 bool advise_lending(const struct process *process, const char *advice, struct diagnosis *found)
 {
-	return advise_command(found, advice ?: LEND, "sframectl lend -p %d", process->group);
+	if (process->lender)
+		return advise(found, "wait for its lender; if that lends no table for this, it says why when it ends");
+	advise_command(found, LEND, "sframectl lend -p %d", process->group);
+	found->advice = advice ?: LEND;
+	return true;
 }
 
 bool advise_caching(const struct process *process, struct diagnosis *found)
@@ -22,6 +26,27 @@ bool advise_rebuilding(struct diagnosis *found)
 {
 	return advise(found, "rebuild it with -fasynchronous-unwind-tables, and give its assembly CFI; "
 		      "or have it keep frame pointers");
+}
+
+bool advise_adding_cfi(struct diagnosis *found)
+{
+	return advise(found, "most of the file has CFI; give that to the rest too, which is likely to be assembly");
+}
+
+bool advise_frame_pointers(struct diagnosis *found)
+{
+	return advise(found, "have that code keep frame pointers, as with -fno-omit-frame-pointer");
+}
+
+bool advise_on_generated(const struct process *process, struct diagnosis *found)
+{
+	/* V8 keeps frame pointers, and gets no rules from the preloaded library. */
+	if (maps_file(process, "@(libsframe-jit*.so*|libnode.so*|node)"))
+		return true;
+	if (!maps_file(process, "@(libc.so.6|libc-2.*.so)*"))
+		return advise(found, "have its compiler keep frame pointers, or use libsframe-jit");
+	return advise(found, "start the program under 'sframectl lend --jit', or have its compiler keep "
+		      "frame pointers or use libsframe-jit");
 }
 
 /* Why a stored table would not be used even after a restart, or NULL. */
@@ -54,6 +79,8 @@ bool advise_table(const struct process *process, const struct mapping *mapping, 
 	const char *obstacle = obstacle_to_store(process, object);
 	size_t length = strlen(found->why);
 
+	if (process->lender)
+		return advise_lending(process, NULL, found);
 	if (!obstacle)
 		return advise_caching(process, found);
 	snprintf(found->why + length, sizeof(found->why) - length, ", and %s", obstacle);

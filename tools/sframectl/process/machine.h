@@ -3,12 +3,7 @@
 #ifndef PROCESS_MACHINE_H
 #define PROCESS_MACHINE_H
 
-#include <sys/types.h>
-
 /* The sysctl kernel.NAME, or OTHERWISE if that cannot be read. */
 long kernel_setting(const char *name, long otherwise);
-
-/* A process that lends tables, among those whose descriptors we may see; or 0. */
-pid_t find_lender(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <elf.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -136,9 +137,12 @@ static void read_registration(struct process *process, char *line)
 
 	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++) {
 		if (!strcmp(state, "lent")) {
-			mapping->registration = mapping->registration ?: LENT;
-			continue;
+			mapping->registration = LENT;
+			mapping->stored_table = NULL;
+			mapping->held_size = 0;
 		}
+		if (mapping->registration == LENT)
+			continue;
 		if (mapping->registration != REGISTERED_BAD)
 			mapping->registration = strcmp(state, "bad") ? REGISTERED : REGISTERED_BAD;
 		mapping->stored_table = stored;
@@ -248,6 +252,18 @@ void process_free(struct process *process)
 	free(process->files.items);
 }
 
+/* The surest way, but only for the privileged. */
+static char *link_to_file(const struct process *process, const struct mapping *mapping)
+{
+	char *path = format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->thread, mapping->start,
+				   mapping->end);
+
+	if (!access(path, R_OK))
+		return path;
+	free(path);
+	return NULL;
+}
+
 char *mapped_file(const struct process *process, const struct mapping *mapping)
 {
 	static const char deleted[] = " (deleted)";
@@ -257,16 +273,28 @@ char *mapped_file(const struct process *process, const struct mapping *mapping)
 	if (length >= strlen(deleted) && !strcmp(mapping->path + length - strlen(deleted), deleted))
 		return NULL;
 
-	/* The surest way, but only for the privileged. */
-	path = format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->thread, mapping->start,
-			     mapping->end);
-	if (!access(path, R_OK))
+	path = link_to_file(process, mapping);
+	if (path)
 		return path;
-	free(path);
 
 	path = format_string("/proc/%d/root%s", process->thread, mapping->path);
 	if (!access(path, F_OK))
 		return path;
 	free(path);
 	return allocated(strdup(mapping->path));
+}
+
+char *mapped_contents(const struct process *process, const struct mapping *mapping)
+{
+	if (!is_of_file(mapping) && !is_of_memfd(mapping))
+		return NULL;
+	return mapped_file(process, mapping) ?: link_to_file(process, mapping);
+}
+
+bool maps_file(const struct process *process, const char *pattern)
+{
+	vector_for_each(file, &process->files)
+		if (!fnmatch(pattern, strrchr(file->path, '/') + 1, FNM_EXTMATCH))
+			return true;
+	return false;
 }

@@ -30,6 +30,7 @@ struct process {
 	VECTOR(struct mapping) files;		/* Those of files, executable or not. */
 	uint64_t entry_point, loader_base;	/* The second is 0 if it has no interpreter. */
 	double start_time;			/* In seconds since 1970. */
+	pid_t lender;				/* One that covers it.  Whoever needs this fills it in. */
 	bool kernel_has_call, sysctl_on;
 	bool is_32_bit, was_offered_call, tunable_off, has_seccomp_filter;
 };
@@ -53,5 +54,22 @@ bool is_of_memfd(const struct mapping *mapping);
 
 /* A path that leads us to MAPPING's file, or NULL if it has been deleted or replaced. */
 char *mapped_file(const struct process *process, const struct mapping *mapping);
+
+/* The same, but for the privileged it also leads to such a file, and to a memfd. */
+char *mapped_contents(const struct process *process, const struct mapping *mapping);
+
+/* Does the name of one of its files match the shell's PATTERN? */
+bool maps_file(const struct process *process, const char *pattern);
+
+static inline bool can_use_tables(const struct process *process)
+{
+	return process->kernel_has_call && process->sysctl_on && !process->is_32_bit;
+}
+
+/* Is its table from the store, or lent?  Then sframectl cannot make a better one. */
+static inline bool has_made_table(const struct mapping *mapping)
+{
+	return mapping->registration == LENT || mapping->held_size || mapping->stored_table;
+}
 
 #endif

@@ -5,7 +5,6 @@
  */
 #include <stdlib.h>
 
-#include "elf/object.h"
 #include "process/remapped.h"
 
 /* The first executable mapping that ends after ADDR, or else the end of them all. */
@@ -62,8 +61,7 @@ static bool is_loaded_with(const struct process *process, const struct mapping *
 }
 
 /* Segments can share a page of the file, so try each that FILE can be a mapping of. */
-static bool find_bias(const struct process *process, const struct mapping *file,
-		      const struct object *object, u64 *bias)
+bool find_bias(const struct process *process, const struct mapping *file, const struct object *object, u64 *bias)
 {
 	vector_for_each(segment, &object->segments) {
 		if (segment->p_type != PT_LOAD || file->offset >= segment->p_offset + segment->p_filesz ||
