@@ -34,18 +34,22 @@ int main(void)
 	static const char *const names[] = {
 		"it can allocate", "but not beyond its limit", "it cannot open a file", "or a socket", "or fork",
 		"or send a signal", "it has no other descriptor",
+#ifndef __s390x__
+		"it can have no shared memory, which the limit would omit",
+#endif
 	};
-	bool results[ARRAY_SIZE(names)];
+	bool results[8];
 	struct problem problem;
-	int output[2], status;
+	int output[2], lifeline[2], status;
 	pid_t self = getpid(), child;
 
-	require(!pipe(output));
+	require(!pipe(output) && !pipe(lifeline));
+	prepare_sandbox();
 	child = fork();
 	if (!child) {
 		void *volatile memory;
 
-		require(enter_sandbox(output[1], &(struct limits){ 2, 256 << 20 }, &problem));
+		require(enter_sandbox(output[1], lifeline[0], &(struct limits){ 2, 256 << 20 }, &problem));
 		results[0] = (memory = malloc(64 << 20));
 		results[1] = !(memory = malloc(256 << 20));
 		results[2] = open("/dev/null", O_RDONLY) < 0 && errno == EPERM;
@@ -53,6 +57,7 @@ int main(void)
 		results[4] = _Fork() < 0;
 		results[5] = kill(self, 0) < 0;
 		results[6] = write(STDOUT_FILENO, "", 0) < 0 && errno == EBADF;
+		results[7] = mmap(NULL, 1, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) == MAP_FAILED;
 		require(write(output[1], results, sizeof(results)) > 0);
 		for (;;)
 			;
@@ -64,5 +69,16 @@ int main(void)
 	check(status_has(child, "Uid:\t65534\t65534\t65534\t65534\n"), "it is nobody");
 	check(status_has(child, "CapPrm:\t0000000000000000\n"), "with no capability");
 	check(waitpid(child, &status, 0) == child && WIFSIGNALED(status), "it cannot compute for ever");
+
+	require(!pipe(output));
+	child = fork();
+	if (!child) {
+		require(enter_sandbox(output[1], lifeline[0], &(struct limits){ 1000, 256 << 20 }, &problem));
+		for (require(write(output[1], "", 1) == 1);;)
+			;
+	}
+	require(read(output[0], results, 1) == 1 && !close(lifeline[1]));
+	alarm(60);
+	check(waitpid(child, &status, 0) == child && WIFSIGNALED(status), "it dies with its job");
 	return checks_done();
 }

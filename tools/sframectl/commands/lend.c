@@ -9,6 +9,7 @@
 #include "lend/environment.h"
 #include "lend/lender.h"
 #include "lend/subjects.h"
+#include "util/allocate.h"
 
 #define DEFAULT_SECONDS 120
 #define LONGEST_SECONDS 86400
@@ -19,13 +20,16 @@
 /* A lender shares the machine with what is being traced. */
 #define MOST_JOBS_BY_DEFAULT 8
 
-static void add_subjects(struct argp_state *state, char *list)
+/* "sframectl status" reads this command line, so it has to stay as it is. */
+static void add_subjects(struct argp_state *state, const char *value)
 {
+	char *list = allocated(strdup(value)), *rest = list;
 	struct problem problem = { 0 };
 
-	for (const char *pid; (pid = strsep(&list, ","));)
+	for (const char *pid; (pid = strsep(&rest, ","));)
 		if (!add_subject(parse_number(state, "--pid", pid, 1, INT_MAX), &problem))
 			error(EXIT_TROUBLE, 0, "%s", problem.text);
+	free(list);
 }
 
 static void prepare_for_jit(struct argp_state *state, const struct lending *request)

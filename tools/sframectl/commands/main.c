@@ -8,6 +8,7 @@
 
 #include "commands/commands.h"
 #include "elf/intact.h"
+#include "lend/launcher.h"
 #include "util/allocate.h"
 
 const char *argp_program_version = "sframectl " PACKAGE_VERSION;
@@ -107,6 +108,8 @@ int main(int argc, char **argv)
 	program_invocation_name = "sframectl";
 	argp_err_exit_status = EXIT_TROUBLE;
 	elf_version(EV_CURRENT);
+	if (argc && !strcmp(argv[0], LAUNCHER_NAME))
+		return run_launcher();
 
 	survive_lost_pages();
 

@@ -5,6 +5,7 @@
 
 #include "lend/account.h"
 #include "util/allocate.h"
+#include "util/hash.h"
 #include "util/printable.h"
 
 #define MAX_NOTED 256
@@ -18,23 +19,30 @@ struct failure {
 
 bool account_is_verbose;
 
-static size_t nr_tables[NR_JOB_RESULTS], nr_unnoted;
+static size_t nr_made, nr_reused, nr_unkept, nr_unnoted;
 static uint64_t total_size;
 static VECTOR(struct failure) failures;
 
 /* A key can take another's place, which at worst reports a miss that did no harm. */
 static uint64_t hits[NR_HITS];
 
-void account_for_table(const char *name, enum job_result result, size_t size)
+void account_for_table(const char *name, enum message_kind kind, size_t size)
 {
-	nr_tables[result]++;
-	total_size += size;
+	nr_made += kind == MESSAGE_MADE;
+	nr_reused += kind == MESSAGE_REUSED;
+	total_size += kind == MESSAGE_DRAFT ? 0 : size;
 	if (account_is_verbose) {
 		char *shown = printable(name);
 
-		error(0, 0, "%s: lent %s table", shown, result == JOB_REUSED ? "a stored" : "a new");
+		error(0, 0, "%s: lent %s", shown, kind == MESSAGE_DRAFT ? "the rules from its CFI" :
+		      kind == MESSAGE_MADE ? "a new table" : "a stored table");
 		free(shown);
 	}
+}
+
+void account_for_unkept_table(void)
+{
+	nr_unkept++;
 }
 
 static void free_failure(const struct failure *failure)
@@ -43,7 +51,7 @@ static void free_failure(const struct failure *failure)
 	free(failure->why);
 }
 
-static bool was_hit(uint64_t key)
+static bool has_hit(uint64_t key)
 {
 	return key && hits[key % NR_HITS] == key;
 }
@@ -53,7 +61,7 @@ static void drop_harmless_misses(void)
 	size_t kept = 0;
 
 	vector_for_each(failure, &failures) {
-		if (was_hit(failure->missed))
+		if (has_hit(failure->missed))
 			free_failure(failure);
 		else
 			failures.items[kept++] = *failure;
@@ -91,22 +99,42 @@ void account_for_failure(const char *name, const char *why)
 	note(name, why, 0);
 }
 
-bool account_for_miss(uint64_t key, const char *name, const char *why)
+void account_for_task(const struct task *task, const char *why)
 {
-	if (was_hit(key))
-		return false;
-	note(name, why, key);
-	return true;
+	char *text = format_string("%s%s", why, task->has_draft ? "; it had only the rules from its CFI" : "");
+
+	note(task->name, text, 0);
+	free(text);
 }
 
-void account_for_hit(uint64_t key)
+static uint64_t key_of(const struct mapping *mapping)
 {
+	const uint64_t fields[] = { mapping->device, mapping->inode };
+
+	return hash_bytes(SFRAME_HASH_START, fields, sizeof(fields));
+}
+
+bool was_hit(const struct mapping *mapping)
+{
+	return has_hit(key_of(mapping));
+}
+
+void account_for_miss(const struct mapping *mapping, const char *why)
+{
+	if (!was_hit(mapping))
+		note(mapping->path, why, key_of(mapping));
+}
+
+void account_for_hit(const struct mapping *mapping)
+{
+	uint64_t key = key_of(mapping);
+
 	hits[key % NR_HITS] = key;
 }
 
 size_t count_lent_tables(void)
 {
-	return nr_tables[JOB_REUSED] + nr_tables[JOB_MADE] + nr_tables[JOB_MADE_NOT_KEPT];
+	return nr_made + nr_reused;
 }
 
 void give_account(void)
@@ -115,9 +143,9 @@ void give_account(void)
 
 	drop_harmless_misses();
 	error(0, 0, "lent %zu tables, of %.1f MB; %zu were in the store", count_lent_tables(), total_size / 1048576.0,
-	      nr_tables[JOB_REUSED]);
-	if (nr_tables[JOB_MADE_NOT_KEPT])
-		error(0, 0, "%zu could not be stored for the next run", nr_tables[JOB_MADE_NOT_KEPT]);
+	      nr_reused);
+	if (nr_unkept)
+		error(0, 0, "%zu could not be stored for the next run", nr_unkept);
 	if (failures.count)
 		error(0, 0, "not covered:");
 	vector_for_each(failure, &failures) {

@@ -5,20 +5,21 @@
 
 #include <stdint.h>
 
-#include "lend/job.h"
+#include "lend/message.h"
+#include "lend/queue.h"
 
 /* Say each thing as it happens, too. */
 extern bool account_is_verbose;
 
-void account_for_table(const char *name, enum job_result result, size_t size);
+void account_for_table(const char *name, enum message_kind kind, size_t size);
+void account_for_unkept_table(void);
 void account_for_failure(const char *name, const char *why);
+void account_for_task(const struct task *task, const char *why);
 
-/*
- * A file that could not be opened counts as a failure, unless another process leads to it.  KEY names it.
- * Return false if one has already.
- */
-bool account_for_miss(uint64_t key, const char *name, const char *why);
-void account_for_hit(uint64_t key);
+/* A file that could not be taken up counts as a failure, unless it is later, or through another process. */
+void account_for_miss(const struct mapping *mapping, const char *why);
+void account_for_hit(const struct mapping *mapping);
+bool was_hit(const struct mapping *mapping);
 
 size_t count_lent_tables(void);
 

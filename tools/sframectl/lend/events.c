@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "lend/events.h"
 #include "lend/scan.h"
 #include "lend/subjects.h"
+#include "util/allocate.h"
 #include "util/clock.h"
 
-#define RING_PAGES 32
+#define MOST_RING_PAGES 32
 
 struct fork_record {
 	struct perf_event_header header;
@@ -35,6 +37,21 @@ struct event {
 	bool is_put_off;		/* Never twice: in a time namespace, our clock is not the kernel's. */
 };
 
+/*
+ * The rings of perf record take all the locked memory that a user gets for each processor.
+ * So as much as ours take counts against its limit, and they take at most half of that.
+ */
+static size_t ring_pages(void)
+{
+	size_t pages = MOST_RING_PAGES, for_each_page = sysconf(_SC_NPROCESSORS_ONLN) * sysconf(_SC_PAGESIZE);
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	while (geteuid() && pages > 1 && (1 + pages) * for_each_page > limit.rlim_cur / 2)
+		pages /= 2;
+	return pages;
+}
+
 bool open_events(struct events *events, struct problem *problem)
 {
 	struct perf_event_attr attr = {
@@ -44,7 +61,7 @@ bool open_events(struct events *events, struct problem *problem)
 		.watermark = 1, .wakeup_watermark = 1, .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 	};
 
-	return open_rings(&events->rings, &attr, RING_PAGES, "perf's events for new mappings", problem);
+	return open_rings(&events->rings, &attr, ring_pages(), "perf's events for new mappings", problem);
 }
 
 void close_events(struct events *events)
@@ -53,6 +70,7 @@ void close_events(struct events *events)
 	vector_for_each(event, &events->pending)
 		free(event->mapping.path);
 	free(events->pending.items);
+	*events = (struct events){ 0 };
 }
 
 /* The clock of such an event has stopped. */
@@ -94,8 +112,8 @@ static void take_record(const struct perf_event_header *header, void *data)
 		*vector_add(&events->pending) = (struct event){
 			.time = time, .pid = map->pid, .thread = map->thread,
 			.mapping = {
-				.start = map->start, .end = map->start + map->length, .is_executable = true,
-				.is_shared = map->flags & MAP_SHARED,
+				.start = map->start, .end = map->start + map->length, .offset = map->offset,
+				.is_executable = true, .is_shared = map->flags & MAP_SHARED,
 				.device = makedev(map->major, map->minor), .inode = map->inode,
 				.path = allocated(strdup(map->path)),
 			},

@@ -3,17 +3,23 @@
 #ifndef LEND_JOB_H
 #define LEND_JOB_H
 
+#include <signal.h>
+
 #include "lend/kernel.h"
 #include "lend/sandbox.h"
-#include "util/allocate.h"
 
-/* Its exit statuses.  Unless it has failed, its output is a loan_record. */
-enum job_result { JOB_REUSED, JOB_MADE, JOB_FAILED = EXIT_TROUBLE, JOB_MADE_NOT_KEPT, NR_JOB_RESULTS };
+/* It sends the lender this after each message. */
+#define JOB_SIGNAL SIGIO
+
+/* Its exit statuses.  Its messages say all else. */
+enum { JOB_DONE, JOB_NOT_KEPT };
 
 /* Note the tables that "sframectl cache" has stored, for all later jobs. */
 void find_cached_tables(void);
 void forget_cached_tables(void);
 
-_Noreturn void run_job(const struct loan *loan, int output, const struct limits *limits);
+/* OUTPUT is an empty file for its messages, and LAUNCHER that one's socket. */
+_Noreturn void run_job(const struct loan *loan, int output, int launcher, const struct limits *limits,
+		       bool wants_draft);
 
 #endif

@@ -6,13 +6,32 @@
 
 #define SYSCTL "/proc/sys/kernel/stacktrace_setup"
 
+static long begin_mapped_loan(int lender, struct stacktrace_mapping *mapping)
+{
+	return stacktrace_setup(STACKTRACE_BEGIN_MAPPED_LOAN, lender, (uintptr_t)mapping, sizeof(*mapping), 0);
+}
+
+/* Ask for a mapping that cannot exist. */
+static bool can_begin_loans(int lender, struct problem *problem)
+{
+	if (begin_mapped_loan(lender, &(struct stacktrace_mapping){ .pid = getpid() }) >= 0 || errno == ENOENT)
+		return true;
+	if (errno == EPERM)
+		return fail(problem, "opening mapped files takes CAP_CHECKPOINT_RESTORE; run it as root");
+	if (errno == EINVAL)
+		return fail(problem, "the running kernel is older than this sframectl; boot the one that came with it");
+	return fail_errno(problem, "cannot open mapped files");
+}
+
 int open_lender(struct problem *problem)
 {
 	int lender = stacktrace_setup(STACKTRACE_OPEN_LENDER, 0, 0, 0, 0), cause = errno;
 
-	if (lender >= 0)
+	if (lender >= 0 && can_begin_loans(lender, problem))
 		return lender;
-	if (cause == ENOSYS && access(SYSCTL, F_OK))
+	if (lender >= 0)
+		close(lender);
+	else if (cause == ENOSYS && access(SYSCTL, F_OK))
 		fail(problem, "this kernel does not have stacktrace_setup; boot one with CONFIG_STACKTRACE_SETUP");
 	else if (cause == ENOSYS && getauxval(AT_STACKTRACE_SETUP))
 		fail(problem, "a seccomp filter denies stacktrace_setup; lend from outside the sandbox");
@@ -29,24 +48,51 @@ int open_lender(struct problem *problem)
 	return -1;
 }
 
-static bool fail_for_room(struct problem *problem)
+static bool fail_for_refusal(const struct loan *loan, const char *what, struct problem *problem)
 {
-	return fail(problem, "the kernel has no room for more; raise kernel.stacktrace_setup_lent_kb, and start again");
+	static const char cure[] = "raise kernel.stacktrace_setup_lent_kb, and start again";
+
+	if (errno == ENOSPC)
+		return fail(problem, "the kernel has no room for more; %s", cure);
+	if (errno == EDQUOT)
+		return fail(problem, "the files of user %u have half of the kernel's room already; %s", loan->user, cure);
+	if (errno == EMLINK)
+		return fail(problem, "it holds more libraries than the kernel takes for one file");
+	return fail_errno(problem, what);
 }
 
-bool begin_loan(int lender, struct loan *loan, struct problem *problem)
+enum loan_result begin_loan(int lender, struct loan *loan, pid_t thread, const struct mapping *mapping,
+			    bool is_dry_run, struct problem *problem)
 {
-	long result = stacktrace_setup(STACKTRACE_BEGIN_LOAN, lender, loan->file, (uintptr_t)&loan->ticket, 0);
+	struct stacktrace_mapping request = {
+		.start = mapping->start, .end = mapping->end, .pid = thread,
+		.flags = is_dry_run ? STACKTRACE_MAPPING_DRY_RUN : 0,
+	};
+	long result = begin_mapped_loan(lender, &request);
 
-	loan->is_renewal = result > 0;
-	loan->is_being_written = result < 0 && errno == ETXTBSY;
+	*loan = (struct loan){ request.fd, request.ticket, mapping->offset, request.user, result > 0 };
 	if (result >= 0)
-		return true;
-	if (errno == EEXIST || errno == EINVAL)
-		return decline(problem, "needs no loan");
-	if (loan->is_being_written)
-		return fail(problem, "it is also mapped for writing, as generated code is");
-	return errno == ENOSPC ? fail_for_room(problem) : fail_errno(problem, "the kernel cannot watch it");
+		return LOAN_BEGUN;
+	switch (errno) {
+	case EEXIST:
+	case ENODEV:
+		return LOAN_NOT_NEEDED;
+	case EBUSY:
+		return LOAN_UNDECIDED;
+	case ETXTBSY:
+		fail(problem, "it is also mapped for writing, as generated code is");
+		return LOAN_BEING_WRITTEN;
+	case EACCES:
+		fail(problem, "opening it through another user's process takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
+		return LOAN_MISSED;
+	case ENOENT:
+	case ESRCH:
+		fail(problem, "it was unmapped before it could be opened");
+		return LOAN_MISSED;
+	default:
+		fail_for_refusal(loan, "the kernel cannot watch it", problem);
+		return LOAN_REFUSED;
+	}
 }
 
 bool lend_record(int lender, const struct loan *loan, const struct loan_record *record, size_t size,
@@ -61,11 +107,12 @@ bool lend_record(int lender, const struct loan *loan, const struct loan_record *
 	request.segments = (uintptr_t)record->segments;
 	request.nr_segments = record->nr_segments;
 
-	if (!stacktrace_setup(STACKTRACE_LEND_SFRAME, lender, (uintptr_t)&request, sizeof(request), 0))
+	if (!stacktrace_setup(STACKTRACE_LEND_SFRAME, lender, (uintptr_t)&request, sizeof(request),
+			      STACKTRACE_LOAN_REPLACE))
 		return true;
 	if (errno == ESTALE)
 		return fail(problem, "it changed while it was being read");
-	return errno == ENOSPC ? fail_for_room(problem) : fail_errno(problem, "the kernel refuses its table");
+	return fail_for_refusal(loan, "the kernel refuses its table", problem);
 }
 
 bool has_lost_loans(int lender)

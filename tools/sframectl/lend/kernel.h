@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/stacktrace.h>
 
+#include "process/process.h"
 #include "util/problem.h"
 
 /* What a file's table is handed on as, and kept as. */
@@ -18,17 +19,28 @@ struct loan_record {
 struct loan {
 	int file;		/* An O_PATH descriptor. */
 	uint64_t ticket;
+	uint64_t offset;	/* Of the code that it is for. */
+	uid_t user;		/* Whose process has mapped that. */
 	bool is_renewal;	/* The kernel has seen the file change, whatever its stamp says. */
-	bool is_being_written;	/* That is why it could not begin, and that may pass. */
+};
+
+enum loan_result {
+	LOAN_BEGUN,
+	LOAN_NOT_NEEDED,	/* There is one already, or the file cannot be a program. */
+	LOAN_UNDECIDED,		/* Another part of the file has one, which has no table yet. */
+	LOAN_BEING_WRITTEN,	/* That may pass. */
+	LOAN_REFUSED,		/* For this process; another user's may get it. */
+	LOAN_MISSED,		/* The mapping has gone, or is not ours to see. */
 };
 
 /* Return the lender's descriptor, or -1. */
 int open_lender(struct problem *problem);
 
-/* Declines a file that needs nothing: one that has a loan already, or that cannot be a program. */
-bool begin_loan(int lender, struct loan *loan, struct problem *problem);
+/* For a mapping that THREAD has.  A dry run fills in only the user.  The last three results say why. */
+enum loan_result begin_loan(int lender, struct loan *loan, pid_t thread, const struct mapping *mapping,
+			    bool is_dry_run, struct problem *problem);
 
-/* RECORD need not be sound. */
+/* RECORD need not be sound.  It takes the place of any that the loan has. */
 bool lend_record(int lender, const struct loan *loan, const struct loan_record *record, size_t size,
 		 struct problem *problem);
 

@@ -4,21 +4,21 @@
 #include <math.h>
 #include <poll.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lend/account.h"
+#include "lend/command.h"
 #include "lend/events.h"
 #include "lend/lender.h"
+#include "lend/named.h"
 #include "lend/scan.h"
+#include "lend/subjects.h"
 #include "store/lent.h"
+#include "util/allocate.h"
 #include "util/clock.h"
-#include "util/printable.h"
 #include "util/progress.h"
 
 #define URGENT_NICE (-15)
@@ -32,89 +32,46 @@
 
 #define CHECK_OF_EVENTS_SECONDS 10
 
-/* Descriptors for all but the files that wait. */
-#define SPARE_DESCRIPTORS 32
+/* Descriptors for all but the rings and the files that are to get tables. */
+#define SPARE_DESCRIPTORS 16
 
-/* As a shell has them. */
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND, EXIT_SIGNALLED };
+/* How long the tables that are unfinished at the end get, so that the next run has them. */
+#define FINISHING_SECONDS 30
+#define FINISHING_SECONDS_AFTER_SIGNAL 2
 
 struct lender {
-	const struct lending *request;
+	struct command command;
 	struct pool pool;
 	struct events events;
 	int signals;
+	int named_files;	/* Keeps those mapped until the command starts; or -1. */
 
-	/* What the command is to inherit. */
-	sigset_t old_mask;
-	struct sigaction old_child_action;
-	struct rlimit old_descriptors;
-
-	bool is_ready, has_ended;
-	pid_t command;
-	int status;
+	bool is_ready, has_ended, was_signalled;
+	int wait_status;	/* That it is to end with. */
 	double scan_due, last_scan, rest_until, patience;
 	double check_due;
 	double progress_due;
 	bool has_shown_progress;
 };
 
-static bool catch_signals(struct lender *lender, struct problem *problem)
-{
-	static const int caught[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE };
-	sigset_t mask;
-
-	sigemptyset(&mask);
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++) {
-		struct sigaction action;
-
-		/* What nohup has had ignored stays so. */
-		if (caught[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) || action.sa_handler != SIG_IGN)
-			sigaddset(&mask, caught[i]);
-	}
-	sigprocmask(SIG_BLOCK, &mask, &lender->old_mask);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &lender->old_child_action);
-	lender->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
-	return lender->signals >= 0 || fail_errno(problem, "cannot catch signals");
-}
-
 /* Each file that waits has a descriptor.  No child inherits the priority.  Neither is a must. */
 static void take_resources(struct lender *lender)
 {
-	rlim_t most, others = SPARE_DESCRIPTORS + lender->events.rings.count + 2 * lender->pool.nr_slots;
+	rlim_t most = lender->command.descriptors.rlim_max, others = SPARE_DESCRIPTORS + lender->events.rings.count;
 
-	getrlimit(RLIMIT_NOFILE, &lender->old_descriptors);
-	most = lender->old_descriptors.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
-	lender->pool.max_waiting = most > others ? most - others : 1;
+	lender->pool.nr_descriptors = most - MIN(others, most);
 
 	if (sched_getscheduler(0) == SCHED_OTHER && !getpriority(PRIO_PROCESS, 0) &&
 	    !sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){ 0 }))
 		setpriority(PRIO_PROCESS, 0, URGENT_NICE);
 }
 
-static void start_command(struct lender *lender)
+static void end_with(struct lender *lender, int wait_status)
 {
-	char **command = lender->request->command;
-	int cause;
-
-	lender->command = fork();
-	if (lender->command > 0)
-		return;
-	if (lender->command < 0) {
-		error(0, errno, "cannot start the command");
-		lender->status = EXIT_TROUBLE;
-		lender->has_ended = true;
-		return;
-	}
-
-	setrlimit(RLIMIT_NOFILE, &lender->old_descriptors);
-	signal(SIGXFSZ, SIG_DFL);
-	sigaction(SIGCHLD, &lender->old_child_action, NULL);
-	sigprocmask(SIG_SETMASK, &lender->old_mask, NULL);
-	execvp(command[0], command);
-	cause = errno;
-	error(0, cause, "cannot run %s", printable(command[0]));
-	_exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+	lender->wait_status = wait_status;
+	lender->command.pid = 0;
+	lender->has_ended = true;
 }
 
 static void reap_children(struct lender *lender)
@@ -123,24 +80,14 @@ static void reap_children(struct lender *lender)
 	pid_t pid;
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-		if (pid != lender->command) {
+		if (pid == lender->command.pid)
+			end_with(lender, status);
+		else
 			finish_job(&lender->pool, pid, status);
-			continue;
-		}
-		lender->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNALLED + WTERMSIG(status);
-		lender->has_ended = true;
 	}
 }
 
-/* What a key on the terminal has sent, the command has had already. */
-static void pass_on(const struct lender *lender, const struct signalfd_siginfo *info)
-{
-	bool is_from_key = info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP;
-
-	if (!is_from_key || getpgid(lender->command) != getpgrp())
-		kill(lender->command, info->ssi_signo);
-}
-
+/* Without a command, a signal is the normal end. */
 static void handle_signals(struct lender *lender)
 {
 	struct signalfd_siginfo info;
@@ -148,13 +95,14 @@ static void handle_signals(struct lender *lender)
 	while (!lender->has_ended && read(lender->signals, &info, sizeof(info)) > 0) {
 		if (info.ssi_signo == SIGCHLD) {
 			reap_children(lender);
-		} else if (info.ssi_signo == SIGPIPE) {
-			continue;
-		} else if (lender->command) {
-			pass_on(lender, &info);
-		} else {
-			lender->status = lender->request->command ? EXIT_SIGNALLED + (int)info.ssi_signo : EXIT_FINE;
-			lender->has_ended = true;
+		} else if (info.ssi_signo == JOB_SIGNAL) {
+			read_jobs(&lender->pool);
+		} else if (info.ssi_signo != SIGPIPE) {
+			lender->was_signalled = true;
+			if (lender->command.pid)
+				pass_on_signal(&lender->command, &info);
+			else
+				end_with(lender, W_EXITCODE(EXIT_FINE, lender->command.words ? info.ssi_signo : 0));
 		}
 	}
 }
@@ -163,7 +111,10 @@ static void scan(struct lender *lender)
 {
 	double began = now(), ended;
 
+	lender->pool.is_first_scan = lender->pool.has_put_off_first;
+	lender->pool.has_put_off_first = false;
 	scan_processes(&lender->pool);
+	lender->pool.is_first_scan = false;
 	ended = now();
 	lender->rest_until = ended + REST_PER_SCAN_SECOND * (ended - began);
 	lender->last_scan = ended;
@@ -178,7 +129,9 @@ static void plan_scan(struct lender *lender, double delay)
 /* No event tells of a file that is mapped already, or makes up for one that was lost. */
 static void scan_if_needed(struct lender *lender, bool is_lender_readable)
 {
-	if (now() >= lender->scan_due)
+	if (lender->pool.wants_scan_now)
+		plan_scan(lender, 0);
+	if (now() >= lender->scan_due || (lender->pool.has_put_off_first && !lender->pool.nr_first_left))
 		scan(lender);
 	if ((is_lender_readable && has_lost_loans(lender->pool.lender)) || lender->events.has_lost_some)
 		plan_scan(lender, SCAN_DELAY_SECONDS);
@@ -188,7 +141,7 @@ static void scan_if_needed(struct lender *lender, bool is_lender_readable)
 		lender->patience = is_repeated ? MIN(2 * lender->patience, LONGEST_PATIENCE_SECONDS) : SCAN_DELAY_SECONDS;
 		plan_scan(lender, lender->patience);
 	}
-	lender->events.has_lost_some = lender->pool.wants_scan = false;
+	lender->events.has_lost_some = lender->pool.wants_scan = lender->pool.wants_scan_now = false;
 }
 
 static void check_events(struct lender *lender)
@@ -202,27 +155,40 @@ static void check_events(struct lender *lender)
 	lender->check_due = now() + CHECK_OF_EVENTS_SECONDS;
 }
 
+static void report_progress(struct lender *lender, size_t done, size_t all)
+{
+	if (now() < lender->progress_due)
+		return;
+	show_progress(done, all);
+	lender->has_shown_progress = true;
+	lender->progress_due = now() + progress_interval();
+}
+
+static void end_progress(struct lender *lender)
+{
+	if (lender->has_shown_progress)
+		clear_progress();
+	lender->has_shown_progress = false;
+	lender->progress_due = INFINITY;
+}
+
 static void await_first_tables(struct lender *lender)
 {
 	const struct pool *pool = &lender->pool;
 
-	if (pool->nr_first_left) {
-		if (now() >= lender->progress_due) {
-			show_progress(pool->nr_first - pool->nr_first_left, pool->nr_first);
-			lender->has_shown_progress = true;
-			lender->progress_due = now() + progress_interval();
-		}
+	if (pool->nr_first_left || pool->has_put_off_first) {
+		report_progress(lender, pool->nr_first - pool->nr_first_left, pool->nr_first);
 		return;
 	}
 
-	if (lender->has_shown_progress)
-		clear_progress();
-	lender->progress_due = INFINITY;
+	end_progress(lender);
 	lender->is_ready = true;
-	if (!lender->request->command || account_is_verbose)
+	if (lender->named_files >= 0)
+		close(lender->named_files);
+	if (!lender->command.words || account_is_verbose)
 		error(0, 0, "lending: %zu tables are in place", count_lent_tables());
-	if (lender->request->command)
-		start_command(lender);
+	if (lender->command.words && !start_command(&lender->command))
+		end_with(lender, W_EXITCODE(EXIT_TROUBLE, 0));
 }
 
 enum { LENDER, SIGNALS, FIRST_RING };
@@ -260,36 +226,67 @@ static void serve(struct lender *lender)
 	}
 }
 
+/* Otherwise a file that only short runs use would never get its table.  A signal ends this too. */
+static void finish_tables(struct lender *lender)
+{
+	const double deadline = now() + (lender->was_signalled ? FINISHING_SECONDS_AFTER_SIGNAL : FINISHING_SECONDS);
+	const size_t all = count_tasks(&lender->pool);
+
+	lender->progress_due = now() + progress_interval();
+	for (lender->has_ended = false; !lender->has_ended && now() < deadline; handle_signals(lender)) {
+		double due = tend_pool(&lender->pool);
+
+		if (!count_tasks(&lender->pool))
+			break;
+		report_progress(lender, all - count_tasks(&lender->pool), all);
+		wait_until(lender, MIN(MIN(due, deadline), lender->progress_due));
+	}
+	end_progress(lender);
+}
+
+/* The events come before the first scan, so that nothing is mapped between the two. */
+static bool begin(struct lender *lender, struct problem *problem)
+{
+	lender->pool.lender = open_lender(problem);
+	if (lender->pool.lender < 0)
+		return false;
+	if (lender->command.words && descends_from_subject(getpid()))
+		lender->named_files = map_named_files(lender->command.words);
+	if (!open_events(&lender->events, problem))
+		return false;
+	lender->signals = catch_signals(&lender->command, problem);
+	return lender->signals >= 0;
+}
+
 int lend_tables(const struct lending *request)
 {
 	struct lender lender = {
-		.request = request, .pool = { .nr_slots = request->nr_jobs, .limits = request->limits },
+		.command.words = request->command, .named_files = -1,
+		.pool = { .nr_slots = request->nr_jobs, .limits = request->limits, .has_put_off_first = true },
 	};
 	struct problem problem = { 0 };
+	bool has_store;
 
-	/* The events come before the scan, so that nothing is mapped between the two. */
-	lender.pool.lender = open_lender(&problem);
-	if (lender.pool.lender < 0 || !can_open_mapped_files(&problem) || !open_events(&lender.events, &problem) ||
-	    !catch_signals(&lender, &problem)) {
+	if (!begin(&lender, &problem)) {
 		error(0, 0, "%s", problem.text);
 		close_events(&lender.events);
 		return EXIT_TROUBLE;
 	}
-	if (!prepare_lent_store(&problem))
+	has_store = prepare_lent_store(&problem);
+	if (!has_store)
 		error(0, 0, "no table will be stored: %s", problem.text);
 
 	take_resources(&lender);
 	begin_pool(&lender.pool);
 	lender.check_due = now() + CHECK_OF_EVENTS_SECONDS;
 	lender.progress_due = now() + progress_interval();
-	lender.pool.is_first_scan = true;
-	scan(&lender);
-	lender.pool.is_first_scan = false;
 	serve(&lender);
 
-	end_pool(&lender.pool);
 	close_events(&lender.events);
-	close(lender.pool.lender);
+	stop_lending(&lender.pool);
+	if (has_store)
+		finish_tables(&lender);
+	end_pool(&lender.pool);
 	give_account();
-	return lender.status;
+	return end_as(lender.wait_status);
 }

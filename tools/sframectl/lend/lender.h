@@ -12,7 +12,7 @@ struct lending {
 	struct limits limits;
 };
 
-/* Return the exit status. */
+/* Return the exit status, or die of the signal that has ended the command. */
 int lend_tables(const struct lending *request);
 
 #endif

@@ -1,107 +1,156 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <elf.h>
-#include <sys/wait.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lend/kernel.h"
+#include "lend/message.h"
 #include "lend/parser.h"
 #include "store/store.h"
 #include "table/table.h"
-#include "util/replace.h"
 
-/* At the end, and of a fixed size, since there may be half a record before it. */
-void write_problem(int output, const struct problem *problem)
+/* Where this process's messages go. */
+static int messages;
+
+/* Only the pages that are read take memory.  On tmpfs a hole would too, so none is mapped. */
+static void *map_image(int file, const struct parser_request *request, struct problem *problem)
 {
-	write_all(output, problem->text, sizeof(problem->text));
+	const off_t end = request->start + request->size;
+	char *image = mmap(NULL, request->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	bool ok = image != MAP_FAILED;
+
+	for (off_t data, hole = request->start; ok && hole < end;) {
+		data = lseek(file, hole, SEEK_DATA);
+		if (data < 0 || data >= end) {
+			ok = data >= 0 || errno == ENXIO;
+			break;
+		}
+		hole = lseek(file, data, SEEK_HOLE);
+		ok = hole > data;
+		data -= data % getpagesize();
+		ok = ok && mmap(image + (data - request->start), MIN(hole, end) - data, PROT_READ,
+				MAP_PRIVATE | MAP_FIXED, file, data) != MAP_FAILED;
+	}
+	return ok || fail_errno(problem, "cannot read") ? image : NULL;
 }
 
-bool read_problem(int output, int wait_status, struct problem *problem)
+/* Return a record with SIZE bytes of room for the table that is to lie at ADDRESS, or NULL. */
+static struct loan_record *make_record(const struct object *object, u64 address, size_t size)
 {
-	const off_t size = sizeof(problem->text);
-
-	if (WIFSIGNALED(wait_status))
-		return fail(problem, "the work on it ended with the signal '%s'", strsignal(WTERMSIG(wait_status)));
-	if (pread(output, problem->text, size, lseek(output, 0, SEEK_END) - size) != size)
-		return fail(problem, "the work on it failed");
-	problem->text[size - 1] = '\0';
-	return false;
-}
-
-static bool write_record(int output, const struct object *object, const struct sframe_memory *table)
-{
-	struct loan_record record = { 0 };
+	struct loan_record head = { 0 }, *record;
 
 	vector_for_each(segment, &object->segments) {
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) || !segment->p_filesz)
 			continue;
-		if (record.nr_segments == STACKTRACE_MAX_SEGMENTS)
-			return fail(object->problem, "more than %d segments of code", STACKTRACE_MAX_SEGMENTS);
-		record.segments[record.nr_segments++] = (struct stacktrace_segment){
-			segment->p_offset, segment->p_filesz, table->addr - segment->p_vaddr + segment->p_offset
+		if (head.nr_segments == STACKTRACE_MAX_SEGMENTS) {
+			fail(object->problem, "more than %d segments of code", STACKTRACE_MAX_SEGMENTS);
+			return NULL;
+		}
+		head.segments[head.nr_segments++] = (struct stacktrace_segment){
+			segment->p_offset, segment->p_filesz, address - segment->p_vaddr + segment->p_offset
 		};
 	}
-	if (!record.nr_segments)
-		return fail(object->problem, "no segment of code");
-	return (write_all(output, &record, sizeof(record)) && write_all(output, table->bytes, table->size)) ||
-	       fail_errno(object->problem, "cannot hand over its table");
+	if (!head.nr_segments) {
+		fail(object->problem, "no segment of code");
+		return NULL;
+	}
+	record = malloc(sizeof(head) + size);
+	if (record)
+		*record = head;
+	else
+		fail_for_memory(object->problem);
+	return record;
 }
 
-static bool write_new_table(int output, const struct unwind_info *info, const struct sframe_table *own)
+static bool send_record(enum message_kind kind, struct loan_record *record, size_t table_size)
 {
+	bool ok = record && send_message(messages, &(struct message){ kind, sizeof(*record) + table_size, record });
+
+	free(record);
+	return ok;
+}
+
+static bool send_new_table(enum message_kind kind, const struct unwind_info *info, const struct sframe_table *own)
+{
+	struct loan_record *record = NULL;
 	struct new_table table;
-	u8 *bytes;
+	bool ok;
 
-	if (!encode_table(&table, info, own, TABLE_PAGED))
-		return false;
-	bytes = malloc(table_size(&table));
-	if (!bytes)
-		return fail_for_memory(info->object->problem);
-	place_table(&table, 0, bytes);
-	return write_record(output, info->object, &(struct sframe_memory){ .bytes = bytes, .size = table_size(&table) });
+	if (encode_table(&table, info, own, TABLE_PAGED))
+		record = make_record(info->object, 0, table_size(&table));
+	if (record)
+		place_table(&table, 0, record->table);
+	ok = record && send_record(kind, record, table_size(&table));
+	free_table(&table);
+	return ok;
 }
 
-/* This is what ld.so goes by. */
-static bool is_stored_for(const struct object *object, const struct sframe_memory *table)
+static bool send_own_table(const struct object *object, const struct sframe_memory *table)
 {
-	struct sframe_key key;
+	struct loan_record *record = make_record(object, table->addr, table->size);
 
-	return store_key(&key, object) && sframe_key_address(&key) == table->addr;
+	if (record)
+		memcpy(record->table, table->bytes, table->size);
+	return send_record(MESSAGE_MADE, record, table->size);
+}
+
+/* Whatever keeps a draft from being made is for the whole table to report. */
+static void send_draft(const struct object *object)
+{
+	struct unwind_info info;
+
+	if (!unwind_info_read_cfi(&info, object) || !send_new_table(MESSAGE_DRAFT, &info, NULL))
+		send_message(messages, &(struct message){ .kind = MESSAGE_DRAFT });
+	unwind_info_free(&info);
+	*object->problem = (struct problem){ 0 };
 }
 
 /* The process ends with this, so nothing is freed. */
-static bool parse(const struct parser_input *input, int output, struct problem *problem)
+static bool send_whole_table(const struct object *object)
 {
 	struct unwind_info info;
-	struct object object;
 	struct audit own;
-	bool has_info, has_own;
+	bool has_info = unwind_info_read(&info, object), has_own;
 
-	if (!object_open_memory(&object, input->bytes, input->size, problem))
-		return false;
-	if (input->table.size)
-		return is_stored_for(&object, &input->table) && write_record(output, &object, &input->table);
-
-	has_info = unwind_info_read(&info, &object);
-	if ((!has_info && !problem->not_for_us) || !audit_table(&own, &info, NULL))
+	if ((!has_info && !object->problem->not_for_us) || !audit_table(&own, &info, NULL))
 		return false;
 	has_own = own.has_table && !own.defect[0];
 	if (has_info)
-		return write_new_table(output, &info, has_own ? &own.table : NULL);
-	return has_own && write_record(output, &object, &own.memory);
+		return send_new_table(MESSAGE_MADE, &info, has_own ? &own.table : NULL);
+	return has_own && send_own_table(object, &own.memory);
 }
 
-bool run_parser(const struct parser_input *input, int output, const struct limits *limits, struct problem *problem)
+/* The key is what ld.so goes by. */
+static bool send_stored_segments(const struct object *object, u64 address)
 {
-	pid_t parser = fork();
-	int status;
+	struct sframe_key key;
 
-	if (!parser) {
-		if (enter_sandbox(output, limits, problem) && parse(input, output, problem))
-			_exit(EXIT_SUCCESS);
-		write_problem(output, problem);
-		_exit(EXIT_FAILURE);
-	}
-	if (parser < 0 || waitpid(parser, &status, 0) < 0)
-		return fail_errno(problem, "cannot run its parser");
-	return !status || read_problem(output, status, problem);
+	return store_key(&key, object) && sframe_key_address(&key) == address &&
+	       send_record(MESSAGE_REUSED, make_record(object, address, 0), 0);
+}
+
+static bool parse(const struct parser_request *request, void *image, struct problem *problem)
+{
+	struct object object;
+
+	if (!object_open_memory(&object, image, request->size, problem))
+		return false;
+	if (request->task == PARSE_FOR_STORED)
+		return send_stored_segments(&object, request->stored_address);
+	if (request->task == PARSE_DRAFT_AND_WHOLE)
+		send_draft(&object);
+	return send_whole_table(&object);
+}
+
+void run_parser(const struct parser_request *request, int file, int output, int lifeline)
+{
+	struct problem problem = { 0 };
+	void *image = map_image(file, request, &problem);
+
+	messages = output;
+	volunteer_for_oom_killer();
+	if (!image || !enter_sandbox(output, lifeline, &request->limits, &problem) || !parse(request, image, &problem))
+		send_problem(output, &problem);
+	_exit(EXIT_SUCCESS);
 }

@@ -3,20 +3,22 @@
 #ifndef LEND_PARSER_H
 #define LEND_PARSER_H
 
-#include "elf/object.h"
 #include "lend/sandbox.h"
 
-struct parser_input {
-	void *bytes;
-	size_t size;
-	struct sframe_memory table;	/* The file's table, if the store has it; else of no size. */
+enum parser_task {
+	PARSE_WHOLE,
+	PARSE_DRAFT_AND_WHOLE,
+	PARSE_FOR_STORED,	/* A record without a table, if that from the store is the image's. */
 };
 
-/* Write the record to OUTPUT, which is an empty file. */
-bool run_parser(const struct parser_input *input, int output, const struct limits *limits, struct problem *problem);
+struct parser_request {
+	enum parser_task task;
+	uint64_t start, size;	/* Of the image in the file.  Offsets in a record are from its start. */
+	uint64_t stored_address;
+	struct limits limits;
+};
 
-/* A process that fails leaves the reason in its output, which these two write and read. */
-void write_problem(int output, const struct problem *problem);
-bool read_problem(int output, int wait_status, struct problem *problem);
+/* Send the messages for FILE to OUTPUT.  LIFELINE is as for enter_sandbox(). */
+_Noreturn void run_parser(const struct parser_request *request, int file, int output, int lifeline);
 
 #endif

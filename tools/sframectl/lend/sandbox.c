@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <linux/capability.h>
+#include <poll.h>
 #include <seccomp.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -15,15 +20,39 @@
 
 #define NOBODY 65534
 
-void close_all_but(int first, int second)
-{
-	int low = MIN(first, second), high = MAX(first, second);
+static scmp_filter_ctx filter;
+static int filter_error = -EINVAL;
 
-	if (low)
-		close_range(0, low - 1, 0);
-	if (low + 1 < high)
-		close_range(low + 1, high - 1, 0);
-	close_range(high + 1, ~0U, 0);
+static void close_all_but(const int *kept, size_t count)
+{
+	for (unsigned int from = 0, next = 0; next != UINT_MAX; from = next + 1) {
+		next = UINT_MAX;
+		for (size_t i = 0; i < count; i++)
+			if ((unsigned int)kept[i] >= from)
+				next = MIN(next, (unsigned int)kept[i]);
+		if (from < next)
+			close_range(from, next - 1, 0);
+	}
+}
+
+pid_t fork_helper(const int *kept, size_t count)
+{
+	pid_t parent = getpid(), pid = fork();
+
+	if (pid)
+		return pid;
+	close_all_but(kept, count);
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+		_exit(EXIT_FAILURE);
+	return 0;
+}
+
+void volunteer_for_oom_killer(void)
+{
+	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	(void)!write(fd, "1000", 4);
+	close(fd);
 }
 
 static bool lower_limit(int resource, rlim_t value)
@@ -49,31 +78,40 @@ static bool drop_privileges(void)
 }
 
 /* Other calls fail rather than kill, since the C library may try one that it can do without. */
-static bool filter_calls(void)
+void prepare_sandbox(void)
 {
 	static const int allowed[] = {
-		SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(write), SCMP_SYS(exit_group),
+		SCMP_SYS(brk), SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(write), SCMP_SYS(exit_group),
 	};
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
-	int error = filter ? 0 : -ENOMEM;
+	/* Other kinds of memory would not count against its limit.  On s390x, the arguments are in memory. */
+	const struct scmp_arg_cmp is_private = SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE);
+	const unsigned int nr_conditions = seccomp_arch_native() != SCMP_ARCH_S390X;
 
-	for (size_t i = 0; !error && i < ARRAY_SIZE(allowed); i++)
-		error = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
-	error = error ?: seccomp_load(filter);
-	seccomp_release(filter);
-	errno = -error;
-	return !error;
+	filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
+	filter_error = filter ? 0 : -ENOMEM;
+	for (size_t i = 0; !filter_error && i < ARRAY_SIZE(allowed); i++)
+		filter_error = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
+	if (!filter_error)
+		filter_error = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), nr_conditions, &is_private);
 }
 
-bool enter_sandbox(int output, const struct limits *limits, struct problem *problem)
+static bool filter_calls(void)
 {
-	pid_t parent = getppid();
+	errno = -(filter_error ?: seccomp_load(filter));
+	return !errno;
+}
 
-	close_all_but(output, output);
+/* The writers may have gone already. */
+static bool hang_on(int lifeline)
+{
+	return !fcntl(lifeline, F_SETOWN, getpid()) && !fcntl(lifeline, F_SETSIG, SIGKILL) &&
+	       !fcntl(lifeline, F_SETFL, O_ASYNC) && !poll(&(struct pollfd){ .fd = lifeline }, 1, 0);
+}
 
-	/* A change of user forgets the signal, so it is asked for afterwards. */
-	return (lower_limit(RLIMIT_AS, limits->bytes) && lower_limit(RLIMIT_FSIZE, limits->bytes) &&
-		lower_limit(RLIMIT_CPU, limits->seconds + 1) && drop_privileges() &&
-		!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent && filter_calls()) ||
+bool enter_sandbox(int output, int lifeline, const struct limits *limits, struct problem *problem)
+{
+	close_all_but((const int[]){ output, lifeline }, 2);
+	return (hang_on(lifeline) && lower_limit(RLIMIT_DATA, limits->bytes) &&
+		lower_limit(RLIMIT_CPU, limits->seconds + 1) && drop_privileges() && filter_calls()) ||
 	       fail_errno(problem, "cannot confine its parser");
 }

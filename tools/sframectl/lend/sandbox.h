@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Take away from this process all that parsing a file does not need. */
+/* Take away from the lender's children all that they do not need. */
 #ifndef LEND_SANDBOX_H
 #define LEND_SANDBOX_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "util/problem.h"
 
@@ -12,10 +13,22 @@ struct limits {
 	uint64_t bytes;
 };
 
-/* Close every descriptor but these two, which can be the same. */
-void close_all_but(int first, int second);
+/*
+ * As fork(), for a child that dies with this process, and has only the COUNT descriptors in KEPT.
+ * The lender's would keep the loans alive, and another file's its file system busy.
+ */
+pid_t fork_helper(const int *kept, size_t count);
 
-/* Afterwards it can only compute, allocate, write to OUTPUT and exit.  It dies with its parent. */
-bool enter_sandbox(int output, const struct limits *limits, struct problem *problem);
+/* If memory runs out, this process is the one to go. */
+void volunteer_for_oom_killer(void);
+
+/* Call this once before enter_sandbox(), which can be in a child. */
+void prepare_sandbox(void);
+
+/*
+ * Afterwards it can only compute, allocate, write to OUTPUT and exit.  It dies when the
+ * last writer closes the pipe that LIFELINE reads.
+ */
+bool enter_sandbox(int output, int lifeline, const struct limits *limits, struct problem *problem);
 
 #endif

@@ -6,9 +6,6 @@
 #include "lend/pool.h"
 #include "process/process.h"
 
-/* Is this process allowed to do so? */
-bool can_open_mapped_files(struct problem *problem);
-
 /* Offer the file of a mapping that THREAD, of the process PID, has just made. */
 void offer_mapping(struct pool *pool, pid_t pid, pid_t thread, const struct mapping *mapping);
 

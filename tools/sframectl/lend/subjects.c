@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <stdio.h>
-
 #include "lend/subjects.h"
-#include "util/allocate.h"
+#include "process/process.h"
 
 /* The kernel's PID_MAX_LIMIT. */
 #define NR_PIDS (4 << 20)
-
-/* Against a loop, which reused ids could make. */
-#define MAX_ANCESTORS 1024
 
 static bool are_named;
 static unsigned char subjects[NR_PIDS / 8];
@@ -21,24 +16,9 @@ static void set_subject(pid_t pid, bool is)
 		subjects[pid / 8] &= ~(1 << pid % 8);
 }
 
-/* Return the number that FORMAT finds in the process's status, or 0. */
-static pid_t read_status(pid_t pid, const char *format)
-{
-	char *path = format_string("/proc/%d/status", pid), line[256];
-	FILE *file = fopen(path, "re");
-	pid_t found = 0;
-
-	while (file && fgets(line, sizeof(line), file) && sscanf(line, format, &found) != 1)
-		;
-	if (file)
-		fclose(file);
-	free(path);
-	return found;
-}
-
 bool add_subject(pid_t pid, struct problem *problem)
 {
-	pid_t group = read_status(pid, "Tgid: %d");
+	pid_t group = process_of_thread(pid);
 
 	if (!group)
 		return fail(problem, "process %d: no such process", pid);
@@ -58,7 +38,7 @@ bool descends_from_subject(pid_t pid)
 	pid_t ancestor = pid;
 
 	for (int left = MAX_ANCESTORS; left && ancestor && !is_subject(ancestor); left--)
-		ancestor = read_status(ancestor, "PPid: %d");
+		ancestor = parent_of(ancestor);
 	note_birth(pid, ancestor);
 	return is_subject(pid);
 }

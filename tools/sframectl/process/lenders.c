@@ -3,7 +3,6 @@
  * The kernel lends a table to all who map its file, so a process's lent tables do
  * not show that a lender looks after it.  Only the lender's command line does.
  */
-#include <ctype.h>
 #include <getopt.h>
 #include <glob.h>
 #include <stdio.h>
@@ -12,42 +11,17 @@
 #include <unistd.h>
 
 #include "process/lenders.h"
+#include "process/process.h"
 #include "util/allocate.h"
 #include "util/files.h"
 
 #define LENDER_NAME "anon_inode:[sframe-lender]"
 
-/* Against a loop, which reused ids could make. */
-#define MAX_ANCESTORS 1024
-
-static FILE *open_of(pid_t pid, const char *name)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return fopen(path, "re");
-}
-
-/* Return the number that FORMAT finds in the process's status, or 0. */
-static pid_t relative_of(pid_t pid, const char *format)
-{
-	FILE *status = open_of(pid, "status");
-	pid_t relative = 0;
-	char line[256];
-
-	if (!status)
-		return 0;
-	while (!relative && fgets(line, sizeof(line), status))
-		sscanf(line, format, &relative);
-	fclose(status);
-	return relative;
-}
-
 static bool is_or_descends_from(pid_t pid, pid_t thread)
 {
-	pid_t ancestor = relative_of(thread, "Tgid: %d");
+	pid_t ancestor = process_of_thread(thread);
 
-	for (int left = MAX_ANCESTORS; left && pid > 0; left--, pid = relative_of(pid, "PPid: %d"))
+	for (int left = MAX_ANCESTORS; left && pid > 0; left--, pid = parent_of(pid))
 		if (pid == ancestor)
 			return true;
 	return false;
@@ -55,10 +29,11 @@ static bool is_or_descends_from(pid_t pid, pid_t thread)
 
 static void read_arguments(pid_t pid, path_list *arguments)
 {
-	FILE *file = open_of(pid, "cmdline");
-	char *argument = NULL;
+	char *path = format_string("/proc/%d/cmdline", pid), *argument = NULL;
+	FILE *file = fopen(path, "re");
 	size_t capacity = 0;
 
+	free(path);
 	if (!file)
 		return;
 	while (getdelim(&argument, &capacity, '\0', file) > 0)
@@ -104,11 +79,6 @@ static bool covers(int argc, char **argv, pid_t subject)
 		covers_all = false;
 		for (const char *pid; (pid = strsep(&optarg, ","));)
 			if (is_or_descends_from(subject, atoi(pid)))
-				return true;
-
-		/* A lender that splits the list in place has made an argument of each id. */
-		for (; optind < argc && isdigit((unsigned char)*argv[optind]); optind++)
-			if (is_or_descends_from(subject, atoi(argv[optind])))
 				return true;
 	}
 	return covers_all || subject == ANY_PROCESS;

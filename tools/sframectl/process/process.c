@@ -298,3 +298,28 @@ bool maps_file(const struct process *process, const char *pattern)
 			return true;
 	return false;
 }
+
+/* Return the number that FORMAT finds in the process's status, or 0. */
+static pid_t number_in_status(pid_t pid, const char *format)
+{
+	char *path = format_string("/proc/%d/status", pid), line[256];
+	FILE *file = fopen(path, "re");
+	pid_t found = 0;
+
+	while (file && fgets(line, sizeof(line), file) && sscanf(line, format, &found) != 1)
+		;
+	if (file)
+		fclose(file);
+	free(path);
+	return found;
+}
+
+pid_t process_of_thread(pid_t thread)
+{
+	return number_in_status(thread, "Tgid: %d");
+}
+
+pid_t parent_of(pid_t pid)
+{
+	return number_in_status(pid, "PPid: %d");
+}

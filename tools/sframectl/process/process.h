@@ -72,4 +72,11 @@ static inline bool has_made_table(const struct mapping *mapping)
 	return mapping->registration == LENT || mapping->held_size || mapping->stored_table;
 }
 
+/* These return 0 if there is none. */
+pid_t process_of_thread(pid_t thread);
+pid_t parent_of(pid_t pid);
+
+/* Follow no more parents than this: reused ids could make a loop. */
+#define MAX_ANCESTORS 1024
+
 #endif

@@ -51,9 +51,9 @@ static u64 nanoseconds(struct statx_timestamp time)
  * Images with fixed times repeat all that stat() says, and numbers of devices are
  * used again.  So a stamp holds only for one mount, in one run of the kernel.
  */
-bool name_of_stamp(struct lent_name *name, int file)
+bool name_of_stamp(struct lent_name *name, int file, uint64_t offset)
 {
-	struct { u64 fields[7]; char boot[40]; } stamp = { 0 };
+	struct { u64 fields[8]; char boot[40]; } stamp = { 0 };
 	int boot = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 	bool has_boot = read(boot, stamp.boot, sizeof(stamp.boot)) > 0;
 	struct statx status;
@@ -64,7 +64,7 @@ bool name_of_stamp(struct lent_name *name, int file)
 		return false;
 	memcpy(stamp.fields, (u64[]){
 		status.stx_mnt_id, status.stx_dev_minor, status.stx_ino, status.stx_size, nanoseconds(status.stx_mtime),
-		nanoseconds(status.stx_ctime), status.stx_dev_major,
+		nanoseconds(status.stx_ctime), status.stx_dev_major, offset,
 	}, sizeof(stamp.fields));
 	*name = name_of('s', &stamp, sizeof(stamp));
 	return true;

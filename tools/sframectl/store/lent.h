@@ -4,11 +4,13 @@
  *
  * Any file can claim any build id, so these tables are named by a hash of their
  * file.  An alias, named by the stamp of the file, spares the next run that hash.
+ * The table of a large file is named by the stamp alone.
  */
 #ifndef STORE_LENT_H
 #define STORE_LENT_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "util/problem.h"
 
@@ -23,7 +25,9 @@ struct lent_name {
 
 /* Each build of sframectl has names of its own. */
 struct lent_name name_of_contents(const void *bytes, size_t size);
-bool name_of_stamp(struct lent_name *name, int file);
+
+/* For the code at OFFSET in the file. */
+bool name_of_stamp(struct lent_name *name, int file, uint64_t offset);
 
 bool prepare_lent_store(struct problem *problem);
 

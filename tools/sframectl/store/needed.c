@@ -148,3 +148,15 @@ void find_needed(const char *root, const char *path, path_list *found, path_list
 		close_over(root, path, &program, found, missing);
 	object_close(&program);
 }
+
+void find_all_needed(const char *path, path_list *found)
+{
+	struct problem ignored = { 0 };
+	path_list missing = { 0 };
+	struct object object;
+
+	if (object_open(&object, path, &ignored))
+		close_over("", path, &object, found, &missing);
+	object_close(&object);
+	free_paths(&missing);
+}

@@ -11,4 +11,7 @@
  */
 void find_needed(const char *root, const char *path, path_list *found, path_list *missing);
 
+/* The same on this system, for any program or library.  musl's loader searches much as glibc's does. */
+void find_all_needed(const char *path, path_list *found);
+
 #endif

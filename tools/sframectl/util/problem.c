@@ -22,6 +22,7 @@ bool fail_errno(struct problem *problem, const char *doing)
 bool fail_for_memory(struct problem *problem)
 {
 	problem->not_for_us = false;
+	problem->lacks_memory = true;
 	return fail(problem, "out of memory");
 }
 

@@ -8,6 +8,7 @@
 struct problem {
 	char text[1024];
 	bool not_for_us;	/* Not broken, just not a file that can have a table. */
+	bool lacks_memory;
 };
 
 /* All return false. */
