@@ -28,6 +28,7 @@ $(call chain,100000,908,$(table))
 $(call chain,bare,908,)
 
 $(eval $(call bench_program,walks,$(bench)/walks.c $(bench)/chain-user.c,$(table) $(pointers)))
+$(eval $(call bench_program,latency,$(bench)/latency.c))
 $(eval $(call bench_program,spin,$(bench)/spin.c $(bench)/chain-user.c,$(pointers)))
 
 ifeq ($(arch),x86_64)

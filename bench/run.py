@@ -265,12 +265,27 @@ def pointers() -> None:
                 statistics.median(pair[1] for pair in times), "%")
 
 
+def lender() -> None:
+    """The first file only brings in what the lender reads over 9p."""
+    libraries = Path(system_libdir())
+    files = {"warm": libraries / "libbz2.so.1", "libexpat": libraries / "libexpat.so.1",
+             "musl": Path("/usr/lib/x86_64-linux-musl/libc.so"), "libcrypto": libraries / "libcrypto.so.3",
+             "libLLVM": max(libraries.glob("libLLVM.so.*"))}
+    copy = "; ".join(f"cp {path} {name}" for name, path in files.items())
+    figures = in_guest("default", f"""{copy}; cp {PROGRAMS}/latency {OUT}/sframectl .; mkfifo lines
+        ./sframectl lend -v -p $$ 2> lines & ./latency {" ".join(files)} < lines; kill $!""")
+    heading("From mapping a new file, in guest microseconds", "whole table", "first table")
+    for name in list(files)[1:]:
+        row(name, figures[f"{name}-whole"], figures[f"{name}-first"], "x")
+
+
 def sframectl() -> None:
     print("\n" + output_of(BENCH / "sframectl", BUILD), end="")
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    part.__name__: part for part in (walks, chains, native, samples, untraced, store, sizes, pointers, sframectl)
+    part.__name__: part
+    for part in (walks, chains, native, samples, untraced, store, sizes, pointers, lender, sframectl)
     if part is walks or configured("arch") == "x86_64"
 }
 

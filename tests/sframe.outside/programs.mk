@@ -3,7 +3,6 @@
 
 $(eval $(call program,lend/crowd,../sframe.outside/crowd))
 $(eval $(call program,lend/flood,../sframe.outside/flood))
-$(eval $(call program,lend/latency,../sframe.outside/latency))
 $(eval $(call program,lend/busy-tabled,busy,$(table) -falign-functions=256 -Xlinker --emit-relocs))
 test-programs: $(addprefix $(t)/lend/,busy-musl busy-bolted box/gawk count.ll)
 
