@@ -85,9 +85,17 @@ static bool map_file(struct finder *finder, const char *path)
 	return is_elf;
 }
 
+static bool is_executable(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+/* No other file is even opened: to read one such as trace_pipe has effects. */
 static void map_with_libraries(struct finder *finder, const char *name)
 {
-	char *path = realpath(name, NULL);
+	char *path = is_executable(name) || strstr(basename(name), ".so") ? realpath(name, NULL) : NULL;
 	path_list libraries = { 0 };
 
 	if (map_file(finder, path))
@@ -106,9 +114,8 @@ static void map_word(struct finder *finder, const char *word)
 	map_with_libraries(finder, word);
 	for (const char *directory; !is_found && (directory = strsep(&rest, ":"));) {
 		char *path = format_string("%s/%s", *directory ? directory : ".", word);
-		struct stat status;
 
-		is_found = !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+		is_found = is_executable(path);
 		if (is_found)
 			map_with_libraries(finder, path);
 		free(path);
