@@ -70,7 +70,8 @@ static const struct sframe_lent_table *find_table(const struct text_view *view,
 	struct sframe_loan *loan;
 
 	list_for_each_entry_rcu(lender, &sframe_lenders, node) {
-		sframe_for_each_loan(loan, lender, view->mapping) {
+		for (loan = sframe_loan_of(lender, view->mapping); loan;
+		     loan = sframe_next_loan(loan)) {
 			const struct sframe_lent_table *table = rcu_dereference(loan->table);
 
 			if (sframe_describes(table, from, to) && sframe_loan_holds(loan))
@@ -155,7 +156,8 @@ const struct sframe_lent_table *sframe_table_of_text(const struct sframe_lent_te
 	struct sframe_loan *each;
 
 	list_for_each_entry_rcu(lender, &sframe_lenders, node) {
-		sframe_for_each_loan(each, lender, text->mapping) {
+		for (each = sframe_loan_of(lender, text->mapping); each;
+		     each = sframe_next_loan(each)) {
 			const struct sframe_lent_table *table = rcu_dereference(each->table);
 
 			if (table && table->generations[0] == text->name) {

@@ -59,7 +59,8 @@ void sframe_spoil_loans_if_writable(struct mm_struct *mm, unsigned long addr)
 
 	guard(rcu)();
 	list_for_each_entry_rcu(lender, &sframe_lenders, node)
-		sframe_for_each_loan(loan, lender, vma->vm_file->f_mapping)
+		for (loan = sframe_loan_of(lender, vma->vm_file->f_mapping); loan;
+		     loan = sframe_next_loan(loan))
 			spoil(loan);
 }
 
@@ -151,7 +152,8 @@ int sframe_needs_loan(struct sframe_lender *lender, const struct sframe_file_tex
 	int err = 0;
 
 	guard(spinlock)(&lender->lock);
-	sframe_for_each_loan(loan, lender, text->inode->i_mapping) {
+	for (loan = sframe_loan_of(lender, text->inode->i_mapping); loan;
+	     loan = sframe_next_loan(loan)) {
 		const struct sframe_lent_table *table = locked_table(loan);
 
 		if (!sframe_loan_holds(loan))
@@ -171,7 +173,7 @@ static struct sframe_loan *spoiled_loan_of(struct sframe_lender *lender, const s
 {
 	struct sframe_loan *loan;
 
-	sframe_for_each_loan(loan, lender, inode->i_mapping)
+	for (loan = sframe_loan_of(lender, inode->i_mapping); loan; loan = sframe_next_loan(loan))
 		if (READ_ONCE(loan->is_spoiled))
 			return loan;
 	return NULL;
@@ -269,7 +271,7 @@ static struct sframe_loan *loan_with_ticket(struct sframe_lender *lender,
 {
 	struct sframe_loan *loan;
 
-	sframe_for_each_loan(loan, lender, inode->i_mapping)
+	for (loan = sframe_loan_of(lender, inode->i_mapping); loan; loan = sframe_next_loan(loan))
 		if (loan->ticket == ticket && sframe_loan_holds(loan))
 			return loan;
 	return NULL;

@@ -8,7 +8,6 @@
 #include <linux/fsnotify_backend.h>
 #include <linux/hashtable.h>
 #include <linux/irq_work.h>
-#include <linux/util_macros.h>
 #include <uapi/linux/stacktrace.h>
 
 #include "lending.h"
@@ -116,11 +115,29 @@ struct sframe_file_text {
 
 extern struct list_head sframe_lenders;
 
-/* Under RCU, or the lender's lock.  @file, an address space, is only compared. */
-#define sframe_for_each_loan(loan, lender, file)						\
-	hash_for_each_possible_rcu((lender)->by_file, loan, hash_node, (unsigned long)(file),	\
-				   lockdep_is_held(&(lender)->lock))				\
-		for_each_if((loan)->mapping == (file))
+/* Return a file's first loan.  Under RCU, or the lender's lock.  @mapping is only compared. */
+static inline struct sframe_loan *sframe_loan_of(struct sframe_lender *lender,
+						 const struct address_space *mapping)
+{
+	struct sframe_loan *loan;
+
+	hash_for_each_possible_rcu(lender->by_file, loan, hash_node, (unsigned long)mapping,
+				   lockdep_is_held(&lender->lock))
+		if (loan->mapping == mapping)
+			return loan;
+	return NULL;
+}
+
+/* The same for its next one. */
+static inline struct sframe_loan *sframe_next_loan(struct sframe_loan *loan)
+{
+	const struct address_space *mapping = loan->mapping;
+
+	hlist_for_each_entry_continue_rcu(loan, hash_node)
+		if (loan->mapping == mapping)
+			return loan;
+	return NULL;
+}
 
 /* Does @table, which can be NULL, describe anything between these offsets of its file? */
 static inline bool sframe_describes(const struct sframe_lent_table *table, u64 from, u64 to)
