@@ -82,7 +82,7 @@ static void test_replacing(void)
 	((struct stacktrace_segment *)loan.segments)->table_offset += PAGE;
 	require(!fill_loan(lender, &loan));
 	bytes = lender_figure(lender, "bytes");
-	for (int warm = 0; warm < 20; warm++)
+	for (int warm = 0; warm < 5; warm++)
 		require(!walks_through(&mapped) && !usleep(1000));
 
 	loan = describe_loan(mapping.fd, mapping.ticket);

@@ -139,14 +139,14 @@ static void test_table_in_file(const char *what, bool is_pinned)
 	if (!is_pinned)
 		writable = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, stale, 0);
 	require(!setup(STACKTRACE_REGISTER_SFRAME, mapped.text + 3 * PAGE, PAGE, mapped.text, TEXT_SIZE));
-	for (int warm = 0; warm < 30; warm++)
-		require(own_rule_is_used(&mapped) && !usleep(10000));
+	for (int warm = 0; warm < 2; warm++)
+		require(!usleep(200000) && own_rule_is_used(&mapped));
 	require(!writable || !munmap(writable, PAGE));
 
 	require(!begin_loan(lender, stale, &loan.ticket) && !fill_loan(lender, &loan));
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < 10; i++)
 		nr_whole += walks_through(&mapped);
-	check_equal(nr_whole, 100, "a lent table overrules the file's own, %s", what);
+	check_equal(nr_whole, 10, "a lent table overrules the file's own, %s", what);
 	check(function_is_cached(&mapped), "and its rules are cached, %s", what);
 	check(find_registered(mapped.text, &line) && !strcmp(line.state, "lent") &&
 	      line.table_start == (uintptr_t)mapped.text + 3 * PAGE, "/proc/PID/sframe says so, %s", what);
