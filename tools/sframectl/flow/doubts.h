@@ -3,7 +3,7 @@
 #ifndef FLOW_DOUBTS_H
 #define FLOW_DOUBTS_H
 
-#include "flow/trace.h"
+#include "flow/graph.h"
 
 /* PATH goes on over the edge after the call NODE, or into the case NODE. */
 void doubt_return(struct trace *trace, struct path *path, u32 node, bool is_suspicious);

@@ -3,7 +3,7 @@
 #ifndef FLOW_EXITS_H
 #define FLOW_EXITS_H
 
-#include "flow/trace.h"
+#include "flow/graph.h"
 
 enum evidence { NO_EVIDENCE, LOOKS_CALLED, PROOF };
 

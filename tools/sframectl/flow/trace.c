@@ -3,6 +3,7 @@
 #include "flow/exits.h"
 #include "flow/rule.h"
 #include "flow/targets.h"
+#include "flow/trace.h"
 
 #define MAX_PASSES 16
 
