@@ -123,24 +123,6 @@ static bool diagnose_stored(const struct patient *patient, const struct stored_t
 	return explained;
 }
 
-/* If the table has gone, it was at least named for the code. */
-static bool diagnose_mapped(const struct patient *patient, struct diagnosis *found)
-{
-	char *path = mapped_file(patient->process, patient->mapping->stored_table);
-	struct stored_table stored;
-	bool explained;
-
-	if (!path)
-		return false;
-	if (stored_table_read(&stored, path, patient->info->object))
-		explained = diagnose_stored(patient, &stored, found);
-	else
-		explained = !access(path, R_OK) && diagnose_damage(patient->process, found);
-	stored_table_free(&stored);
-	free(path);
-	return explained;
-}
-
 static bool find_in_store(struct stored_table *stored, const struct patient *patient)
 {
 	char *root = format_string("/proc/%d/root", patient->process->thread);
@@ -244,8 +226,7 @@ static bool diagnose_file(const struct process *process, const struct mapping *m
 	bool is_open = object_open(&object, path, &problem), explained = false;
 
 	if (is_open && unwind_info_read(&info, &object))
-		explained = mapping->held_size ? diagnose_held(&patient, result) :
-			    (mapping->stored_table ? diagnose_mapped : diagnose_own)(&patient, &result->found);
+		explained = mapping->held_size ? diagnose_held(&patient, result) : diagnose_own(&patient, &result->found);
 	else if (mapping->registration == NOT_REGISTERED && !find_segment(&object, PT_GNU_SFRAME))
 		explained = diagnose_unusable(&problem, &result->found) &&
 			    (!is_open || !problem.not_for_us || advise_rebuilding(&result->found));
@@ -301,7 +282,7 @@ bool diagnose_mapping(const struct process *process, const struct mapping *mappi
 		return true;
 	if (mapping->registration != REGISTERED_BAD)
 		return mapping->registration != REGISTERED && diagnose_unregistered(process, mapping, is_reachable, found);
-	if (mapping->held_size || mapping->stored_table)
+	if (mapping->held_size)
 		return diagnose_damage(process, found);
 	return diagnose(found, "invalid-table", "the kernel found the table's header bad") &&
 	       advise(found, "correct the table's header");

@@ -51,14 +51,6 @@ static const char *file_of(const struct finding *finding)
 	return mapping ? (mapping->text_of ?: mapping)->path : "code that is no longer mapped";
 }
 
-/* NULL unless the table is from the store. */
-static const char *stored_table_of(const struct finding *finding)
-{
-	const struct mapping *mapped = finding->mapping->stored_table;
-
-	return *finding->diagnosis.held_table ? finding->diagnosis.held_table : mapped ? mapped->path : NULL;
-}
-
 bool has_something_to_do(const struct findings *findings)
 {
 	vector_for_each(finding, &findings->of_mappings)
@@ -235,8 +227,8 @@ static void print_mapping(const struct finding *finding)
 	print_path("%s\n", mapping->path);
 	if (mapping->text_of)
 		print_path("    text of %s, mapped again\n", mapping->text_of->path);
-	if (stored_table_of(finding))
-		print_path("    table from %s\n", stored_table_of(finding));
+	if (*finding->diagnosis.held_table)
+		print_path("    table from %s\n", finding->diagnosis.held_table);
 	if (finding->diagnosis.found.cause)
 		printf("    why: %s\n", finding->diagnosis.found.why);
 }
@@ -286,8 +278,8 @@ static void add_mapping(const struct finding *finding, json_object *record)
 		json_set(record, "lent", json_object_new_boolean(true));
 	if (mapping->text_of)
 		add_path(record, "text_of", mapping->text_of->path);
-	if (stored_table_of(finding))
-		add_path(record, "stored_table", stored_table_of(finding));
+	if (*finding->diagnosis.held_table)
+		add_path(record, "stored_table", finding->diagnosis.held_table);
 	add_diagnosis(&finding->diagnosis.found, record);
 	add_cuts(finding, record);
 }

@@ -11,7 +11,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "dl-sframe-format.h"
 #include "process/machine.h"
 #include "process/process.h"
 #include "util/allocate.h"
@@ -124,28 +123,22 @@ const struct mapping *find_file_mapping(const struct process *process, uint64_t 
 static void read_registration(struct process *process, char *line)
 {
 	struct mapping *mapping, *last = process->mappings.items + process->mappings.count;
-	const struct mapping *stored;
 	uint64_t start, end, table, table_end;
 	char state[8];
 
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %" SCNx64 "-%" SCNx64 " %*s %7s", &start, &end, &table,
 		   &table_end, state) != 5)
 		return;
-	stored = find_file_mapping(process, table);
-	if (stored && !strstr(stored->path, SFRAME_STORE_DIRECTORY "/"))
-		stored = NULL;
 
 	for (mapping = find_mapping(process, start); mapping && mapping < last && mapping->start < end; mapping++) {
 		if (!strcmp(state, "lent")) {
 			mapping->registration = LENT;
-			mapping->stored_table = NULL;
 			mapping->held_size = 0;
 		}
 		if (mapping->registration == LENT)
 			continue;
 		if (mapping->registration != REGISTERED_BAD)
 			mapping->registration = strcmp(state, "bad") ? REGISTERED : REGISTERED_BAD;
-		mapping->stored_table = stored;
 		mapping->held_size = table == STACKTRACE_HELD_TABLE ? table_end - table : 0;
 	}
 }

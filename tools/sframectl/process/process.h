@@ -17,8 +17,7 @@ struct mapping {
 	char *path;		/* As in /proc/PID/maps; empty if there is none. */
 	bool is_executable, is_shared;
 	enum registration registration;
-	const struct mapping *stored_table;	/* The mapping of its table, if that is from the store. */
-	uint64_t held_size;			/* Of its table, if the kernel holds that unmapped. */
+	uint64_t held_size;		/* Of its table, if that is from the store. */
 	const struct mapping *text_of;		/* One of the file whose text this has replaced. */
 };
 
@@ -69,7 +68,7 @@ static inline bool can_use_tables(const struct process *process)
 /* Is its table from the store, or lent?  Then sframectl cannot make a better one. */
 static inline bool has_made_table(const struct mapping *mapping)
 {
-	return mapping->registration == LENT || mapping->held_size || mapping->stored_table;
+	return mapping->registration == LENT || mapping->held_size;
 }
 
 /* These return 0 if there is none. */

@@ -27,23 +27,21 @@ static bool is_plausible(const struct object *object, const struct stat *status)
 	       (u64)status->st_size / GREATEST_RATIO <= end - start;
 }
 
-bool stored_table_read(struct stored_table *table, const char *path, const struct object *object)
+static bool read_table(struct stored_table *table, const struct object *object, u64 address)
 {
-	struct sframe_key key;
 	struct stat status;
 	FILE *file;
 	u8 *bytes;
 
-	*table = (struct stored_table){ .path = allocated(strdup(path)) };
-	if (!store_key(&key, object) || stat(path, &status) || !is_plausible(object, &status))
+	if (lstat(table->path, &status) || !is_plausible(object, &status))
 		return false;
-	file = fopen(path, "re");
+	file = fopen(table->path, "re");
 	if (!file)
 		return false;
 
 	bytes = allocated(malloc(status.st_size));
 	table->memory = (struct sframe_memory){
-		.bytes = bytes, .addr = sframe_key_address(&key), .size = fread(bytes, 1, status.st_size, file),
+		.bytes = bytes, .addr = address, .size = fread(bytes, 1, status.st_size, file),
 	};
 	fclose(file);
 	return true;
@@ -80,14 +78,9 @@ bool stored_table_find(struct stored_table *table, const char *root, const struc
 	*table = (struct stored_table){ 0 };
 	if (directory && is_for_our_loader(object) && store_key(&key, object) &&
 	    index_admits(directory, object, sframe_key_address(&key))) {
-		struct stat status;
-		char *path;
-
 		sframe_key_name(&key, name);
-		path = format_string("%s/%s", directory, name);
-		found = !lstat(path, &status) && !S_ISLNK(status.st_mode) &&
-			stored_table_read(table, path, object);
-		free(path);
+		table->path = format_string("%s/%s", directory, name);
+		found = read_table(table, object, sframe_key_address(&key));
 	}
 	free(directory);
 	return found;

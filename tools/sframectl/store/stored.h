@@ -16,10 +16,7 @@ struct stored_table {
  */
 bool stored_table_find(struct stored_table *table, const char *root, const struct object *object);
 
-/* Read the file PATH as OBJECT's table.  Return false if ld.so would pass it over. */
-bool stored_table_read(struct stored_table *table, const char *path, const struct object *object);
-
-/* Call it whether or not those succeed. */
+/* Call it whether or not that succeeds. */
 void stored_table_free(struct stored_table *table);
 
 #endif
