@@ -1,60 +1,34 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "lend/account.h"
 #include "lend/scan.h"
 #include "lend/subjects.h"
-#include "util/allocate.h"
 
 static bool may_be_program(const struct mapping *mapping)
 {
 	return mapping->is_executable && (is_of_file(mapping) || is_of_memfd(mapping));
 }
 
-/* Return whether the thread has any mappings that we could see. */
-static bool scan_thread(struct pool *pool, pid_t thread, const struct mapping *wanted)
-{
-	char *path = format_string("/proc/%d/maps", thread), *line = NULL;
-	FILE *maps = fopen(path, "re");
-	bool has_mappings = false;
-	struct mapping mapping;
-	size_t capacity = 0;
+struct scan {
+	struct pool *pool;
+	const struct mapping *wanted;	/* Unless it is NULL, only mappings of its file count. */
+};
 
-	if (!maps && errno == EACCES)
-		account_for_failure("processes of other users", "reading their mappings takes CAP_SYS_PTRACE");
-	while (maps && getline(&line, &capacity, maps) > 0) {
-		has_mappings = true;
-		line[strcspn(line, "\n")] = '\0';
-		if (parse_mapping(line, &mapping) && may_be_program(&mapping) &&
-		    (!wanted || wanted->inode == mapping.inode))
-			offer_to_pool(pool, thread, &mapping);
-	}
-	if (maps)
-		fclose(maps);
-	free(line);
-	free(path);
-	return has_mappings;
+static void scan_mapping(pid_t thread, const struct mapping *mapping, void *context)
+{
+	const struct scan *scan = context;
+
+	if (may_be_program(mapping) && (!scan->wanted || scan->wanted->inode == mapping->inode))
+		offer_to_pool(scan->pool, thread, mapping);
 }
 
-/* Unless WANTED is NULL, only mappings of its file count.  A main thread that has left by pthread_exit() has none. */
 static void scan_process(struct pool *pool, pid_t pid, const struct mapping *wanted)
 {
-	char *path = format_string("/proc/%d/task", pid);
-	DIR *threads = scan_thread(pool, pid, wanted) ? NULL : opendir(path);
-	const struct dirent *entry;
-
-	while (threads && (entry = readdir(threads))) {
-		pid_t thread = atoi(entry->d_name);
-
-		if (thread && thread != pid && scan_thread(pool, thread, wanted))
-			break;
-	}
-	if (threads)
-		closedir(threads);
-	free(path);
+	if (!visit_mappings(pid, scan_mapping, &(struct scan){ pool, wanted }) && errno == EACCES)
+		account_for_failure("processes of other users", "reading their mappings takes CAP_SYS_PTRACE");
 }
 
 void offer_mapping(struct pool *pool, pid_t pid, pid_t thread, const struct mapping *mapping)

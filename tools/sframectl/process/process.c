@@ -18,18 +18,18 @@
 
 typedef void record_reader(struct process *process, char *record);
 
-static FILE *open_proc(const struct process *process, const char *name)
+static FILE *open_proc(pid_t thread, const char *name)
 {
 	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", process->thread, name);
+	snprintf(path, sizeof(path), "/proc/%d/%s", thread, name);
 	return fopen(path, "re");
 }
 
 static bool read_records(struct process *process, const char *name, char separator,
 			 record_reader *read_record)
 {
-	FILE *file = open_proc(process, name);
+	FILE *file = open_proc(process->thread, name);
 	char *record = NULL;
 	size_t capacity = 0;
 	ssize_t length;
@@ -67,7 +67,8 @@ static void copy_mapping(struct mapping *to, const struct mapping *from)
 	to->path = allocated(strdup(from->path));
 }
 
-bool parse_mapping(char *line, struct mapping *mapping)
+/* MAPPING's path then points into LINE. */
+static bool parse_mapping(char *line, struct mapping *mapping)
 {
 	unsigned int major, minor;
 	char permissions[5];
@@ -84,18 +85,70 @@ bool parse_mapping(char *line, struct mapping *mapping)
 	return true;
 }
 
-static void read_mapping(struct process *process, char *line)
+bool list_threads(pid_t pid, thread_list *threads)
 {
-	struct mapping mapping;
+	char *path = format_string("/proc/%d/task", pid);
+	DIR *directory = opendir(path);
+	const struct dirent *entry;
 
-	if (!parse_mapping(line, &mapping))
-		return;
-	if (is_of_file(&mapping))
-		copy_mapping(vector_add(&process->files), &mapping);
+	free(path);
+	if (!directory)
+		return false;
+	while ((entry = readdir(directory)))
+		if (entry->d_name[0] != '.')
+			*vector_add(threads) = atoi(entry->d_name);
+	closedir(directory);
+	return true;
+}
+
+/* Return how many mappings the thread has, or -1. */
+static int visit_thread(pid_t thread, mapping_visitor *visit, void *context)
+{
+	FILE *maps = open_proc(thread, "maps");
+	struct mapping mapping;
+	size_t capacity = 0;
+	char *line = NULL;
+	int count = 0;
+
+	if (!maps)
+		return -1;
+	for (; getline(&line, &capacity, maps) > 0; count++) {
+		line[strcspn(line, "\n")] = '\0';
+		if (parse_mapping(line, &mapping))
+			visit(thread, &mapping, context);
+	}
+	free(line);
+	fclose(maps);
+	return count;
+}
+
+/* A main thread that has left by pthread_exit() has no mappings. */
+bool visit_mappings(pid_t pid, mapping_visitor *visit, void *context)
+{
+	int count = visit_thread(pid, visit, context);
+	thread_list threads = { 0 };
+
+	if (count)
+		return count > 0;
+	list_threads(pid, &threads);
+	vector_for_each(thread, &threads)
+		if (*thread != pid && visit_thread(*thread, visit, context) > 0)
+			break;
+	free(threads.items);
+	return true;
+}
+
+static void add_mapping(pid_t thread, const struct mapping *mapping, void *context)
+{
+	struct process *process = context;
+
+	process->thread = thread;
+	if (is_of_file(mapping))
+		copy_mapping(vector_add(&process->files), mapping);
 
 	/* Calls to this page are emulated, so no sample ever lands in it. */
-	if (mapping.is_executable && strcmp(mapping.path, "[vsyscall]"))
-		copy_mapping(vector_add(&process->mappings), &mapping);
+	if (mapping->is_executable && strcmp(mapping->path, "[vsyscall]"))
+		copy_mapping(vector_add(&process->mappings), mapping);
 }
 
 static int compare_address(const void *key, const void *item)
@@ -167,7 +220,7 @@ static void read_status(struct process *process, char *line)
 
 static void read_auxiliary_vector(struct process *process)
 {
-	FILE *file = open_proc(process, "auxv");
+	FILE *file = open_proc(process->thread, "auxv");
 	bool has_page_size = false;
 	uint64_t entry[2];
 
@@ -199,31 +252,13 @@ static void read_start_time(struct process *process, char *line)
 				      strtod(field, NULL) / sysconf(_SC_CLK_TCK);
 }
 
-/* A main thread that has left by pthread_exit() has no mappings. */
-static void try_other_threads(struct process *process)
-{
-	char *path = format_string("/proc/%d/task", process->pid);
-	DIR *threads = opendir(path);
-	const struct dirent *entry;
-
-	while (threads && !process->mappings.count && (entry = readdir(threads))) {
-		process->thread = atoi(entry->d_name);
-		read_records(process, "maps", '\n', read_mapping);
-	}
-	if (threads)
-		closedir(threads);
-	free(path);
-}
-
 bool process_read(struct process *process, pid_t pid, struct problem *problem)
 {
 	*process = (struct process){ .pid = pid, .thread = pid, .sysctl_on = kernel_setting("stacktrace_setup", 1) };
 
-	if (!read_records(process, "maps", '\n', read_mapping))
+	if (!visit_mappings(pid, add_mapping, process))
 		return errno == ENOENT ? fail(problem, "no such process") :
 					 fail_errno(problem, "cannot read its mappings");
-	if (!process->mappings.count)
-		try_other_threads(process);
 	if (!process->mappings.count)
 		return fail(problem, "has no code: it is a kernel thread, or has exited");
 
@@ -295,15 +330,14 @@ bool maps_file(const struct process *process, const char *pattern)
 /* Return the number that FORMAT finds in the process's status, or 0. */
 static pid_t number_in_status(pid_t pid, const char *format)
 {
-	char *path = format_string("/proc/%d/status", pid), line[256];
-	FILE *file = fopen(path, "re");
+	FILE *file = open_proc(pid, "status");
 	pid_t found = 0;
+	char line[256];
 
 	while (file && fgets(line, sizeof(line), file) && sscanf(line, format, &found) != 1)
 		;
 	if (file)
 		fclose(file);
-	free(path);
 	return found;
 }
 

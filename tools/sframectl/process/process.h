@@ -44,8 +44,14 @@ struct mapping *find_mapping(const struct process *process, uint64_t addr);
 /* The same for the mappings of files. */
 const struct mapping *find_file_mapping(const struct process *process, uint64_t addr);
 
-/* MAPPING's path then points into LINE, which is one of /proc/PID/maps without its end. */
-bool parse_mapping(char *line, struct mapping *mapping);
+typedef VECTOR(pid_t) thread_list;
+
+/* On failure, errno says why. */
+bool list_threads(pid_t pid, thread_list *threads);
+
+/* Go through a process's mappings, as a THREAD of it that is alive has them.  On failure, errno says why. */
+typedef void mapping_visitor(pid_t thread, const struct mapping *mapping, void *context);
+bool visit_mappings(pid_t pid, mapping_visitor *visit, void *context);
 
 /* Some memory has a path in /proc/PID/maps, and yet is no file. */
 bool is_of_file(const struct mapping *mapping);

@@ -4,7 +4,6 @@
  * sframe:sframe_walk, on each processor, says how they ended.  These are perf
  * events, so nothing is left behind whatever happens to us.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -13,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "process/process.h"
 #include "process/rings.h"
 #include "process/watch.h"
 #include "util/allocate.h"
@@ -73,23 +73,18 @@ static bool open_timers(descriptor_list *timers, pid_t pid, struct problem *prob
 		.sample_period = SAMPLE_PERIOD_NS, .sample_type = PERF_SAMPLE_CALLCHAIN,
 		.exclude_callchain_kernel = 1, .defer_callchain = 1, .inherit = 1, .inherit_thread = 1,
 	};
-	char *path = format_string("/proc/%d/task", pid);
-	DIR *threads = opendir(path);
-	const struct dirent *entry;
-	bool ok = threads || fail_errno(problem, "cannot list its threads");
+	thread_list threads = { 0 };
+	bool ok = list_threads(pid, &threads) || fail_errno(problem, "cannot list its threads");
 
-	while (ok && (entry = readdir(threads))) {
-		pid_t thread = atoi(entry->d_name);
-		int fd = thread ? syscall(SYS_perf_event_open, &attr, thread, -1, -1, PERF_FLAG_FD_CLOEXEC) : -1;
+	for (size_t i = 0; ok && i < threads.count; i++) {
+		int fd = syscall(SYS_perf_event_open, &attr, threads.items[i], -1, -1, PERF_FLAG_FD_CLOEXEC);
 
 		if (fd >= 0)
 			*vector_add(timers) = fd;
-		else if (thread && errno != ESRCH)
+		else if (errno != ESRCH)
 			ok = fail_errno(problem, "cannot sample its threads");
 	}
-	if (threads)
-		closedir(threads);
-	free(path);
+	free(threads.items);
 	return ok;
 }
 
