@@ -39,19 +39,14 @@ static bool prepare(char *path, struct problem *problem)
 	return true;
 }
 
-static bool install_links(struct replacement *replacement, const struct file *file,
-			  struct problem *problem)
+static bool install_links(const char *target, const struct file *file, struct problem *problem)
 {
 	bool ok = true;
 
 	for (size_t i = 1; ok && i < file->nr_names; i++) {
 		char *path = destination(&file->names[i]);
-		struct stat old, new;
 
-		/* Two names can be one link, and rename() then does nothing at all. */
-		if (stat(path, &old) || fstat(replacement->fd, &new) ||
-		    old.st_dev != new.st_dev || old.st_ino != new.st_ino)
-			ok = prepare(path, problem) && replacement_install(replacement, path, problem);
+		ok = prepare(path, problem) && replace_with_link(target, path, problem);
 		if (!ok) {
 			struct problem cause = *problem;
 			char *shown = printable(path);
@@ -74,7 +69,7 @@ static bool write_file(const struct file *file, const struct object *object, con
 		  write_object(object, table, layout, replacement.fd) && object_is_intact(object) &&
 		  replacement_inherit(&replacement, object->fd, &object->status, !output, problem) &&
 		  replacement_install(&replacement, path, problem) &&
-		  install_links(&replacement, file, problem);
+		  install_links(path, file, problem);
 
 	if (!ok && output) {
 		struct problem cause = *problem;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <linux/limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,34 +34,15 @@ bool make_parents(char *path, mode_t mode)
 	return ok;
 }
 
-static char *beside(const char *path, const char *name)
-{
-	char *copy = allocated(strdup(path)), *result = format_string("%s/%s", dirname(copy), name);
-
-	free(copy);
-	return result;
-}
-
 static char *temporary_beside(const char *path)
 {
-	char name[32];
-
-	snprintf(name, sizeof(name), TEMPORARY_PREFIX "%08x%08x", arc4random(), arc4random());
-	return beside(path, name);
+	return format_string("%.*s" TEMPORARY_PREFIX "%08x%08x", (int)(basename(path) - path), path,
+			     arc4random(), arc4random());
 }
 
-/* An unnamed file leaves nothing behind if we are killed, but takes /proc to link. */
+/* Not with O_TMPFILE, which NFS and 9p lack. */
 bool replacement_begin(struct replacement *replacement, const char *path, struct problem *problem)
 {
-	char *directory = beside(path, ".");
-
-	replacement->temporary = NULL;
-	replacement->fd = access("/proc/self/fd", X_OK) ? -1 :
-			  open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-	free(directory);
-	if (replacement->fd >= 0)
-		return true;
-
 	replacement->temporary = temporary_beside(path);
 	replacement->fd = open(replacement->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
 	return replacement->fd >= 0 || fail_errno(problem, "cannot create a file in its directory");
@@ -120,33 +100,25 @@ bool replacement_inherit(struct replacement *replacement, int original, const st
 	return !fchmod(replacement->fd, mode) || fail_errno(problem, "cannot keep its mode");
 }
 
-static int link_to(const struct replacement *replacement, const char *name)
-{
-	char self[32];
-
-	if (replacement->temporary)
-		return link(replacement->temporary, name);
-	snprintf(self, sizeof(self), "/proc/self/fd/%d", replacement->fd);
-	return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
-}
-
 bool replacement_install(struct replacement *replacement, const char *path, struct problem *problem)
 {
-	char *name;
-	bool ok;
-
 	if (fsync(replacement->fd))
 		return fail_errno(problem, "cannot write");
+	if (rename(replacement->temporary, path))
+		return fail_errno(problem, "cannot put the new file in place");
+	free(replacement->temporary);
+	replacement->temporary = NULL;
+	return true;
+}
 
-	name = temporary_beside(path);
-	if (!link_to(replacement, name))
-		ok = !rename(name, path);
-	else	/* Not every file system has hard links. */
-		ok = replacement->temporary && errno == EPERM && !rename(replacement->temporary, path);
-	if (!ok) {
-		fail_errno(problem, "cannot put the new file in place");
-		unlink(name);
-	}
+bool replace_with_link(const char *target, const char *path, struct problem *problem)
+{
+	char *name = temporary_beside(path);
+	bool ok = (!link(target, name) && !rename(name, path)) ||
+		  fail_errno(problem, "cannot put the new file in place");
+
+	/* Even after success: if PATH was such a link already, rename() has done nothing at all. */
+	unlink(name);
 	free(name);
 	return ok;
 }

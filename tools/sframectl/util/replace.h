@@ -15,10 +15,10 @@ bool write_all(int fd, const void *bytes, size_t size);
 /* Make the directories that lead to PATH.  If one cannot be made, errno says why. */
 bool make_parents(char *path, mode_t mode);
 
-/* A file that is being written.  Until it is installed, nothing refers to it. */
+/* A file that is being written. */
 struct replacement {
 	int fd;
-	char *temporary;	/* Its name, where the file system needs one. */
+	char *temporary;	/* Its name, until it is installed. */
 };
 
 /* End it whether or not this succeeds. */
@@ -32,7 +32,9 @@ void replacement_end(struct replacement *replacement);
 bool replacement_inherit(struct replacement *replacement, int original, const struct stat *status, bool exactly,
 			 struct problem *problem);
 
-/* Each further call makes another hard link. */
 bool replacement_install(struct replacement *replacement, const char *path, struct problem *problem);
+
+/* Make PATH a hard link to TARGET. */
+bool replace_with_link(const char *target, const char *path, struct problem *problem);
 
 #endif
