@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The store's extension of the format, laid out by hand as doc/formats.md describes it. */
+/* What only a paged table can say, laid out by hand as doc/formats.md describes it. */
 #include "check.h"
 #include "step.h"
 #include "table.h"
@@ -8,41 +8,45 @@
 #define SP 0x7000
 #define AT_REG(reg) ((reg) << 3 | 3)
 #define FROM_REG(reg) ((reg) << 3 | 1)
-#define EXTENDED(...) .type = 31, .nr_rows = 1, .rows = { { 0, 0, 1, 4, { __VA_ARGS__ } } }
+#define U16(value) (u8)(value), (u8)((value) >> 8)
+#define U32(value) U16(value), U16((value) >> 16)
+#define STEP(pc, rule) U16((pc) % 1024 << 14 | (rule)), (pc) % 1024 >> 2
+
+/* A rule of type 31, with four words of two bytes, and no saved registers. */
+#define EXTENDED(addend, index, base, offset) 31, 4 << 1 | 1 << 5, U16(addend), U16(index), U16(base), U16(offset), 0
+
+/* The start of one of type 0, with one word. */
+#define PLAIN(nr_saves) 0, ROW_SP | 1 << 1, 8, nr_saves
 
 enum { BX = 3, RSP = 7, R9 = 9, R12 = 12 };
-enum { ADDS = 0x1000, INDEXES = 0x2000, SAVES = 0x3000, LOADS_NOTHING = 0x30000 };
 
-static const struct function_spec functions[] = {
-	{ ADDS, 16, EXTENDED(8, 0, AT_REG(RSP), 16) },
-	{ INDEXES, 16, EXTENDED(8, 8 << 8 | R9, AT_REG(RSP), 0) },
-	{ SAVES, 0x20000, .nr_rows = 1, .rows = { { 0, ROW_SP, 0, 1, { 8 } } } },
-	{ LOADS_NOTHING, 16, EXTENDED(8, 0, FROM_REG(RSP), 16) },
+/* The code has three pages, of which the second has no step. */
+enum { ADDS = 0x1000, INDEXES = 0x1010, LOADS_NOTHING = 0x1020, SAVES = 0x1030, CUT_SHORT = 0x1810, END = 0x1820 };
+
+static const u8 paged[] = {
+	U16(0xdee2), 131, TABLE_SORTED, ABI_AMD64, 0, (u8)-8, 16, U32(3), U32(7), U32(85), U32(0), U32(37),
+	'd', 'l', 's', 'f', U32(3), U32(ADDS), U32(0),
+
+	U32(0), U32(5), U32(5), U32(7),
+	STEP(ADDS, 1), STEP(INDEXES, 2), STEP(LOADS_NOTHING, 3), STEP(SAVES, 4), STEP(SAVES + 4, 5),
+	STEP(CUT_SHORT, 6), STEP(END, 0),
+
+	U32(28), U32(28), U32(39), U32(50), U32(61), U32(68), U32(78),
+	EXTENDED(8, 0, AT_REG(RSP), 16),
+	EXTENDED(8, 8 << 8 | R9, AT_REG(RSP), 0),
+	EXTENDED(8, 0, FROM_REG(RSP), 16),
+	PLAIN(1), BX, U16(-2),
+	PLAIN(2), BX, U16(-2), R12, U16(0x8000),
+	PLAIN(2), BX, U16(-2),
 };
 
-static const u8 lists[] = {
-	36, 0, 0, 0, 36, 0, 0, 0, 16, 0, 0, 0, 41, 0, 0, 0,
-	1, 0, BX, 0xfe, 0xff,
-	4, 0, R12, 0, 0x80,
-	0xff, 0xff, 0xfe, 0, 0,
-	1, 0, BX, 0, 0,
-	0, 0, 0xff, 0, 0,
-};
-
-static u8 bytes[1024];
-static struct sframe_memory memory = { bytes, BASE, 0 };
+static struct sframe_memory memory;
 static struct sframe_table table;
 
-/* The lists take the place of a long auxiliary header. */
-static void build(const char *signature, u8 signature_size)
+static enum sframe_status open_table(const u8 *bytes, size_t size)
 {
-	memory.size = build_table(bytes, &(struct table_spec){
-		3, TABLE_SORTED, ABI_AMD64, signature_size + sizeof(lists), ARRAY_SIZE(functions), functions });
-	bytes[AT_AUXILIARY_SIZE] = signature_size;
-	bytes[AT_INDEX] += sizeof(lists);
-	bytes[AT_ROWS] += sizeof(lists);
-	memcpy(mempcpy(bytes + HEADER_SIZE, signature, signature_size), lists, sizeof(lists));
-	require(sframe_open(&table, &memory, BASE, memory.size) == SFRAME_OK);
+	memory = (struct sframe_memory){ bytes, BASE, size };
+	return sframe_open(&table, &memory, BASE, size);
 }
 
 static enum sframe_status look_up(u64 pc)
@@ -83,31 +87,44 @@ static void test_rules(void)
 static void test_saves(void)
 {
 	check(saves_are(ADDS, 0, 0), "an empty list");
-	check(saves_are(SAVES, 0, 0), "before the first change");
-	check(saves_are(SAVES + 1, -2, 0), "a saved register");
-	check(saves_are(SAVES + 0x10004, -2, SFRAME_SAVE_LOST), "a lost one");
-	check(saves_are(SAVES + 0x10005, 0, SFRAME_SAVE_LOST), "a change more than 64 KB after the last");
-	check(!saves_are(LOADS_NOTHING, 0, 0), "a list that lies beyond the lists");
-	check(!saves_are(ADDS - 1, 0, 0), "no entry");
+	check(saves_are(SAVES + 3, -2, 0), "a saved register");
+	check(saves_are(SAVES + 4, -2, SFRAME_SAVE_LOST), "a lost one");
+	check(saves_are(SAVES + 1024, -2, SFRAME_SAVE_LOST), "in a page without a step");
+	check(look_up(CUT_SHORT) == SFRAME_OK && !saves_are(CUT_SHORT, -2, 0), "a list that runs beyond the table");
+	check(!saves_are(ADDS - 1, 0, 0) && !saves_are(END, 0, 0), "no entry");
 }
 
-static void test_without_mark(const char *what)
+static void test_other_signature(void)
 {
-	check(look_up(ADDS) == SFRAME_BAD_ENTRY && !saves_are(ADDS, 0, 0) && look_up(SAVES) == SFRAME_OK,
-	      "%s: only the ordinary rules are read", what);
+	u8 bytes[sizeof(paged)];
+
+	memcpy(bytes, paged, sizeof(paged));
+	bytes[HEADER_SIZE]++;
+	check_equal(open_table(bytes, sizeof(bytes)), SFRAME_BAD_VERSION, "a paged table with another signature");
+}
+
+static void test_version_3(u8 auxiliary_size)
+{
+	static const struct function_spec functions[] = {
+		{ ADDS, 16, .type = 31, .nr_rows = 1, .rows = { { 0, 0, 1, 4, { 8, 0, AT_REG(RSP), 16 } } } },
+		{ SAVES, 16, .nr_rows = 1, .rows = { { 0, ROW_SP, 0, 1, { 8 } } } },
+	};
+	u8 bytes[256];
+	size_t size = build_table(bytes, &(struct table_spec){
+		3, TABLE_SORTED, ABI_AMD64, auxiliary_size, ARRAY_SIZE(functions), functions });
+
+	require(open_table(bytes, size) == SFRAME_OK);
+	check(look_up(ADDS) == SFRAME_BAD_ENTRY && look_up(SAVES) == SFRAME_OK && !saves_are(SAVES, 0, 0),
+	      "version 3 with an auxiliary header of %d bytes: only the ordinary rules are read", auxiliary_size);
 }
 
 int main(void)
 {
-	build("dlsf", 4);
+	require(open_table(paged, sizeof(paged)) == SFRAME_OK);
 	test_rules();
 	test_saves();
-
-	build("", 0);
-	test_without_mark("no auxiliary header");
-	build("else", 4);
-	test_without_mark("another's auxiliary header");
-	build("dlsf2", 5);
-	test_without_mark("a longer one");
+	test_other_signature();
+	test_version_3(0);
+	test_version_3(4);
 	return checks_done();
 }

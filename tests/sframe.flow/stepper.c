@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Preloaded into a program with one thread, this makes an extended table for each of its objects,
+ * Preloaded into a program with one thread, this makes a paged table for each of its objects,
  * sets the trap flag, and before every instruction holds the rule against a shadow stack.
  *
  * It judges tables and not the kernel.  But it is a hundred times as fast as the oracle,

@@ -62,7 +62,6 @@ static void analyse(const char *path)
 	assert(is_open);
 	if (unwind_info_read(&info, &object)) {
 		check_table(&info, TABLE_PLAIN);
-		check_table(&info, TABLE_EXTENDED);
 		check_table(&info, TABLE_PAGED);
 	} else {
 		assert(problem.not_for_us);

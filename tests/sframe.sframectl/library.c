@@ -45,7 +45,7 @@ static bool makes_better_table(const char *path, struct problem *problem)
 	struct object object;
 	bool ok = object_open(&object, path, problem) && unwind_info_read(&info, &object) &&
 		  audit_table(&own, &info, NULL) && own.disagreements.count &&
-		  encode_table(&table, &info, &own.table, TABLE_EXTENDED) && is_right(&table, &info) &&
+		  encode_table(&table, &info, &own.table, TABLE_PLAIN) && is_right(&table, &info) &&
 		  encode_table(&paged, &info, &own.table, TABLE_PAGED) && is_right(&paged, &info);
 
 	free_table(&paged);

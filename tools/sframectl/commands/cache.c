@@ -186,7 +186,7 @@ static bool cache_file(const struct file *file, const struct unwind_info *info, 
 	source.address = sframe_key_address(&key);
 	source.frames_hash = unwind_info_hash(info);
 
-	if (encode_table(&table, info, own.defect[0] ? NULL : &own.table, stored_form()) && object_is_intact(object))
+	if (encode_table(&table, info, own.defect[0] ? NULL : &own.table, TABLE_PAGED) && object_is_intact(object))
 		ok = store_table(&source, file, object, &table);
 	else
 		keep_trying(file, object, report);

@@ -3,7 +3,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/stacktrace.h>
 
 #include "store/stamps.h"
 #include "util/allocate.h"
@@ -39,27 +38,9 @@ static int hash_notes(struct dl_phdr_info *program, size_t size __attribute__((u
 	return 1;
 }
 
-static enum table_form form;
-
-/* A kernel that cannot hold a table cannot read a paged one.  It takes the op for an unknown one. */
-static void find_form(void)
-{
-	bool is_old = stacktrace_setup(STACKTRACE_HOLD_SFRAME_BATCH, 0, 0, 0, -1) && errno == EINVAL;
-
-	form = is_old ? TABLE_EXTENDED : TABLE_PAGED;
-}
-
-enum table_form stored_form(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, find_form);
-	return form;
-}
-
 u64 maker_stamp(void)
 {
-	u64 hash = sframe_hash(SFRAME_HASH_START, stored_form());
+	u64 hash = SFRAME_HASH_START;
 
 	dl_iterate_phdr(hash_notes, &hash);
 	return hash;

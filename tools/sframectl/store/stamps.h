@@ -7,14 +7,10 @@
 #define STORE_STAMPS_H
 
 #include "store/store.h"
-#include "table/table.h"
 
 #define STAMPS_NAME "stamps"
 
 u64 stamp_of(const struct stat *status);
-
-/* The best form of table that the running kernel reads, or that any will if this one reads none. */
-enum table_form stored_form(void);
 
 /* Differs between any two runs of sframectl that might make different tables. */
 u64 maker_stamp(void);

@@ -6,7 +6,6 @@
 
 #include "format.h"
 #include "table/derive.h"
-#include "table/saves.h"
 #include "table/stubs.h"
 #include "table/text.h"
 
@@ -72,7 +71,7 @@ static bool open_table(struct audit *audit, const struct object *object)
 	if (status != SFRAME_OK || audit->table.abi != object->abi)
 		return DEFECT(audit, "%s", header_defect(status));
 
-	audit->is_extended = sframe_check_extension(&audit->table) == SFRAME_OK;
+	audit->is_paged = audit->table.version == PAGED_VERSION;
 	audit->table_size = audit->table.rows + audit->table.rows_size;
 	return true;
 }
@@ -110,7 +109,7 @@ static bool validate_entries(struct auditor *auditor)
 	struct sframe_rule rule;
 	u32 size;
 
-	if (auditor->audit->table.version == PAGED_VERSION)
+	if (auditor->audit->is_paged)
 		return validate_pages(auditor);
 	for (u32 nr = 0; sframe_entry_bounds(&auditor->audit->table, nr, &start, &size); nr++) {
 		if (start < last_start || (size && start < reached))
@@ -146,7 +145,7 @@ static enum sframe_status look_up(struct auditor *auditor, u64 pc, struct sframe
 	u64 start;
 	u32 size;
 
-	if (auditor->usable && auditor->audit->table.version == PAGED_VERSION)
+	if (auditor->usable && auditor->audit->is_paged)
 		return look_up_page(&auditor->audit->table, pc, rule, end);
 	for (; auditor->usable && sframe_entry_bounds(&auditor->audit->table, auditor->next_entry, &start, &size);
 	     auditor->next_entry++) {
@@ -209,7 +208,7 @@ static bool may_be_equivalent(const struct auditor *auditor, const struct functi
 {
 	const struct sframe_location *a = &truth->rule.cfa, *b = &found->rule.cfa;
 
-	if (truth->source == SOURCE_CFI || truth->corrects_cfi || function->is_stub || auditor->audit->is_extended ||
+	if (truth->source == SOURCE_CFI || truth->corrects_cfi || function->is_stub || auditor->audit->is_paged ||
 	    (found->kind != SPAN_RULE && found->kind != SPAN_OUTERMOST))
 		return false;
 	return truth->kind != SPAN_RULE || found->kind != SPAN_RULE || a->reg != b->reg || a->deref || b->deref ||
@@ -240,6 +239,17 @@ static void note_disagreement(struct auditor *auditor, const struct function *fu
 	record(audit, &disagreement);
 }
 
+/* Does the table say of PC what SAVES does? */
+static bool has_saves(const struct sframe_table *table, const struct arch *arch, u64 pc, const struct saves *saves)
+{
+	struct sframe_saves found, wanted = { 0 };
+	unsigned int nr = 0;
+
+	for (u32 left = arch->callee_saved; left; left &= left - 1)
+		wanted.at[__builtin_ctz(left)] = saves->at[nr++];
+	return sframe_lookup_saves(table, pc, &found) && !memcmp(&found, &wanted, sizeof(found));
+}
+
 static bool is_right(const struct auditor *auditor, const struct span *truth, const struct span *found)
 {
 	const struct audit *audit = auditor->audit;
@@ -247,14 +257,14 @@ static bool is_right(const struct auditor *auditor, const struct span *truth, co
 	return found->kind == truth->kind &&
 	       (truth->kind != SPAN_RULE ||
 		(same_rule(auditor->object->abi, &found->rule, &truth->rule) &&
-		 (!audit->is_extended ||
+		 (!audit->is_paged ||
 		  has_saves(&audit->table, auditor->object->arch, found->start, &truth->saves))));
 }
 
 static void audit_span(struct auditor *auditor, const struct function *function, const struct span *truth)
 {
 	bool needs_other_form = truth->kind == SPAN_RULE && needs_extension(&truth->rule) &&
-				!auditor->audit->is_extended;
+				!auditor->audit->is_paged;
 	struct audit *audit = auditor->audit;
 	struct span found = { .end = truth->start };
 

@@ -6,7 +6,6 @@
 #include "table/derive.h"
 #include "table/encode.h"
 #include "table/paged.h"
-#include "table/saves.h"
 #include "table/stubs.h"
 #include "table/text.h"
 
@@ -175,8 +174,6 @@ static void add_entry(struct new_table *table, const struct span *spans, size_t 
 	}
 
 	vector_push(&table->index, (struct index_entry){ start, size, table->rows.count });
-	if (table->saves)
-		add_save_list(table->saves, table->object, spans, count);
 	table->covered_bytes += size;
 	table->nr_rows += nr_rows;
 	append(table, nr_rows, 2);
@@ -242,17 +239,16 @@ static void add_paged_span(struct new_table *table, const struct span *span)
 	add_steps(table->paged, span, *rule);
 }
 
-static bool is_row(const struct new_table *table, const struct span *span)
+/* Can the published format express it? */
+static bool is_row(const struct span *span)
 {
-	return span->kind == SPAN_OUTERMOST ||
-	       (span->kind == SPAN_RULE && (table->saves || !needs_extension(&span->rule)));
+	return span->kind == SPAN_OUTERMOST || (span->kind == SPAN_RULE && !needs_extension(&span->rule));
 }
 
-/* The mark of a signal frame is an entry's, and a kernel that knows no extended entry is to lose no other row. */
+/* The mark of a signal frame is an entry's. */
 static bool can_share_entry(const struct span *a, const struct span *b)
 {
-	return a->kind != SPAN_RULE || b->kind != SPAN_RULE ||
-	       (a->rule.signal == b->rule.signal && needs_extension(&a->rule) == needs_extension(&b->rule));
+	return a->kind != SPAN_RULE || b->kind != SPAN_RULE || a->rule.signal == b->rule.signal;
 }
 
 /* An address whose rule cannot be stored becomes a gap between two entries. */
@@ -262,11 +258,11 @@ void add_entries(struct new_table *table, const struct function *function)
 
 	for (size_t count; span < end; span += count) {
 		count = 1;
-		while (is_row(table, span) && span + count < end && is_row(table, span + count) &&
+		while (is_row(span) && span + count < end && is_row(span + count) &&
 		       can_share_entry(span + count - 1, span + count) && count < MAX_ROWS_PER_ENTRY)
 			count++;
 
-		if (is_row(table, span) || span->kind == SPAN_SIGNAL_TRAMPOLINE)
+		if (is_row(span) || span->kind == SPAN_SIGNAL_TRAMPOLINE)
 			add_entry(table, span, count, function->uses_key_b);
 		else
 			table->inexpressible_bytes += span->end - span->start;
@@ -348,8 +344,7 @@ static bool add_all(struct encoder *encoder, const struct unwind_info *info)
 	table->sources.none = table->inexpressible_bytes + table->undescribed_bytes;
 
 	if (encoder->lacks_memory || table->index.failed || table->rows.failed ||
-	    (table->paged && paged_lacks_memory(table->paged)) ||
-	    (table->saves && (table->saves->offsets.failed || table->saves->bytes.failed)))
+	    (table->paged && paged_lacks_memory(table->paged)))
 		return fail_for_memory(info->object->problem);
 	return true;
 }
@@ -361,18 +356,17 @@ bool encode_table(struct new_table *table, const struct unwind_info *info, const
 	bool ok;
 
 	*table = (struct new_table){ .object = info->object };
-	if (form == TABLE_EXTENDED)
-		table->saves = calloc(1, sizeof(*table->saves));
-	if (form == TABLE_PAGED)
+	if (form == TABLE_PAGED) {
 		table->paged = calloc(1, sizeof(*table->paged));
-	if (form != TABLE_PLAIN && !table->saves && !table->paged)
-		return fail_for_memory(info->object->problem);
+		if (!table->paged)
+			return fail_for_memory(info->object->problem);
+	}
 
 	ok = text_read(&encoder.text, info->object) && add_all(&encoder, info);
 	text_free(&encoder.text);
 	if (ok && table->paged && !paging_suits(table->paged)) {
 		free_table(table);
-		return encode_table(table, info, old, TABLE_EXTENDED);
+		return encode_table(table, info, old, TABLE_PLAIN);
 	}
 	return ok && (table_size(table) <= UINT32_MAX ||
 		      fail(info->object->problem, "the table would exceed the format's limit of 4 GB"));
@@ -380,11 +374,6 @@ bool encode_table(struct new_table *table, const struct unwind_info *info, const
 
 void free_table(struct new_table *table)
 {
-	if (table->saves) {
-		free(table->saves->offsets.items);
-		free(table->saves->bytes.items);
-	}
-	free(table->saves);
 	free_paged(table->paged);
 	free(table->index.items);
 	free(table->rows.items);
@@ -394,8 +383,7 @@ u64 table_size(const struct new_table *table)
 {
 	if (table->paged)
 		return SFRAME_HEADER_SIZE + paged_size(table);
-	return SFRAME_HEADER_SIZE + table->index.count * V3_INDEX_ENTRY_SIZE + table->rows.count +
-	       (table->saves ? EXTENSION_HEADER_SIZE + save_lists_size(table->saves) : 0);
+	return SFRAME_HEADER_SIZE + table->index.count * V3_INDEX_ENTRY_SIZE + table->rows.count;
 }
 
 double table_coverage(const struct new_table *table)
@@ -431,21 +419,16 @@ static void place_paged_table(const struct new_table *table, u64 addr, u8 *out)
 	place_paged(table, addr, at);
 }
 
-static void place_indexed_table(const struct new_table *table, u64 addr, u8 *out)
+static void place_plain_table(const struct new_table *table, u64 addr, u8 *out)
 {
 	const struct sframe_abi *abi = table->object->abi;
-	u64 lists_size = table->saves ? save_lists_size(table->saves) : 0;
-	u8 *at = place_preamble(table->object, 3, table->saves ? EXTENSION_HEADER_SIZE : 0, out);
+	u8 *at = place_preamble(table->object, 3, 0, out);
 
 	at = put_number(abi, at, table->index.count, 4);
 	at = put_number(abi, at, table->nr_rows, 4);
 	at = put_number(abi, at, table->rows.count, 4);
-	at = put_number(abi, at, lists_size, 4);
-	at = put_number(abi, at, lists_size + table->index.count * V3_INDEX_ENTRY_SIZE, 4);
-	if (table->saves) {
-		place_save_lists(table->saves, abi, mempcpy(at, EXTENSION_SIGNATURE, EXTENSION_HEADER_SIZE));
-		at += EXTENSION_HEADER_SIZE + lists_size;
-	}
+	at = put_number(abi, at, 0, 4);
+	at = put_number(abi, at, table->index.count * V3_INDEX_ENTRY_SIZE, 4);
 
 	vector_for_each(entry, &table->index) {
 		at = put_number(abi, at, entry->start - (addr + (at - out)), 8);
@@ -458,5 +441,5 @@ static void place_indexed_table(const struct new_table *table, u64 addr, u8 *out
 
 void place_table(const struct new_table *table, u64 addr, u8 *out)
 {
-	(table->paged ? place_paged_table : place_indexed_table)(table, addr, out);
+	(table->paged ? place_paged_table : place_plain_table)(table, addr, out);
 }

@@ -3,9 +3,12 @@
 #include "table/paged.h"
 #include "util/hash.h"
 
-/* With more pages than this, an extended table would be the smaller, and by more than a little. */
+/*
+ * A gap in the code takes room in the list of pages.  A plain table lacks some rules, so
+ * up to a megabyte is spent on gaps; without a limit, a small file could fill the disk.
+ */
 #define PAGES_PER_STEP 2
-#define SPARE_PAGES 4096
+#define SPARE_PAGES ((1 << 20) / PAGED_NUMBER_SIZE)
 
 #define RULE_MASK ((1U << PAGED_RULE_BITS) - 1)
 

@@ -42,8 +42,7 @@ struct sources {
 
 enum table_form {
 	TABLE_PLAIN,		/* Version 3, which any reader of SFrame understands. */
-	TABLE_EXTENDED,		/* With rules and saved registers that only the store may have. */
-	TABLE_PAGED,		/* The same in less room; or an extended one, if the code lies far apart. */
+	TABLE_PAGED,		/* Smaller, and with more kinds of rule; but plain if the code lies very far apart. */
 };
 
 /* Its size is known before its address is. */
@@ -52,7 +51,6 @@ struct new_table {
 	VECTOR(struct index_entry) index;
 	VECTOR(u8) rows;
 	u64 nr_rows;
-	struct save_lists *saves;	/* NULL unless it is extended. */
 	struct paged_table *paged;	/* If not NULL, there is no index, and the rows are its rules. */
 
 	/* These add up to the text. */
@@ -90,12 +88,12 @@ struct audit {
 	struct sframe_memory memory;
 	struct sframe_table table;
 	u64 table_size;
-	bool is_extended;
+	bool is_paged;
 
 	/* The bytes of code whose rules are known. */
 	u64 right, wrong, missing, inexpressible;
 
-	/* Of the inexpressible, what an extended table could say. */
+	/* Of the inexpressible, what a paged table could say. */
 	u64 extensible;
 
 	/* The rest of the text, with an entry in the table and without. */
