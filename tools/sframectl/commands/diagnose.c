@@ -9,7 +9,7 @@
 #include "commands/remedy.h"
 #include "lend/image.h"
 #include "process/loader.h"
-#include "store/store.h"
+#include "store/key.h"
 #include "store/stored.h"
 #include "util/allocate.h"
 #include "util/clock.h"

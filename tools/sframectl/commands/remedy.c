@@ -3,7 +3,7 @@
 
 #include "commands/remedy.h"
 #include "process/loader.h"
-#include "store/store.h"
+#include "store/key.h"
 
 #define LEND "as root, lend it tables for as long as you trace it"
 

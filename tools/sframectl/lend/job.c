@@ -18,7 +18,7 @@
 #include "lend/message.h"
 #include "store/lent.h"
 #include "store/sources.h"
-#include "store/stamps.h"
+#include "store/stamp.h"
 #include "util/allocate.h"
 #include "util/hash.h"
 
@@ -242,7 +242,7 @@ static bool keep_table(struct job *job, const struct lent_name *stamp)
 static bool work(struct job *job, const struct loan *loan, bool wants_draft, int *status)
 {
 	struct lent_name stamp;
-	bool has_stamp = !is_in_memory(job) && name_of_stamp(&stamp, job->file, loan->offset);
+	bool has_stamp = !is_in_memory(job) && name_of_stamp(&stamp, job->file, &job->status, loan->offset);
 	bool trusts_stamp = has_stamp && !loan->is_renewal;
 
 	if (trusts_stamp && reuse_lent_table(job, &stamp))

@@ -272,9 +272,9 @@ int lend_tables(const struct lending *request)
 		close_events(&lender.events);
 		return EXIT_TROUBLE;
 	}
-	has_store = prepare_lent_store(&problem);
+	has_store = store_make(LENT_DIRECTORY, LENT_DIRECTORY_MODE, &problem);
 	if (!has_store)
-		error(0, 0, "no table will be stored: %s", problem.text);
+		error(0, 0, "no table will be stored: %s: %s", LENT_DIRECTORY, problem.text);
 
 	take_resources(&lender);
 	begin_pool(&lender.pool);

@@ -7,7 +7,7 @@
 #include "lend/kernel.h"
 #include "lend/message.h"
 #include "lend/parser.h"
-#include "store/store.h"
+#include "store/key.h"
 #include "table/table.h"
 
 /* Where this process's messages go. */

@@ -12,7 +12,7 @@
 #include <linux/xattr.h>
 
 #include "store/access.h"
-#include "store/stamps.h"
+#include "store/stamp.h"
 #include "util/allocate.h"
 
 #define MAX_ENTRIES ((XATTR_SIZE_MAX - sizeof(struct posix_acl_xattr_header)) / \

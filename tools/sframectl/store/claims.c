@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "store/access.h"
 #include "store/claims.h"
-#include "store/stamps.h"
+#include "store/facts.h"
+#include "store/stamp.h"
 #include "util/allocate.h"
 #include "util/hash.h"
 #include "util/replace.h"
@@ -106,11 +103,7 @@ void renew_claim(const struct source *source, bool trust_stamp)
 /* Return whether it is a file that only we can have written. */
 static bool look_at_table(const struct claim *claim, struct stat *status)
 {
-	char *path = format_string("%s/%s", directory, claim->name);
-	bool ok = !lstat(path, status) && is_ours_alone(status);
-
-	free(path);
-	return ok;
+	return store_stat(directory, claim->name, status) && is_ours_alone(status);
 }
 
 static bool table_is_intact(struct claim *claim)
@@ -216,26 +209,21 @@ static bool is_unwanted(const char *name)
 
 bool prune_tables(const source_list *sources, size_t *count, struct problem *problem)
 {
-	DIR *entries = opendir(directory);
-	const struct dirent *entry;
-	bool ok = true;
+	path_list names = { 0 };
+	bool ok = store_list(directory, &names, problem);
 
-	if (!entries)
-		return fail_errno(problem, "cannot list the store");
 	vector_for_each(source, sources)
 		if (wants_table(source))
 			claim_of(source)->is_listed = true;
-	while (errno = 0, (entry = readdir(entries))) {
-		if (!is_unwanted(entry->d_name))
+	vector_for_each(name, &names) {
+		if (!is_unwanted(*name))
 			continue;
-		if (unlinkat(dirfd(entries), entry->d_name, 0))
-			ok = fail_errno(problem, "cannot remove a table");
+		if (store_remove(directory, *name))
+			*count += is_table_name(*name);
 		else
-			*count += is_table_name(entry->d_name);
+			ok = fail_errno(problem, "cannot remove a table");
 	}
-	if (errno)
-		ok = fail_errno(problem, "cannot list the store");
-	closedir(entries);
+	free_paths(&names);
 	return ok;
 }
 

@@ -2,9 +2,10 @@
 #include <unistd.h>
 
 #include "store/currency.h"
+#include "store/facts.h"
 #include "store/scope.h"
 #include "store/sources.h"
-#include "store/stamps.h"
+#include "store/stamp.h"
 #include "util/allocate.h"
 
 bool store_exists(void)

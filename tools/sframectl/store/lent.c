@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* A file is its bytes and then their hash.  An alias is a symbolic link.  No lock is needed. */
-#include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <nettle/base16.h>
 #include <nettle/sha2.h>
@@ -10,10 +8,9 @@
 #include <unistd.h>
 
 #include "store/lent.h"
-#include "store/stamps.h"
+#include "store/stamp.h"
 #include "util/allocate.h"
 #include "util/hash.h"
-#include "util/replace.h"
 
 #ifndef STATX_MNT_ID_UNIQUE
 #define STATX_MNT_ID_UNIQUE 0x4000U
@@ -24,13 +21,13 @@
 
 static struct lent_name name_of(char kind, const void *bytes, size_t size)
 {
-	const u64 prefix[] = { maker_stamp(), kind };
+	const uint64_t prefix[] = { maker_stamp(), kind };
 	struct lent_name name = { 0 };
-	u8 digest[SHA256_DIGEST_SIZE];
+	uint8_t digest[SHA256_DIGEST_SIZE];
 	struct sha256_ctx hash;
 
 	sha256_init(&hash);
-	sha256_update(&hash, sizeof(prefix), (const u8 *)prefix);
+	sha256_update(&hash, sizeof(prefix), (const uint8_t *)prefix);
 	sha256_update(&hash, size, bytes);
 	sha256_digest(&hash, sizeof(digest), digest);
 	base16_encode_update(name.text, sizeof(digest), digest);
@@ -42,50 +39,34 @@ struct lent_name name_of_contents(const void *bytes, size_t size)
 	return name_of('c', bytes, size);
 }
 
-static u64 nanoseconds(struct statx_timestamp time)
-{
-	return time.tv_sec * 1000000000ULL + time.tv_nsec;
-}
-
 /*
- * Images with fixed times repeat all that stat() says, and numbers of devices are
- * used again.  So a stamp holds only for one mount, in one run of the kernel.
+ * Images with fixed times repeat all that stat() says, and numbers of devices are used again.
+ * So here a stamp holds only for one mount, in one run of the kernel.  It also holds only for
+ * one inode, since a user can choose a size and a time that give another file's stamp.
  */
-bool name_of_stamp(struct lent_name *name, int file, uint64_t offset)
+bool name_of_stamp(struct lent_name *name, int file, const struct stat *status, uint64_t offset)
 {
-	struct { u64 fields[8]; char boot[40]; } stamp = { 0 };
+	struct { uint64_t stamp, device, inode, offset, mount; char boot[40]; } key = {
+		.stamp = stamp_of(status), .device = status->st_dev, .inode = status->st_ino, .offset = offset,
+	};
 	int boot = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-	bool has_boot = read(boot, stamp.boot, sizeof(stamp.boot)) > 0;
-	struct statx status;
+	bool has_boot = read(boot, key.boot, sizeof(key.boot)) > 0;
+	struct statx mount;
 
 	close(boot);
-	if (!has_boot || statx(file, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_MNT_ID_UNIQUE, &status) ||
-	    !(status.stx_mask & STATX_MNT_ID_UNIQUE))
+	if (!has_boot || statx(file, "", AT_EMPTY_PATH, STATX_MNT_ID_UNIQUE, &mount) ||
+	    !(mount.stx_mask & STATX_MNT_ID_UNIQUE))
 		return false;
-	memcpy(stamp.fields, (u64[]){
-		status.stx_mnt_id, status.stx_dev_minor, status.stx_ino, status.stx_size, nanoseconds(status.stx_mtime),
-		nanoseconds(status.stx_ctime), status.stx_dev_major, offset,
-	}, sizeof(stamp.fields));
-	*name = name_of('s', &stamp, sizeof(stamp));
+	key.mount = mount.stx_mnt_id;
+	*name = name_of('s', &key, sizeof(key));
 	return true;
-}
-
-/* The tables give away the shape of everybody's code. */
-bool prepare_lent_store(struct problem *problem)
-{
-	char path[] = LENT_DIRECTORY;
-	mode_t usual = umask(022);
-	bool ok = make_parents(path, 0755) && (!mkdir(path, 0700) || errno == EEXIST) && !access(path, W_OK);
-
-	umask(usual);
-	return ok || fail(problem, "cannot write to %s: %m", path);
 }
 
 void *read_lent(const struct lent_name *name, size_t *size)
 {
 	char *path = format_string(LENT_DIRECTORY "/%s", name->text), *bytes;
 	struct lent_name target = { 0 };
-	u64 hash;
+	uint64_t hash;
 
 	if (readlink(path, target.text, sizeof(target.text) - 1) < 0)
 		target = *name;
@@ -109,7 +90,7 @@ bool keep_lent(const struct lent_name *name, const void *bytes, size_t size)
 {
 	struct problem ignored = { 0 };
 	char *whole;
-	u64 hash;
+	uint64_t hash;
 	bool ok;
 
 	if (size > MAX_FILE_SIZE)
@@ -133,9 +114,9 @@ void add_lent_alias(const struct lent_name *name, const struct lent_name *alias)
 }
 
 struct kept {
-	char *name;
+	const char *name;
 	time_t used;
-	u64 size;
+	uint64_t size;
 };
 
 static int by_recency(const void *a, const void *b)
@@ -145,28 +126,24 @@ static int by_recency(const void *a, const void *b)
 
 void prune_lent_store(void)
 {
-	DIR *directory = opendir(LENT_DIRECTORY);
 	VECTOR(struct kept) files = { 0 };
-	const struct dirent *entry;
+	struct problem ignored = { 0 };
+	path_list names = { 0 };
 	struct stat status;
-	u64 total = 0;
+	uint64_t total = 0;
 
-	if (!directory)
-		return;
-	while ((entry = readdir(directory)))
-		if (!fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) && !S_ISDIR(status.st_mode))
-			*vector_add(&files) = (struct kept){
-				allocated(strdup(entry->d_name)), status.st_mtime, MAX(status.st_size, LEAST_LENT_SIZE)
-			};
+	store_list(LENT_DIRECTORY, &names, &ignored);
+	vector_for_each(name, &names)
+		if (store_stat(LENT_DIRECTORY, *name, &status))
+			*vector_add(&files) = (struct kept){ *name, status.st_mtime, MAX(status.st_size, LEAST_LENT_SIZE) };
 
 	vector_sort(&files, by_recency);
 	vector_for_each(file, &files) {
 		if (total + file->size <= MAX_STORE_SIZE)
 			total += file->size;
 		else
-			unlinkat(dirfd(directory), file->name, 0);
-		free(file->name);
+			store_remove(LENT_DIRECTORY, file->name);
 	}
 	free(files.items);
-	closedir(directory);
+	free_paths(&names);
 }

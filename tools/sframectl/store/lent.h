@@ -9,12 +9,10 @@
 #ifndef STORE_LENT_H
 #define STORE_LENT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "store/store.h"
 
-#include "util/problem.h"
-
-#define LENT_DIRECTORY "/var/cache/sframe/lent"
+/* The tables give away the shape of everybody's code. */
+#define LENT_DIRECTORY_MODE 0700
 
 /* What a table or an alias takes on disk at the least. */
 #define LEAST_LENT_SIZE 4096
@@ -26,10 +24,8 @@ struct lent_name {
 /* Each build of sframectl has names of its own. */
 struct lent_name name_of_contents(const void *bytes, size_t size);
 
-/* For the code at OFFSET in the file. */
-bool name_of_stamp(struct lent_name *name, int file, uint64_t offset);
-
-bool prepare_lent_store(struct problem *problem);
+/* For the code at OFFSET in the FILE that has this STATUS. */
+bool name_of_stamp(struct lent_name *name, int file, const struct stat *status, uint64_t offset);
 
 /* Return what was kept under a name or an alias, or NULL if that is missing or damaged. */
 void *read_lent(const struct lent_name *name, size_t *size);

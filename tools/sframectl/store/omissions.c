@@ -5,7 +5,7 @@
 
 #include "elf/dynamic.h"
 #include "store/omissions.h"
-#include "store/store.h"
+#include "store/key.h"
 #include "util/allocate.h"
 #include "util/printable.h"
 

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 #include "store/sources.h"
-#include "store/stamps.h"
+#include "store/stamp.h"
 #include "util/allocate.h"
 
 _Static_assert(sframe_name_size == 138, "the width in parse_fields()");

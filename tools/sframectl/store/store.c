@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,61 +11,29 @@
 #include "util/allocate.h"
 #include "util/replace.h"
 
-/* As ld.so does, go by the segments, and take the first. */
-static bool find_build_id(struct sframe_key *key, const struct object *object, const GElf_Phdr *segment)
-{
-	const u8 *loaded = loaded_bytes(object, segment->p_vaddr, segment->p_filesz);
-	size_t at = 0, name, id;
-	Elf_Data *notes;
-	GElf_Nhdr note;
-
-	if (!loaded)
-		return false;
-	notes = elf_getdata_rawchunk(object->elf, loaded - object->bytes, segment->p_filesz,
-				     segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
-	while (notes && (at = gelf_getnote(notes, at, &note, &name, &id))) {
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof("GNU") &&
-		    !memcmp(loaded + name, "GNU", sizeof("GNU"))) {
-			key->id = loaded + id;
-			key->id_size = note.n_descsz;
-			return true;
-		}
-	}
-	return false;
-}
-
-bool store_key(struct sframe_key *key, const struct object *object)
-{
-	key->layout = sframe_layout(object->segments.items, object->segments.count);
-	vector_for_each(segment, &object->segments)
-		if (segment->p_type == PT_NOTE && find_build_id(key, object, segment))
-			return (key->id_size >= sframe_shortest_id && key->id_size <= sframe_longest_id) ||
-			       decline(object->problem, "its build id is not of 8 to 64 bytes");
-	return decline(object->problem, "has no build id; link it with --build-id, or use 'sframectl add'");
-}
-
 const struct readers everyone = { .others = true }, only_us;
 
 /* Every process has to reach the store, whatever our umask is. */
-static bool make_directories(const char *directory)
+bool store_make(const char *directory, mode_t mode, struct problem *problem)
 {
-	char *path = format_string("%s/", directory);
+	char *path = allocated(strdup(directory));
 	mode_t usual = umask(022);
-	bool ok = make_parents(path, 0755);
+	bool exists = make_parents(path, 0755) && (!mkdir(path, mode) || errno == EEXIST);
 
 	umask(usual);
 	free(path);
-	return ok;
+	return (exists && !access(directory, W_OK)) ||
+	       fail_errno(problem, errno == EACCES && geteuid() ? "it takes root to write to the store" :
+			  exists ? "cannot write to the store" : "cannot make the store");
 }
 
-int store_open(const char *directory, struct problem *problem)
+int store_lock(const char *directory, struct problem *problem)
 {
-	int fd = make_directories(directory) ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (fd >= 0 && !access(directory, W_OK) && !flock(fd, LOCK_EX))
+	if (fd >= 0 && !flock(fd, LOCK_EX))
 		return fd;
-	fail(problem, "%s: %m", errno == EACCES && geteuid() ? "it takes root to write to the store" :
-	     fd < 0 ? "cannot make the store" : "cannot write to the store");
+	fail_errno(problem, "cannot lock the store");
 	if (fd >= 0)
 		close(fd);
 	return -1;
@@ -112,6 +81,30 @@ bool store_read_list(const char *directory, const char *name, char **bytes, size
 	*size = 0;
 	*bytes = store_read(directory, name, size);
 	return *bytes || errno == ENOENT || errno == ELOOP || fail(problem, "cannot read %s: %m", name);
+}
+
+bool store_list(const char *directory, path_list *names, struct problem *problem)
+{
+	DIR *entries = opendir(directory);
+	const struct dirent *entry;
+	bool ok;
+
+	while (entries && (errno = 0, entry = readdir(entries)))
+		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
+			*vector_add(names) = allocated(strdup(entry->d_name));
+	ok = !errno || fail_errno(problem, "cannot list the store");
+	if (entries)
+		closedir(entries);
+	return ok;
+}
+
+bool store_stat(const char *directory, const char *name, struct stat *status)
+{
+	char *path = format_string("%s/%s", directory, name);
+	bool ok = !lstat(path, status);
+
+	free(path);
+	return ok;
 }
 
 bool is_ours_alone(const struct stat *status)
@@ -164,6 +157,15 @@ enum grant store_grant(const char *directory, const char *name, const struct rea
 		close(fd);
 	free(path);
 	return grant;
+}
+
+bool store_remove(const char *directory, const char *name)
+{
+	char *path = format_string("%s/%s", directory, name);
+	bool ok = !unlink(path);
+
+	free(path);
+	return ok;
 }
 
 bool store_sync(const char *directory, struct problem *problem)

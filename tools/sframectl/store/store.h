@@ -1,17 +1,25 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The store of tables that ld.so reads: its names, its files and its index. */
+/*
+ * The store's files.  "sframectl cache" fills SFRAME_STORE_DIRECTORY, which ld.so reads, and
+ * "sframectl lend" fills LENT_DIRECTORY.
+ */
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
+#include <sys/stat.h>
+
 #include "dl-sframe-format.h"
-#include "elf/object.h"
 #include "store/access.h"
+#include "util/files.h"
+#include "util/problem.h"
 
-/* Fails, as for a file that is not for us, if the object has no usable build id. */
-bool store_key(struct sframe_key *key, const struct object *object);
+#define LENT_DIRECTORY "/var/cache/sframe/lent"
 
-/* Make the directory if need be, and lock it.  Return its descriptor, or -1. */
-int store_open(const char *directory, struct problem *problem);
+/* Make a directory of the store with this MODE if need be, and see that we can write to it. */
+bool store_make(const char *directory, mode_t mode, struct problem *problem);
+
+/* Return a descriptor that holds the lock, or -1. */
+int store_lock(const char *directory, struct problem *problem);
 
 extern const struct readers everyone, only_us;
 
@@ -34,5 +42,12 @@ char *store_read(const char *directory, const char *name, size_t *size);
 /* The same, for what must not be lost: no such file is an empty list, but other errors fail. */
 bool store_read_list(const char *directory, const char *name, char **bytes, size_t *size,
 		     struct problem *problem);
+
+/* Add the name of each file in the directory to NAMES. */
+bool store_list(const char *directory, path_list *names, struct problem *problem);
+
+/* These follow no link.  On failure, errno says why. */
+bool store_stat(const char *directory, const char *name, struct stat *status);
+bool store_remove(const char *directory, const char *name);
 
 #endif

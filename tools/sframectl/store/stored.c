@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "store/key.h"
 #include "store/omissions.h"
 #include "store/store.h"
 #include "store/stored.h"

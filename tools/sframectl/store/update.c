@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #include "store/claims.h"
-#include "store/stamps.h"
+#include "store/facts.h"
+#include "store/stamp.h"
 #include "store/update.h"
 #include "util/allocate.h"
 #include "util/root.h"
@@ -143,7 +144,7 @@ bool begin_update(struct update *update, struct problem *problem)
 	struct problem ignored = { 0 };
 	source_list sources = { 0 };
 
-	update->lock = store_open(update->directory, problem);
+	update->lock = store_make(update->directory, 0755, problem) ? store_lock(update->directory, problem) : -1;
 	if (update->lock < 0 || !inherit_scope(&update->scope, update->directory, problem) ||
 	    !read_sources(&sources, update->directory, problem))
 		return false;
