@@ -309,7 +309,7 @@ int command_cache(int argc, char **argv)
 	argp_parse(&argp, argc, argv, 0, &first, &batch);
 	directory = resolve_in_root(root, SFRAME_STORE_DIRECTORY);
 	if (!directory)
-		error(EXIT_TROUBLE, ELOOP, "cannot find %s", SFRAME_STORE_DIRECTORY);
+		error(EXIT_TROUBLE, errno, "cannot find %s", SFRAME_STORE_DIRECTORY);
 
 	update.directory = directory;
 	batch.nr_failed = choose_files(argv + first);

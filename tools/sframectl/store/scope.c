@@ -78,12 +78,12 @@ size_t find_scope(struct scope *scope, const char *root, char **arguments)
 	if (scope->is_system)
 		add_system_directories(&scope->arguments, root);
 	for (; arguments && *arguments; arguments++) {
-		char *path = **arguments ? resolve_argument(root, *arguments) : NULL, *shown = printable(*arguments);
+		char *shown = printable(*arguments), *path = **arguments ? resolve_argument(root, *arguments) : NULL;
 
 		if (path)
 			*vector_add(&scope->arguments) = path;
 		else
-			error(0, **arguments ? ELOOP : ENOENT, "%s: cannot open", shown);
+			error(0, **arguments ? errno : ENOENT, "%s: cannot open", shown);
 		nr_failed += !path;
 		free(shown);
 	}

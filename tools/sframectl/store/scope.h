@@ -20,7 +20,7 @@ struct scope {
 size_t find_scope(struct scope *scope, const char *root, char **arguments);
 void free_scope(struct scope *scope);
 
-/* With a root, a path is as that system would see it, unless it already leads there.  NULL if its links loop. */
+/* With a root, a path is as that system would see it, unless it already leads there.  NULL for a bad link. */
 char *resolve_argument(const char *root, const char *argument);
 
 bool is_argument(const struct scope *scope, const char *path);

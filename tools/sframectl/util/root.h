@@ -5,8 +5,8 @@
 
 /*
  * Return ROOT and then PATH, with its links resolved as if ROOT were "/".  ROOT
- * is itself resolved, and empty for "/".  What does not exist is left as it is.
- * Return NULL if the links loop.
+ * is empty for "/".  What does not exist is left as it is.  Return NULL and set
+ * errno if a link leads nowhere, or loops.
  */
 char *resolve_in_root(const char *root, const char *path);
 
