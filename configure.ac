@@ -86,6 +86,8 @@ AS_CASE([$arch:$with_jdk], [x86_64: | x86_64:yes], [jdk=/usr/lib/jvm/default-jav
 AS_IF([test -n "$jdk" && test ! -f "$jdk/include/jvmti.h"],
   [DS_PROBLEM([build], [$jdk has no jvmti.h (Debian: default-jdk-headless); see --with-jdk])])
 AC_SUBST([jdk])
+AC_CHECK_HEADER([acl/libacl.h], [],
+  [DS_PROBLEM([build], [acl/libacl.h is missing (Debian: libacl1-dev)])])
 AC_CHECK_HEADER([json-c/json.h], [],
   [DS_PROBLEM([build], [json-c/json.h is missing (Debian: libjson-c-dev)])])
 AC_CHECK_HEADER([nettle/sha2.h], [],

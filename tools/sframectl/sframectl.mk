@@ -25,7 +25,7 @@ sframectl_headers := $(wildcard $(sframectl_dir)/*/*.h) $(decoder_headers) $(abi
 sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf \
   -DPRELOAD_PATH='"$(libdir)/$(preload_name)"'
 # "sframectl cache" goes by its own build id to renew the tables that another build made.
-sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -ljson-c -lnettle -lseccomp
+sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -lacl -ljson-c -lnettle -lseccomp
 
 # $(call objects,VARIANT,SOURCES), which $(call variant,VARIANT,COMPILER) says how to make.
 objects = $(patsubst $(srcdir)/%.c,out/objects/$(1)/%.o,$(2))

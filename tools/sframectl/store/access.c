@@ -1,57 +1,51 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <endian.h>
+#include <acl/libacl.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/xattr.h>
 #include <unistd.h>
-
-#include <linux/limits.h>
-#include <linux/posix_acl.h>
-#include <linux/posix_acl_xattr.h>
-#include <linux/xattr.h>
 
 #include "store/access.h"
 #include "store/stamp.h"
 #include "util/allocate.h"
 
-#define MAX_ENTRIES ((XATTR_SIZE_MAX - sizeof(struct posix_acl_xattr_header)) / \
-		     sizeof(struct posix_acl_xattr_entry))
-
-struct acl {
-	struct posix_acl_xattr_header header;
-	struct posix_acl_xattr_entry entries[MAX_ENTRIES];
-};
-
-static bool means_no_acl(int error)
+static id_t qualifier_of(acl_entry_t entry)
 {
-	return error == ENODATA || error == ENOTSUP;
+	id_t *qualifier = allocated(acl_get_qualifier(entry)), id = *qualifier;
+
+	acl_free(qualifier);
+	return id;
 }
 
 static bool read_acl(struct readers *readers, const char *path, const struct stat *status, mode_t permission)
 {
 	bool mask_allows = status->st_mode & permission << 3;
-	struct acl acl;
-	ssize_t size = lgetxattr(path, XATTR_NAME_POSIX_ACL_ACCESS, &acl, sizeof(acl));
+	acl_t acl = acl_get_file(path, ACL_TYPE_ACCESS);
+	acl_entry_t entry;
 
-	if (size < 0 && !means_no_acl(errno))
+	if (!acl && errno != ENOTSUP)
 		return false;
 	/* Linux passes over an ACL whose mask is empty. */
-	if (size < (ssize_t)sizeof(acl.header) || !(status->st_mode & S_IRWXG)) {
+	if (!acl || !(status->st_mode & S_IRWXG)) {
 		add_entry(&readers->groups, status->st_gid, mask_allows);
+		acl_free(acl);
 		return true;
 	}
 
-	for (size_t i = 0; i < (size - sizeof(acl.header)) / sizeof(*acl.entries); i++) {
-		bool allows = mask_allows && le16toh(acl.entries[i].e_perm) & permission;
-		unsigned int tag = le16toh(acl.entries[i].e_tag);
-		id_t id = le32toh(acl.entries[i].e_id);
+	for (int which = ACL_FIRST_ENTRY; acl_get_entry(acl, which, &entry) > 0; which = ACL_NEXT_ENTRY) {
+		acl_permset_t permissions;
+		acl_tag_t tag;
+		bool allows;
 
-		if (tag == ACL_USER && id != status->st_uid)
-			add_entry(&readers->users, id, allows);
+		acl_get_tag_type(entry, &tag);
+		acl_get_permset(entry, &permissions);
+		allows = mask_allows && acl_get_perm(permissions, permission) > 0;
+		if (tag == ACL_USER && qualifier_of(entry) != status->st_uid)
+			add_entry(&readers->users, qualifier_of(entry), allows);
 		else if (tag == ACL_GROUP || tag == ACL_GROUP_OBJ)
-			add_entry(&readers->groups, tag == ACL_GROUP ? id : status->st_gid, allows);
+			add_entry(&readers->groups, tag == ACL_GROUP ? qualifier_of(entry) : status->st_gid, allows);
 	}
+	acl_free(acl);
 	return true;
 }
 
@@ -100,55 +94,53 @@ static struct named owning_group(const struct readers *readers)
 	       (struct named){ getegid(), readers->others ? ALLOWED : DENIED };
 }
 
-static struct posix_acl_xattr_entry acl_entry(unsigned int tag, id_t id, unsigned int permissions)
+static void add_to_acl(acl_t *acl, acl_tag_t tag, struct named who)
 {
-	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
+	acl_permset_t permissions;
+	acl_entry_t entry;
+
+	allocated(acl_create_entry(acl, &entry) ? NULL : entry);
+	acl_set_tag_type(entry, tag);
+	if (tag != ACL_MASK)
+		acl_set_qualifier(entry, &who.id);
+	acl_get_permset(entry, &permissions);
+	if (who.admission == ALLOWED)
+		acl_add_perm(permissions, ACL_READ);
 }
 
-static unsigned int permissions_of(struct named entry)
+static acl_t acl_of(const struct readers *readers)
 {
-	return entry.admission == ALLOWED ? ACL_READ : 0;
-}
+	acl_t acl = allocated(acl_from_mode(0600 | (owning_group(readers).admission == ALLOWED ? S_IRGRP : 0) |
+					    (readers->others ? S_IROTH : 0)));
 
-/* This sets the mode too. */
-static bool set_acl(int fd, const struct readers *readers)
-{
-	struct acl acl, old;
-	struct posix_acl_xattr_entry *next = acl.entries;
-	ssize_t size;
-
-	if (readers->users.count + readers->groups.count + 4 > MAX_ENTRIES)
-		return false;
-
-	acl.header.a_version = htole32(POSIX_ACL_XATTR_VERSION);
-	*next++ = acl_entry(ACL_USER_OBJ, ACL_UNDEFINED_ID, ACL_READ | ACL_WRITE);
 	vector_for_each(user, &readers->users)
-		*next++ = acl_entry(ACL_USER, user->id, permissions_of(*user));
-	*next++ = acl_entry(ACL_GROUP_OBJ, ACL_UNDEFINED_ID, permissions_of(owning_group(readers)));
+		add_to_acl(&acl, ACL_USER, *user);
 	for (size_t i = 1; i < readers->groups.count; i++)
-		*next++ = acl_entry(ACL_GROUP, readers->groups.items[i].id, permissions_of(readers->groups.items[i]));
-	*next++ = acl_entry(ACL_MASK, ACL_UNDEFINED_ID, ACL_READ);
-	*next++ = acl_entry(ACL_OTHER, ACL_UNDEFINED_ID, readers->others ? ACL_READ : 0);
-	size = (char *)next - (char *)&acl;
-
-	return (fgetxattr(fd, XATTR_NAME_POSIX_ACL_ACCESS, &old, sizeof(old)) == size && !memcmp(&old, &acl, size)) ||
-	       !fsetxattr(fd, XATTR_NAME_POSIX_ACL_ACCESS, &acl, size, 0);
+		add_to_acl(&acl, ACL_GROUP, readers->groups.items[i]);
+	add_to_acl(&acl, ACL_MASK, (struct named){ .admission = ALLOWED });
+	return acl;
 }
 
-static bool change_mode(int fd, mode_t mode)
+/* This sets the mode too, in the same step, and frees ACL.  A needless change would move the file's stamp. */
+static bool set_acl(int fd, acl_t acl)
 {
-	struct stat status;
+	acl_t old = acl_get_fd(fd);
+	bool ok = (old && !acl_cmp(old, acl)) || !acl_set_fd(fd, acl);
 
-	return !fstat(fd, &status) && ((status.st_mode & ALLPERMS) == mode || !fchmod(fd, mode));
+	acl_free(old);
+	acl_free(acl);
+	return ok;
 }
 
-/* Once an ACL has gone, its mask is what the group may do. */
 static bool set_mode_alone(int fd, mode_t mode)
 {
-	bool lacks_acl = fgetxattr(fd, XATTR_NAME_POSIX_ACL_ACCESS, NULL, 0) < 0 && means_no_acl(errno);
+	int has_acl = acl_extended_fd(fd);
+	struct stat status;
 
-	return (lacks_acl || (change_mode(fd, 0600) && !fremovexattr(fd, XATTR_NAME_POSIX_ACL_ACCESS))) &&
-	       change_mode(fd, mode);
+	if (has_acl > 0)
+		return set_acl(fd, allocated(acl_from_mode(mode)));
+	return (!has_acl || errno == ENOTSUP) && !fstat(fd, &status) &&
+	       ((status.st_mode & ALLPERMS) == mode || !fchmod(fd, mode));
 }
 
 /* The mode that admits the most of READERS, and nobody else. */
@@ -177,7 +169,7 @@ enum grant grant_reading(int fd, const struct readers *readers)
 		if (fchown(fd, -1, group) && readers->groups.count)
 			return GRANTED_TO_SOME;
 	}
-	if (needs_acl && set_acl(fd, readers))
+	if (needs_acl && set_acl(fd, acl_of(readers)))
 		return GRANTED;
 	if (!set_mode_alone(fd, safe_mode(readers)))
 		return GRANT_FAILED;
