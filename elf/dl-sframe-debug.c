@@ -34,13 +34,13 @@ enum
 };
 
 /* What became of one object's requests for one table.  ERROR is that of
-   the first to fail.  TABLE is set if ANY_MADE.  */
+   the first to fail.  */
 struct outcome
 {
+  bool stored;
   bool any_made;
   bool any_granted;
   int error;
-  struct dl_sframe_table table;
 };
 
 /* Take the requests for L's STORED or own table from ANSWERS.  */
@@ -48,7 +48,7 @@ static struct outcome
 take_outcome (const struct link_map *l, struct dl_sframe_answers *answers,
 	      bool stored, bool unloading)
 {
-  struct outcome outcome = { 0 };
+  struct outcome outcome = { .stored = stored };
 
   DL_SFRAME_FOR_EACH_TEXT (ph, l)
     {
@@ -59,7 +59,6 @@ take_outcome (const struct link_map *l, struct dl_sframe_answers *answers,
 				       stored))
 	{
 	  outcome.any_made = true;
-	  outcome.table = dl_sframe_request_table (answers->next);
 	  error = dl_sframe_request_error (answers->next++);
 	}
 
@@ -96,21 +95,17 @@ print_header_fault (const struct dl_sframe_table *table)
 			(unsigned int) preamble.version);
 }
 
-/* Print a line about the table STORED, or if that is NULL about L's own.
-   RESULT is what became of it, and CAUSE is NULL or what went wrong.  */
+/* Print a line about L's STORED or own table.  RESULT is what became of
+   it, and CAUSE is NULL or what went wrong.  */
 static void
-explain (const struct link_map *l, const struct dl_sframe_table *stored,
-	 bool unloading, const char *result, const char *cause)
+explain (const struct link_map *l, bool stored, bool unloading,
+	 const char *result, const char *cause)
 {
   _dl_debug_printf ("sframe: %s %s [%lu]: ", unloading ? "unload" : "load",
 		    DSO_FILENAME (l->l_name), l->l_ns);
 
-  struct dl_sframe_table table;
-  const char *why = NULL;
-  if (stored != NULL)
-    table = *stored;
-  else
-    why = dl_sframe_own_table (l, &table);
+  struct dl_sframe_table table = { 0 };
+  const char *why = stored ? NULL : dl_sframe_own_table (l, &table);
   if (why != NULL)
     {
       _dl_debug_printf_c ("not registered: %s%s\n", why,
@@ -119,22 +114,20 @@ explain (const struct link_map *l, const struct dl_sframe_table *stored,
       return;
     }
 
-  if (table.start == DL_SFRAME_HELD_TABLE)
-    _dl_debug_printf_c ("table");
-  else
-    print_range ("table", table.start, table.size);
-  if (stored != NULL)
+  if (stored)
     {
-      _dl_debug_printf_c (" from ");
+      _dl_debug_printf_c ("table from ");
       _dl_sframe_store_print_path (l);
     }
+  else
+    print_range ("table", table.start, table.size);
   DL_SFRAME_FOR_EACH_TEXT (ph, l)
     print_range (", text", l->l_addr + ph->p_vaddr, ph->p_memsz);
 
   _dl_debug_printf_c (": %s", result);
   if (cause != NULL)
     _dl_debug_printf_c (": %s", cause);
-  else if (!unloading && stored == NULL)
+  else if (!unloading && !stored)
     print_header_fault (&table);
   _dl_debug_printf_c ("\n");
 }
@@ -152,8 +145,7 @@ explain_outcome (const struct link_map *l, bool unloading,
   else
     result = (cause == NULL ? "registered"
 	      : outcome->any_granted ? "partly registered" : "not registered");
-  explain (l, outcome->table.stored ? &outcome->table : NULL, unloading,
-	   result, cause);
+  explain (l, outcome->stored, unloading, result, cause);
 }
 
 void
@@ -179,7 +171,7 @@ _dl_sframe_explain_load (const struct link_map *l,
   if (own != NULL)
     explain_outcome (l, false, &of_own);
   else
-    explain (l, NULL, false, "registered by the kernel", NULL);
+    explain (l, false, false, "registered by the kernel", NULL);
 }
 
 void
@@ -196,7 +188,7 @@ void
 _dl_sframe_explain_inaction (const struct link_map *l, bool unloading,
 			     const char *why)
 {
-  explain (l, NULL, unloading, "not registered", why);
+  explain (l, false, unloading, "not registered", why);
 }
 
 #endif /* DL_SFRAME_REGISTRATION */

@@ -22,13 +22,11 @@
 #include <ldsodefs.h>
 #include <stdbool.h>
 
-/* BIAS is added to the addresses that the table yields where it lies.
-   The mapping of a STORED table passes to the kernel with it.  */
+/* A STORED table is not in the process, and has no START or SIZE.  */
 struct dl_sframe_table
 {
   ElfW(Addr) start;
   size_t size;
-  ElfW(Addr) bias;
   bool stored;
 };
 

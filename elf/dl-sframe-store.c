@@ -17,10 +17,10 @@
    <https://www.gnu.org/licenses/>.  */
 
 /* Like ld.so.cache, the store is at a fixed path that only root can
-   write to.  Even so, nothing here reads a mapping of it, or waits for
-   anything but a regular file: the kernel alone reads the tables, and
-   treats them as hostile.  Only system calls are used that loading an
-   object takes anyway, and no memory but the stack.  */
+   write to.  Even so, nothing here opens a table, or waits for anything
+   but a regular file: the kernel alone reads the tables, and treats them
+   as hostile.  Only system calls are used that loading an object takes
+   anyway, and no memory but the stack.  */
 
 #include <dl-sframe.h>
 
@@ -28,19 +28,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libc-pointer-arith.h>
 #include <not-cancel.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "dl-sframe-store.h"
-
-enum
-{
-  /* No table has more bytes for each byte of code.  */
-  greatest_ratio = 32
-};
 
 enum dl_sframe_store_state _dl_sframe_store_state;
 
@@ -55,11 +46,11 @@ open_directory (struct dl_sframe_visit *visit)
 }
 
 static int
-open_file (struct dl_sframe_visit *visit, const char *name)
+open_index (struct dl_sframe_visit *visit)
 {
   if (!open_directory (visit))
     return -1;
-  return __openat64_nocancel (visit->directory, name,
+  return __openat64_nocancel (visit->directory, SFRAME_STORE_INDEX,
 			      (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY
 			       | O_NOFOLLOW));
 }
@@ -83,7 +74,7 @@ static enum dl_sframe_store_state
 read_index (struct dl_sframe_visit *visit)
 {
   struct sframe_store_index *index = &visit->index;
-  int fd = open_file (visit, SFRAME_STORE_INDEX);
+  int fd = open_index (visit);
   ssize_t size = fd < 0 ? -1 : __read_nocancel (fd, index, sizeof (*index));
   if (fd >= 0)
     __close_nocancel_nostatus (fd);
@@ -159,47 +150,6 @@ filter_has (const struct dl_sframe_visit *visit, uint64_t address, bool second)
   return visit->index.filter[bit / 8] & 1 << bit % 8;
 }
 
-/* A huge file could use up the address space, or be locked in memory.  */
-static bool
-is_plausible (const struct link_map *l, const struct __stat64_t64 *status)
-{
-  return (S_ISREG (status->st_mode) && status->st_size > 0
-	  && (uint64_t) status->st_size / greatest_ratio
-	      <= l->l_map_end - l->l_map_start);
-}
-
-/* The room below the last table is nearly always free, and naming it
-   spares the kernel a search.  */
-static void *
-likely_address (const struct dl_sframe_visit *visit, size_t size)
-{
-  size = ALIGN_UP (size, GLRO(dl_pagesize));
-  return visit->last_table > size ? (void *) (visit->last_table - size) : NULL;
-}
-
-static bool
-map_table (struct dl_sframe_visit *visit, const struct link_map *l,
-	   const char *name, struct dl_sframe_table *table)
-{
-  int fd = open_file (visit, name);
-  if (fd < 0)
-    return false;
-
-  struct __stat64_t64 status;
-  void *start = MAP_FAILED;
-  if (__fstat64_time64 (fd, &status) == 0 && is_plausible (l, &status))
-    {
-      table->size = status.st_size;
-      start = __mmap (likely_address (visit, table->size), table->size,
-		      PROT_READ, MAP_PRIVATE, fd, 0);
-    }
-  __close_nocancel (fd);
-  if (start == MAP_FAILED)
-    return false;
-  visit->last_table = table->start = (ElfW(Addr)) start;
-  return true;
-}
-
 size_t
 _dl_sframe_store_name (struct dl_sframe_visit *visit, const struct link_map *l,
 		       char *name, ElfW(Addr) *place)
@@ -220,20 +170,6 @@ _dl_sframe_store_name (struct dl_sframe_visit *visit, const struct link_map *l,
 
   *place = l->l_addr + address;
   return open_directory (visit) ? sframe_key_name (&key, name) : 0;
-}
-
-bool
-_dl_sframe_store_map (struct dl_sframe_visit *visit, const struct link_map *l,
-		      struct dl_sframe_table *table)
-{
-  char name[sframe_name_size];
-  ElfW(Addr) place;
-  if (_dl_sframe_store_name (visit, l, name, &place) == 0
-      || !map_table (visit, l, name, table))
-    return false;
-  table->bias = place - table->start;
-  table->stored = true;
-  return true;
 }
 
 void

@@ -42,7 +42,6 @@ struct dl_sframe_visit
   int directory;
   bool has_index;
   bool has_failed;
-  ElfW(Addr) last_table;
   struct sframe_store_index index;
 };
 
@@ -52,7 +51,6 @@ dl_sframe_store_enter (struct dl_sframe_visit *visit)
   visit->directory = -1;
   visit->has_index = false;
   visit->has_failed = false;
-  visit->last_table = 0;
 }
 
 /* If the store may have a table for L, write its NAME in VISIT's directory,
@@ -61,11 +59,6 @@ dl_sframe_store_enter (struct dl_sframe_visit *visit)
 size_t _dl_sframe_store_name (struct dl_sframe_visit *visit,
 			      const struct link_map *l, char *name,
 			      ElfW(Addr) *place) attribute_hidden;
-
-/* If the store has a table for L, map it, set *TABLE and return true.  */
-bool _dl_sframe_store_map (struct dl_sframe_visit *visit,
-			   const struct link_map *l,
-			   struct dl_sframe_table *table) attribute_hidden;
 
 /* End VISIT, which closes its descriptor.  */
 void _dl_sframe_store_leave (const struct dl_sframe_visit *visit)

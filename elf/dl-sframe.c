@@ -18,10 +18,9 @@
 
 /* Nothing is remembered about an object: struct link_map cannot grow,
    because static dlopen depends on its layout.  Its own table is in its
-   program headers.  A table from the store belongs to the kernel once it
-   is registered.  If it is mapped, that can be undone at any time to make
-   room, so it must never be unmapped here after that.  No page of a
-   table is touched, except to explain it under LD_DEBUG=sframe.  */
+   program headers.  For a table from the store the kernel is only given a
+   name, and is later told the code that it was for.  No page of a table is
+   touched, except to explain it under LD_DEBUG=sframe.  */
 
 #include <dl-sframe.h>
 
@@ -41,7 +40,7 @@ enum
   requests_on_stack = 64,
 
   /* Stored tables are registered in chunks of this many requests, so that
-     the store needs no memory that could not give way.  */
+     they need no memory but the stack.  */
   requests_in_chunk = 16,
 
   /* Room for the names of a chunk, if build IDs are as long as usual.  */
@@ -57,9 +56,6 @@ static enum
 } mode attribute_relro;
 
 static long int kernel_call attribute_relro;
-
-/* The tunable asks for stored tables to be in the process's memory.  */
-static bool always_maps attribute_relro;
 
 /* The objects that one start-up, dlopen or dlclose affects.  */
 struct batch
@@ -211,83 +207,65 @@ next_for_store (const struct batch *batch, unsigned int next)
   return next;
 }
 
-/* Have the kernel hold the stored tables of BATCH's objects from *NEXT on,
-   until CHUNK is full, and move *NEXT to the first object that is left.
-   Under LD_DEBUG, CHUNK gets the answers.  Return false if the kernel holds
-   no tables.  */
-static bool
-hold_chunk (const struct batch *batch, unsigned int *next,
-	    struct dl_sframe_visit *visit, struct requests *chunk)
+/* The requests for the stored tables of some consecutive objects.  */
+struct chunk
 {
+  size_t count;
   dl_sframe_held_t held[requests_in_chunk];
-  char names[names_in_chunk], *name = names;
-  unsigned int end = next_for_store (batch, *next);
+  char names[names_in_chunk];
+};
+
+/* Fill CHUNK for BATCH's objects from NEXT on, and return the index of the
+   first that is left.  */
+static unsigned int
+fill_chunk (const struct batch *batch, unsigned int next,
+	    struct dl_sframe_visit *visit, struct chunk *chunk)
+{
+  char *name = chunk->names;
   size_t count = 0;
 
-  for (; (end < batch->nmaps && has_room_for (count, batch->maps[end])
-	  && name + sframe_name_size <= array_end (names));
-       end = next_for_store (batch, end + 1))
+  for (next = next_for_store (batch, next);
+       (next < batch->nmaps && has_room_for (count, batch->maps[next])
+	&& name + sframe_name_size <= array_end (chunk->names));
+       next = next_for_store (batch, next + 1))
     {
-      const struct link_map *l = batch->maps[end];
+      const struct link_map *l = batch->maps[next];
       ElfW(Addr) place;
       size_t name_size = _dl_sframe_store_name (visit, l, name, &place);
       if (name_size == 0)
 	continue;
 
       DL_SFRAME_FOR_EACH_TEXT (ph, l)
-	if (count < array_length (held))
-	  held[count++] = dl_sframe_held (name, place, l->l_addr + ph->p_vaddr,
-					  ph->p_memsz);
+	if (count < requests_in_chunk)
+	  chunk->held[count++]
+	    = dl_sframe_held (name, place, l->l_addr + ph->p_vaddr,
+			      ph->p_memsz);
       name += name_size;
     }
-
-  if (count > 0
-      && !dl_sframe_submit_held (kernel_call, visit->directory, held, count))
-    return false;
-  for (size_t i = 0; dl_sframe_debugging () && i < count; ++i)
-    {
-      chunk->array[chunk->count] = dl_sframe_held_request (&held[i]);
-      if (dl_sframe_request_error (&chunk->array[chunk->count]) != ENOENT)
-	++chunk->count;
-    }
-  *next = end;
-  return true;
+  chunk->count = count;
+  return next;
 }
 
-/* Unmap the tables in the submitted CHUNK that the kernel has not taken.  */
-static void
-unmap_refused (const struct requests *chunk)
+/* Explain BATCH's objects from FIRST up to END, which CHUNK was for.  Not
+   inlined, so that other loads do without its stack.  */
+static void __attribute_noinline__
+explain_load (const struct batch *batch, unsigned int first, unsigned int end,
+	      struct dl_sframe_answers *own, const struct chunk *chunk)
 {
-  const dl_sframe_request_t *next = chunk->array, *end = next + chunk->count;
-  while (next < end)
+  dl_sframe_request_t array[requests_in_chunk], *found = array;
+  for (size_t i = 0; i < chunk->count; ++i)
     {
-      struct dl_sframe_table table = dl_sframe_request_table (next);
-      bool taken = false;
-
-      do
-	taken |= dl_sframe_request_error (next) == 0;
-      while (++next < end
-	     && dl_sframe_request_table (next).start == table.start);
-      if (!taken)
-	__munmap ((void *) table.start, table.size);
+      *found = dl_sframe_held_request (&chunk->held[i]);
+      if (dl_sframe_request_error (found) != ENOENT)
+	++found;
     }
-}
 
-/* As hold_chunk, but map the tables and hand the mappings over.  */
-static void
-map_chunk (const struct batch *batch, unsigned int *next,
-	   struct dl_sframe_visit *visit, struct requests *chunk)
-{
-  for (*next = next_for_store (batch, *next);
-       *next < batch->nmaps && has_room_for (chunk->count, batch->maps[*next]);
-       *next = next_for_store (batch, *next + 1))
-    {
-      struct dl_sframe_table table;
-      if (_dl_sframe_store_map (visit, batch->maps[*next], &table))
-	add_requests (chunk, batch->maps[*next], &table, false);
-    }
-  submit (chunk, false);
-  unmap_refused (chunk);
+  struct dl_sframe_answers stored = { array, found };
+  for (unsigned int i = first; i < end; ++i)
+    if (is_affected (batch, batch->maps[i]))
+      _dl_sframe_explain_load (batch->maps[i],
+			       (is_from_kernel (batch, batch->maps[i])
+				? NULL : own), &stored);
 }
 
 /* Go on to the store, if USE_STORE, after the requests for OWN tables.  */
@@ -299,26 +277,17 @@ finish_load (const struct batch *batch, const struct requests *own,
   struct dl_sframe_visit visit;
   dl_sframe_store_enter (&visit);
 
-  bool holds = !always_maps;
-  for (unsigned int first = 0, end = 0; first < batch->nmaps; first = end)
+  for (unsigned int first = 0, end; first < batch->nmaps; first = end)
     {
-      dl_sframe_request_t array[requests_in_chunk];
-      struct requests chunk = { array, array_length (array) };
-
-      if (!use_store)
-	end = batch->nmaps;
-      else if (holds)
-	holds = hold_chunk (batch, &end, &visit, &chunk);
-      if (use_store && !holds)
-	map_chunk (batch, &end, &visit, &chunk);
-
-      struct dl_sframe_answers stored_answers = answers_to (&chunk);
-      for (unsigned int i = first; dl_sframe_debugging () && i < end; ++i)
-	if (is_affected (batch, batch->maps[i]))
-	  _dl_sframe_explain_load (batch->maps[i],
-				   (is_from_kernel (batch, batch->maps[i])
-				    ? NULL : &own_answers),
-				   &stored_answers);
+      struct chunk chunk;
+      chunk.count = 0;
+      end = (use_store ? fill_chunk (batch, first, &visit, &chunk)
+	     : batch->nmaps);
+      if (chunk.count > 0)
+	dl_sframe_submit_held (kernel_call, visit.directory, chunk.held,
+			       chunk.count);
+      if (dl_sframe_debugging ())
+	explain_load (batch, first, end, &own_answers, &chunk);
     }
   _dl_sframe_store_leave (&visit);
 }
@@ -382,12 +351,10 @@ run_batch (const struct batch *batch)
 void
 _dl_sframe_init (void)
 {
-  int32_t tunable = TUNABLE_GET (glibc, rtld, sframe, int32_t, NULL);
-  always_maps = tunable == 2;
   kernel_call = dl_sframe_find_call ();
   if (kernel_call == 0)
     mode = kernel_lacks_call;
-  else if (tunable == 0)
+  else if (TUNABLE_GET (glibc, rtld, sframe, int32_t, NULL) == 0)
     mode = tunable_off;
   else
     mode = registering;

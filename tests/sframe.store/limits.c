@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Load ./copy1.so and more, and then, in a child for each case, set a limit a little above what the
- * process itself uses and repeat an operation until it fails.  Prints CASE:SUCCESSES:STORED-TABLES.
+ * process uses and repeat an operation until it fails.  Prints CASE:SUCCESSES:STORED-TABLES.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -42,13 +42,9 @@ static long read_number(const char *path, const char *format)
 	return number;
 }
 
-/* What /proc/self/status says in FORMAT, without the stored tables. */
 static long own_pages(const char *format)
 {
-	size_t of_tables;
-
-	count_stored_tables(&of_tables);
-	return read_number("/proc/self/status", format) * 1024 / PAGE - of_tables;
+	return read_number("/proc/self/status", format) * 1024 / PAGE;
 }
 
 static long own_mappings(void)
@@ -62,7 +58,7 @@ static long own_mappings(void)
 		if (strstr(line, "[stack]"))
 			stack_bottom = (char *)strtoul(line, NULL, 16);
 	fclose(maps);
-	return count - count_stored_tables(NULL);
+	return count;
 }
 
 static void limit_pages(int resource, long pages)
@@ -203,8 +199,8 @@ int main(void)
 	for (int nr = -PRELOADED; nr < 0; nr++)
 		require(try_dlopen(nr));
 	tables = count_stored_tables(NULL);
-	printf("the process has pages besides its stack and its tables:%lu:%zu\n",
-	       own_pages("VmSize: %ld") - read_number("/proc/self/status", "VmStk: %ld") * 1024 / PAGE, tables);
+	printf("the process has pages besides its stack:%lu:%zu\n", own_pages("VmSize: %ld") - own_pages("VmStk: %ld"),
+	       tables);
 
 	for (test = tests; test < tests + ARRAY_SIZE(tests); test++) {
 		ok &= in_child(run_test);

@@ -3,8 +3,8 @@
  * usage: probe STEP...
  * Each step prints a word.  +LIBRARY opens it, - closes it, "walk" goes through
  * it and "self" through this program alone.  "tables" and "files" count stored
- * tables and descriptors.  "sandbox" installs a filter, and "old-kernel" one that refuses
- * to hold tables.  "unlimit" allows more descriptors, and !COMMAND runs that.
+ * tables and descriptors.  "sandbox" installs a filter, "unlimit" allows more
+ * descriptors, and !COMMAND runs that.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,7 +16,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stacktrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -48,27 +47,6 @@ static int count_files(void)
 
 #define LOW_HALF_OF(argument) (offsetof(struct seccomp_data, args[argument]) + 4 * (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
 
-static void install(struct sock_filter *code, size_t size)
-{
-	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-		!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ size, code }));
-}
-
-/* A kernel answers so to an op that it does not know. */
-static void refuse_holding(void)
-{
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, getauxval(AT_STACKTRACE_SETUP), 0, 3),
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_HALF_OF(0)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, STACKTRACE_HOLD_SFRAME_BATCH, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-
-	install(code, ARRAY_SIZE(code));
-}
-
 /* As if written from a trace of the stock loader: it knows no new call, and no other way to open. */
 static void enter_sandbox(void)
 {
@@ -82,7 +60,8 @@ static void enter_sandbox(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
-	install(code, ARRAY_SIZE(code));
+	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+		!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ ARRAY_SIZE(code), code }));
 }
 
 int main(int argc, char **argv)
@@ -102,8 +81,6 @@ int main(int argc, char **argv)
 			require(!system(step + 1));
 		} else if (!strcmp(step, "sandbox")) {
 			enter_sandbox();
-		} else if (!strcmp(step, "old-kernel")) {
-			refuse_holding();
 		} else if (!strcmp(step, "unlimit")) {
 			require(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, 64 }));
 		} else if (!strcmp(step, "tables") || !strcmp(step, "files")) {

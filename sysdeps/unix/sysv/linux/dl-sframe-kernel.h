@@ -58,7 +58,6 @@ dl_sframe_request (const struct dl_sframe_table *table, ElfW(Addr) text,
       .table_length = table->size,
       .text_start = text,
       .text_length = text_size,
-      .bias = table->bias,
       .flags = table->stored ? STACKTRACE_SFRAME_STORED : 0,
       .result = -ENOSYS,
     };
@@ -87,33 +86,17 @@ dl_sframe_request_error (const dl_sframe_request_t *request)
   return -request->result;
 }
 
-/* Return REQUEST's table.  Unregistering a stored one fills that in.  */
-static inline struct dl_sframe_table
-dl_sframe_request_table (const dl_sframe_request_t *request)
-{
-  return (struct dl_sframe_table)
-    {
-      .start = request->table_start,
-      .size = request->table_length,
-      .bias = request->bias,
-      .stored = request->flags & STACKTRACE_SFRAME_STORED,
-    };
-}
-
 /* Is REQUEST about the STORED or the own table of the code at TEXT?  */
 static inline bool
 dl_sframe_request_is_for (const dl_sframe_request_t *request, ElfW(Addr) text,
 			  bool stored)
 {
   return (request->text_start == text
-	  && dl_sframe_request_table (request).stored == stored);
+	  && ((request->flags & STACKTRACE_SFRAME_STORED) != 0) == stored);
 }
 
 /* One range of text, and the name of a file for the kernel to hold.  */
 typedef struct stacktrace_held dl_sframe_held_t;
-
-/* Where the kernel says that such a table starts.  */
-# define DL_SFRAME_HELD_TABLE STACKTRACE_HELD_TABLE
 
 static inline dl_sframe_held_t
 dl_sframe_held (const char *name, ElfW(Addr) place, ElfW(Addr) text,
@@ -129,15 +112,17 @@ dl_sframe_held (const char *name, ElfW(Addr) place, ElfW(Addr) text,
     };
 }
 
-/* Register the COUNT tables HELD in DIRECTORY in one system call.  Return
-   false if the kernel holds no tables.  */
-static inline bool
+/* Register the COUNT tables HELD in DIRECTORY in one system call.  */
+static inline void
 dl_sframe_submit_held (long int call, int directory, dl_sframe_held_t *held,
 		       size_t count)
 {
-  INTERNAL_SYSCALL_NCS_CALL (call, STACKTRACE_HOLD_SFRAME_BATCH, held, count,
-			     sizeof (*held), directory);
-  return held[0].result != -ENOSYS;
+  long int ret = INTERNAL_SYSCALL_NCS_CALL (call, STACKTRACE_HOLD_SFRAME_BATCH,
+					    held, count, sizeof (*held),
+					    directory);
+  if (INTERNAL_SYSCALL_ERROR_P (ret))
+    for (size_t i = 0; i < count; ++i)
+      held[i].result = -INTERNAL_SYSCALL_ERRNO (ret);
 }
 
 /* Return the request that the submitted HELD amounts to.  */
@@ -146,7 +131,6 @@ dl_sframe_held_request (const dl_sframe_held_t *held)
 {
   return (dl_sframe_request_t)
     {
-      .table_start = DL_SFRAME_HELD_TABLE,
       .text_start = held->text_start,
       .flags = STACKTRACE_SFRAME_STORED,
       .result = held->result,

@@ -62,9 +62,8 @@ struct stacktrace_sframe
 
 #endif /* !AT_STACKTRACE_SETUP */
 
-/* The table has a private, read-only mapping of a file to itself.  The
-   kernel takes that over, and unmaps it when the range ends or when the
-   process needs the room.  Unregister such a range by its TEXT_START.  */
+/* Only for unregistering: drop the range at TEXT_START that
+   STACKTRACE_HOLD_SFRAME_BATCH has registered.  */
 #ifndef STACKTRACE_SFRAME_STORED
 # define STACKTRACE_SFRAME_STORED (1U << 0)
 #endif
@@ -112,22 +111,21 @@ struct stacktrace_loan
    arguments are 0.  */
 # define STACKTRACE_AWAIT_WALK 8
 
-/* The table is a JIT compiler's.  It stays as it is while it is
-   registered, so the kernel caches its rules.  Its range gives way to any
-   later one that overlaps it.  */
+/* The table is a JIT compiler's.  The kernel copies it, so its memory can
+   change afterwards.  Its range gives way to any later one that overlaps
+   it.  */
 # define STACKTRACE_SFRAME_GENERATED (1U << 1)
 
-/* With that flag: the table has every rule of those that give way to it,
-   so the cached ones still hold.  */
+/* Accepted with that flag, and makes no difference.  */
 # define STACKTRACE_SFRAME_EXTENDS (1U << 2)
 
 #endif /* !STACKTRACE_AWAIT_WALK */
 
 #ifndef STACKTRACE_HOLD_SFRAME_BATCH
 
-/* Register tables that are files in a directory, without mapping them.
-   The arguments are as for the other batches, but the last is the
-   directory's descriptor.  Unregister such a range as a stored one.  */
+/* Register tables that are files in a directory.  None is mapped or kept
+   open.  The arguments are as for the other batches, but the last is the
+   directory's descriptor.  STACKTRACE_SFRAME_STORED unregisters them.  */
 # define STACKTRACE_HOLD_SFRAME_BATCH 9
 
 struct stacktrace_held
@@ -142,7 +140,7 @@ struct stacktrace_held
 
 # define STACKTRACE_HELD_SIZE_VER0 40
 
-/* Where such a table is said to start.  */
+/* Where /proc/PID/sframe says that such a table starts.  */
 # define STACKTRACE_HELD_TABLE 0xff80000000000000ULL
 
 #endif /* !STACKTRACE_HOLD_SFRAME_BATCH */
