@@ -29,6 +29,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SFRAME_STORE_DIRECTORY "/var/cache/sframe/1"
 #define SFRAME_STORE_INDEX "index"
@@ -72,16 +73,30 @@ sframe_hash (uint64_t hash, uint64_t value)
   return (hash ^ value) * UINT64_C (0x100000001b3);
 }
 
+/* A layout is hashed one program header at a time, and then folded.  */
+static inline uint64_t
+sframe_layout_add (uint64_t hash, const Elf64_Phdr *ph)
+{
+  if (ph->p_type == PT_LOAD && (ph->p_flags & PF_X))
+    return sframe_hash (hash, ph->p_vaddr + ph->p_memsz);
+  if (ph->p_type == PT_GNU_EH_FRAME)
+    return sframe_hash (sframe_hash (hash, ph->p_vaddr), ph->p_memsz);
+  return hash;
+}
+
+static inline uint32_t
+sframe_layout_fold (uint64_t hash)
+{
+  return hash ^ (hash >> 32);
+}
+
 static inline uint32_t
 sframe_layout (const Elf64_Phdr *phdr, size_t phnum)
 {
   uint64_t hash = SFRAME_HASH_START;
   for (const Elf64_Phdr *ph = phdr; ph < phdr + phnum; ++ph)
-    if (ph->p_type == PT_GNU_EH_FRAME)
-      hash = sframe_hash (sframe_hash (hash, ph->p_vaddr), ph->p_memsz);
-    else if (ph->p_type == PT_LOAD && (ph->p_flags & PF_X))
-      hash = sframe_hash (hash, ph->p_vaddr + ph->p_memsz);
-  return hash ^ (hash >> 32);
+    hash = sframe_layout_add (hash, ph);
+  return sframe_layout_fold (hash);
 }
 
 /* A table is written as if its object had it at this address.  One that
@@ -91,6 +106,7 @@ static inline uint64_t
 sframe_key_address (const struct sframe_key *key)
 {
   uint64_t hash = sframe_hash (SFRAME_HASH_START, key->layout);
+#pragma GCC unroll 4
   for (size_t i = 0; i < key->id_size; ++i)
     hash = sframe_hash (hash, key->id[i]);
   return hash >> 4 | UINT64_C (1) << 60;
@@ -103,21 +119,36 @@ sframe_filter_bit (uint64_t address, bool second)
   return (address >> (second ? 40 : 20)) % sframe_filter_bits;
 }
 
+/* Write the two digits of BYTE at NAME, and return their end.  */
+static inline char *
+sframe_put_byte (char *name, unsigned char byte)
+{
+#define ROW(high) \
+  high "0" high "1" high "2" high "3" high "4" high "5" high "6" high "7" \
+  high "8" high "9" high "a" high "b" high "c" high "d" high "e" high "f"
+  static const char pairs[]
+    = ROW ("0") ROW ("1") ROW ("2") ROW ("3") ROW ("4") ROW ("5") ROW ("6")
+      ROW ("7") ROW ("8") ROW ("9") ROW ("a") ROW ("b") ROW ("c") ROW ("d")
+      ROW ("e") ROW ("f");
+#undef ROW
+
+  memcpy (name, &pairs[2 * (size_t) byte], 2);
+  return name + 2;
+}
+
 /* Write KEY's NAME, and return its size.  */
 static inline size_t
-sframe_key_name (const struct sframe_key *key, char *name)
+sframe_key_name (const struct sframe_key *key, char *restrict name)
 {
-  static const char digits[] = "0123456789abcdef";
   const char *start = name;
 
+#pragma GCC unroll 4
   for (size_t i = 0; i < key->id_size; ++i)
-    {
-      *name++ = digits[key->id[i] >> 4];
-      *name++ = digits[key->id[i] & 15];
-    }
+    name = sframe_put_byte (name, key->id[i]);
   *name++ = '-';
-  for (int shift = 28; shift >= 0; shift -= 4)
-    *name++ = digits[key->layout >> shift & 15];
+#pragma GCC unroll 4
+  for (int shift = 24; shift >= 0; shift -= 8)
+    name = sframe_put_byte (name, key->layout >> shift);
   *name++ = '\0';
   return name - start;
 }

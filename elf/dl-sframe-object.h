@@ -38,13 +38,19 @@ struct dl_sframe_preamble
   uint8_t flags;
 };
 
+static inline bool
+dl_sframe_is_text (const ElfW(Phdr) *ph)
+{
+  return ph->p_type == PT_LOAD && (ph->p_flags & PF_X) && ph->p_memsz != 0;
+}
+
 /* Return L's first executable segment after PH, or its very first if PH
    is NULL.  Return NULL if there is none.  */
 static inline const ElfW(Phdr) *
 dl_sframe_next_text (const struct link_map *l, const ElfW(Phdr) *ph)
 {
   for (ph = ph == NULL ? l->l_phdr : ph + 1; ph < l->l_phdr + l->l_phnum; ++ph)
-    if (ph->p_type == PT_LOAD && (ph->p_flags & PF_X) && ph->p_memsz != 0)
+    if (dl_sframe_is_text (ph))
       return ph;
   return NULL;
 }

@@ -102,7 +102,7 @@ get_index (struct dl_sframe_visit *visit)
   return visit->has_index;
 }
 
-static bool
+static __always_inline bool
 find_id_in (const struct link_map *l, const ElfW(Phdr) *ph,
 	    struct sframe_key *key)
 {
@@ -130,17 +130,42 @@ find_id_in (const struct link_map *l, const ElfW(Phdr) *ph,
   return false;
 }
 
-static bool
-find_key (const struct link_map *l, struct sframe_key *key)
+/* What the store needs of an object's program headers.  */
+struct headers
 {
+  struct sframe_key key;
+  const ElfW(Phdr) *first_text;
+  const ElfW(Phdr) *last_text;
+  bool has_table_segment;
+};
+
+/* Fill in *HEADERS, and return whether L could have a stored table.  Every
+   load pays for this, so it is a single pass.  */
+static __always_inline bool
+read_headers (const struct link_map *l, struct headers *headers)
+{
+  uint64_t layout = SFRAME_HASH_START;
+  bool has_id = false;
+
+  *headers = (struct headers) { 0 };
   for (const ElfW(Phdr) *ph = l->l_phdr; ph < l->l_phdr + l->l_phnum; ++ph)
-    if (ph->p_type == PT_NOTE && find_id_in (l, ph, key))
-      {
-	key->layout = sframe_layout (l->l_phdr, l->l_phnum);
-	return (key->id_size >= sframe_shortest_id
-		&& key->id_size <= sframe_longest_id);
-      }
-  return false;
+    {
+      layout = sframe_layout_add (layout, ph);
+      if (dl_sframe_is_text (ph))
+	{
+	  if (headers->first_text == NULL)
+	    headers->first_text = ph;
+	  headers->last_text = ph;
+	}
+      else if (ph->p_type == PT_NOTE && !has_id)
+	has_id = find_id_in (l, ph, &headers->key);
+      else if (ph->p_type == PT_GNU_SFRAME)
+	headers->has_table_segment = true;
+    }
+  headers->key.layout = sframe_layout_fold (layout);
+  return (headers->first_text != NULL
+	  && headers->key.id_size >= sframe_shortest_id
+	  && headers->key.id_size <= sframe_longest_id);
 }
 
 static bool
@@ -152,35 +177,38 @@ filter_has (const struct dl_sframe_visit *visit, uint64_t address, bool second)
 
 size_t
 _dl_sframe_store_name (struct dl_sframe_visit *visit, const struct link_map *l,
-		       char *name, ElfW(Addr) *place)
+		       char *name, struct dl_sframe_stored *stored)
 {
   if (_dl_sframe_store_state == dl_sframe_store_unknown)
     get_index (visit);
 
-  struct sframe_key key;
-  if (_dl_sframe_store_state != dl_sframe_store_present || !find_key (l, &key))
+  struct headers headers;
+  if (_dl_sframe_store_state != dl_sframe_store_present
+      || !read_headers (l, &headers))
     return 0;
 
   struct dl_sframe_table own;
-  uint64_t address = sframe_key_address (&key);
-  if (dl_sframe_own_table (l, &own) == NULL
+  uint64_t address = sframe_key_address (&headers.key);
+  if (headers.has_table_segment && dl_sframe_own_table (l, &own) == NULL
       && !(get_index (visit) && filter_has (visit, address, false)
 	   && filter_has (visit, address, true)))
     return 0;
 
-  *place = l->l_addr + address;
-  return open_directory (visit) ? sframe_key_name (&key, name) : 0;
+  stored->place = l->l_addr + address;
+  stored->first_text = headers.first_text;
+  stored->last_text = headers.last_text;
+  return open_directory (visit) ? sframe_key_name (&headers.key, name) : 0;
 }
 
 void
 _dl_sframe_store_print_path (const struct link_map *l)
 {
-  struct sframe_key key;
+  struct headers headers;
   char name[sframe_name_size];
 
-  if (find_key (l, &key))
+  if (read_headers (l, &headers))
     {
-      sframe_key_name (&key, name);
+      sframe_key_name (&headers.key, name);
       _dl_debug_printf_c (SFRAME_STORE_DIRECTORY "/%s", name);
     }
 }

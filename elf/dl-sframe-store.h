@@ -53,12 +53,24 @@ dl_sframe_store_enter (struct dl_sframe_visit *visit)
   visit->has_failed = false;
 }
 
+/* Where an object's stored table would apply.  */
+struct dl_sframe_stored
+{
+  /* The address that the table was written for.  */
+  ElfW(Addr) place;
+
+  /* The first and the last executable segment.  */
+  const ElfW(Phdr) *first_text;
+  const ElfW(Phdr) *last_text;
+};
+
 /* If the store may have a table for L, write its NAME in VISIT's directory,
-   set *PLACE to where it was written for, and return the size of the name.
-   That is at most sframe_name_size.  Otherwise return 0.  */
+   fill in *STORED, and return the size of the name.  That is at most
+   sframe_name_size.  Otherwise return 0.  */
 size_t _dl_sframe_store_name (struct dl_sframe_visit *visit,
 			      const struct link_map *l, char *name,
-			      ElfW(Addr) *place) attribute_hidden;
+			      struct dl_sframe_stored *stored)
+  attribute_hidden;
 
 /* End VISIT, which closes its descriptor.  */
 void _dl_sframe_store_leave (const struct dl_sframe_visit *visit)

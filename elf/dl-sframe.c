@@ -30,6 +30,7 @@
 #include <dl-tunables.h>
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "dl-sframe-debug.h"
 #include "dl-sframe-store.h"
@@ -184,29 +185,6 @@ may_use_store (const struct requests *own, bool answered)
   return dl_sframe_submit (kernel_call, true, &request, 1);
 }
 
-static bool
-has_room_for (size_t count, const struct link_map *l)
-{
-  size_t needed = 0;
-  DL_SFRAME_FOR_EACH_TEXT (ph, l)
-    ++needed;
-  return count == 0 || count + needed <= requests_in_chunk;
-}
-
-/* Return the index of the first of BATCH's objects from NEXT on that could
-   have a stored table, or else their number.  */
-static unsigned int
-next_for_store (const struct batch *batch, unsigned int next)
-{
-  if (_dl_sframe_store_state == dl_sframe_store_absent)
-    return batch->nmaps;
-  while (next < batch->nmaps
-	 && (!is_affected (batch, batch->maps[next])
-	     || dl_sframe_next_text (batch->maps[next], NULL) == NULL))
-    ++next;
-  return next;
-}
-
 /* The requests for the stored tables of some consecutive objects.  */
 struct chunk
 {
@@ -215,8 +193,8 @@ struct chunk
   char names[names_in_chunk];
 };
 
-/* Fill CHUNK for BATCH's objects from NEXT on, and return the index of the
-   first that is left.  */
+/* Fill the empty CHUNK for BATCH's objects from NEXT on, and return the
+   index of the first that is left.  */
 static unsigned int
 fill_chunk (const struct batch *batch, unsigned int next,
 	    struct dl_sframe_visit *visit, struct chunk *chunk)
@@ -224,21 +202,28 @@ fill_chunk (const struct batch *batch, unsigned int next,
   char *name = chunk->names;
   size_t count = 0;
 
-  for (next = next_for_store (batch, next);
-       (next < batch->nmaps && has_room_for (count, batch->maps[next])
-	&& name + sframe_name_size <= array_end (chunk->names));
-       next = next_for_store (batch, next + 1))
+  for (; (next < batch->nmaps && count < requests_in_chunk
+	  && name + sframe_name_size <= array_end (chunk->names)); ++next)
     {
       const struct link_map *l = batch->maps[next];
-      ElfW(Addr) place;
-      size_t name_size = _dl_sframe_store_name (visit, l, name, &place);
+      if (!is_affected (batch, l))
+	continue;
+
+      struct dl_sframe_stored stored;
+      size_t name_size = _dl_sframe_store_name (visit, l, name, &stored);
+      if (name_size == 0 && _dl_sframe_store_state == dl_sframe_store_absent)
+	return batch->nmaps;
       if (name_size == 0)
 	continue;
 
-      DL_SFRAME_FOR_EACH_TEXT (ph, l)
-	if (count < requests_in_chunk)
+      /* An object is not split between two chunks.  */
+      const ElfW(Phdr) *ph = stored.first_text;
+      if (count > 0 && stored.last_text - ph >= requests_in_chunk - count)
+	break;
+      for (; ph <= stored.last_text && count < requests_in_chunk; ++ph)
+	if (dl_sframe_is_text (ph))
 	  chunk->held[count++]
-	    = dl_sframe_held (name, place, l->l_addr + ph->p_vaddr,
+	    = dl_sframe_held (name, stored.place, l->l_addr + ph->p_vaddr,
 			      ph->p_memsz);
       name += name_size;
     }
@@ -329,8 +314,11 @@ run_batch (const struct batch *batch)
       return;
     }
 
-  dl_sframe_request_t on_stack[requests_on_stack];
-  struct requests requests = { on_stack, array_length (on_stack) };
+  /* A page of stack that the program would not have touched costs more than
+     all the rest, so take only what BATCH is likely to need.  */
+  size_t capacity = MIN (2 * batch->nmaps, requests_on_stack);
+  dl_sframe_request_t on_stack[capacity];
+  struct requests requests = { on_stack, capacity };
   int saved_errno = errno;
 
   collect_requests (batch, &requests);
