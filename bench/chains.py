@@ -19,7 +19,7 @@ TRACEPOINTS = ["timer:hrtimer_expire_entry", "timer:hrtimer_expire_exit",
                "workqueue:workqueue_execute_start", "workqueue:workqueue_execute_end"]
 RECORD = ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "--synth=no", "-m", "4096"]
 
-# The rule cache and the pinned tables go after at most ten idle seconds.
+# The rule cache and the copies of tables go after at most ten idle seconds.
 COOLING_TIME = 12
 
 

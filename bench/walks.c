@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * usage: walks NAME LIBRARY table|pointers|cold|unpinned [STORED-TABLE]
+ * usage: walks NAME LIBRARY table|pointers|cold|uncopied [STORED-TABLE]
  * In the guest: what the kernel takes for a sample of the chain in LIBRARY.
- * With "cold", none of the chain's rules is cached.  With "unpinned", the kernel
- * cannot pin the table either.
+ * With "cold", none of the chain's rules is cached.  With "uncopied", the kernel
+ * cannot copy the table either.
  */
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -26,7 +27,7 @@ static struct walk_source source;
 static bool by_table, cold;
 static long cost;
 
-static void hold_anew(void)
+static void store_anew(void)
 {
 	struct stacktrace_sframe old = { .text_start = range.text_start, .flags = STACKTRACE_SFRAME_STORED };
 	struct stacktrace_held new = {
@@ -41,7 +42,7 @@ static void hold_anew(void)
 static void register_anew(void)
 {
 	if (range.table_start == STACKTRACE_HELD_TABLE) {
-		hold_anew();
+		store_anew();
 		return;
 	}
 	require(!unregister((void *)range.table_start));
@@ -49,20 +50,19 @@ static void register_anew(void)
 				 (void *)range.text_start, range.text_end - range.text_start));
 }
 
-/* A file that has changed has its table pinned anew, after a walk whose rules go with the registration. */
+/* The next walk has a changed file copied anew, but a process asks only ten times a second. */
 static void empty_cache(void)
 {
 	require(!utimensat(AT_FDCWD, table_file, NULL, 0));
-	usleep(20000);
+	usleep(120000);
 	register_anew();
 	getppid();
 	require(take_walk(&source, &kernel_walk));
 	usleep(20000);
-	register_anew();
 }
 
-/* A file that could be written through a mapping is never pinned. */
-static void prevent_pinning(void)
+/* A file that could be written through a mapping is never copied. */
+static void prevent_copying(void)
 {
 	require(mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, open(table_file, O_RDWR), 0) != MAP_FAILED);
 }
@@ -119,16 +119,19 @@ static void report(const char *name, chain_function *run_chain, bool deferred)
 int main(int argc, char **argv)
 {
 	chain_function *run_chain;
-	bool unpinned;
+	bool uncopied;
 
 	require(argc == 4 || argc == 5);
 	table_file = argv[argc == 5 ? 4 : 2];
 	run_chain = load_chain(argv[2]);
 	by_table = strcmp(argv[3], "pointers");
-	unpinned = !strcmp(argv[3], "unpinned");
-	cold = unpinned || !strcmp(argv[3], "cold");
-	if (unpinned)
-		prevent_pinning();
+	uncopied = !strcmp(argv[3], "uncopied");
+	cold = uncopied || !strcmp(argv[3], "cold");
+
+	/* Otherwise a worker makes the copy in mid-walk, and the rest of that walk fills the cache. */
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	if (uncopied)
+		prevent_copying();
 	for (int tries = 0; by_table && !find_registered(run_chain, &range); tries++)
 		require(tries < 1000 && !usleep(10000));
 

@@ -53,7 +53,7 @@ needs = -Wl,--no-as-needed,-rpath,$(builddir)/$(t)/$(1) $(2:%=-l%)
 library = $(eval $(call program,$(dir $(1))lib$(notdir $(1)).so,$(2),\
   -shared -fPIC $(3) $(call needs,$(dir $(1)),$(4)),$(4:%=$(t)/$(dir $(1))lib%.so)))
 
-$(call programs,$(addprefix syscall/,errors overlap batch stored held sysctl accounting),$(table))
+$(call programs,$(addprefix syscall/,errors overlap batch stored sysctl accounting),$(table))
 $(call programs,walk/walk walk/cache walk/uprobes walk/patience perf/program stock/wrapper loader/script,$(table))
 
 $(call library,walk/table,relay,$(table) $(separate_code))

@@ -51,6 +51,7 @@ $(call programs,walk/ends walk/planted sframectl/spin sandbox/seccomp debug/faul
   $(addprefix hostile/,chaos churn limits model),$(table))
 
 $(call programs,tracers/work tracers/pages,$(table))
+$(call programs,tracers/copies,$(table) $(tests)/sframe.tracers/server.c,$(tests)/sframe.tracers/server.c)
 $(eval $(call program,tracers/fixed,work,$(table) -no-pie))
 
 test-programs: $(t)/tracers/jit.c
@@ -119,11 +120,11 @@ $(call walker_test,aarch64,arm64,walker-a-key,-mbranch-protection=pac-ret)
 $(call walker_test,aarch64,arm64,walker-b-key,-mbranch-protection=pac-ret+leaf+b-key)
 $(call walker_test,s390x,s390,walker)
 
-quick_test = $(eval $(call unit_test,$(1),quick,$(tests)/sframe.decoder/quick.c $(common)/walker/self.c \
+cached_test = $(eval $(call unit_test,$(1),cached,$(tests)/sframe.decoder/cached.c $(common)/walker/self.c \
   $(walker_sources),-I$(common)/walker $(call walker_flags,$(2))))
-$(call quick_test,x86_64,x86)
-$(call quick_test,aarch64,arm64)
-$(call quick_test,s390x,s390)
+$(call cached_test,x86_64,x86)
+$(call cached_test,aarch64,arm64)
+$(call cached_test,s390x,s390)
 
 $(foreach target,x86_64 aarch64 s390x,$(foreach name,decode step,$(eval $(call unit_test,$(target),$(name),\
   $(tests)/sframe.decoder/$(name).c $(common)/lib/table.c $(decoder_sources),$(sframectl_flags)))))

@@ -82,7 +82,7 @@ bool find_registered(const void *text, struct registration *found)
 	return holds;
 }
 
-static size_t count_held_tables(void)
+size_t count_stored_tables(void)
 {
 	struct registration registration;
 	FILE *file = open_registry();
@@ -91,26 +91,6 @@ static size_t count_held_tables(void)
 	while (next_registration(file, &registration))
 		count += registration.table_start == STACKTRACE_HELD_TABLE;
 	fclose(file);
-	return count;
-}
-
-size_t count_stored_tables(size_t *pages)
-{
-	size_t count = count_held_tables(), bytes = 0;
-	FILE *file = fopen("/proc/self/maps", "r");
-	unsigned long start, end;
-	char line[LINE_SIZE];
-
-	require(file);
-	while (fgets(line, sizeof(line), file)) {
-		if (strstr(line, "/var/cache/sframe/") && sscanf(line, "%lx-%lx", &start, &end) == 2) {
-			count++;
-			bytes += end - start;
-		}
-	}
-	fclose(file);
-	if (pages)
-		*pages = bytes / getpagesize();
 	return count;
 }
 

@@ -23,8 +23,8 @@ size_t count_registered(const char *name);
 /* FOUND may be NULL. */
 bool find_registered(const void *text, struct registration *found);
 
-/* How many tables of the store are held or mapped.  PAGES, if not NULL, gets the size of the mappings. */
-size_t count_stored_tables(size_t *pages);
+/* How many of the ranges have a stored table. */
+size_t count_stored_tables(void);
 
 /*
  * Is the registry exactly each executable segment of each mapped ELF object

@@ -4,34 +4,34 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-#include "cache.h"
+#include "cache/cache.h"
 #include "check.h"
-#include "generation.h"
-#include "pinned.h"
+#include "registered.h"
 #include "self.h"
 
 extern void *__libc_stack_end;
 
-#define MOST_RANGES 128
+#define MOST_REGIONS 128
 
-static struct sframe_range ranges[MOST_RANGES];
-static struct sframe_resident_table tables[MOST_RANGES];
-static size_t nr_ranges;
+static struct sframe_region regions[MOST_REGIONS];
+static size_t nr_regions;
 static _Alignas(128) struct sframe_cache cache;
 
 void add_table(const struct dl_phdr_info *object, const void *bytes, size_t size)
 {
+	struct sframe_copy *copy = calloc(1, sizeof(*copy));
+
+	require(copy && sframe_open_bytes(&copy->table, bytes, size) == SFRAME_OK);
+	copy->id = nr_regions + 1;
 	for (const Elf64_Phdr *ph = object->dlpi_phdr; ph < object->dlpi_phdr + object->dlpi_phnum; ph++) {
 		unsigned long start = object->dlpi_addr + ph->p_vaddr;
 
 		if (ph->p_type != PT_LOAD || !(ph->p_flags & PF_X))
 			continue;
-		require(nr_ranges < MOST_RANGES && sframe_open_resident(&tables[nr_ranges], bytes, size));
-		ranges[nr_ranges] = (struct sframe_range){
-			start, start + ph->p_memsz, (uintptr_t)bytes, (uintptr_t)bytes + size,
-			.table_file = (struct address_space *)&tables[nr_ranges],
+		require(nr_regions < MOST_REGIONS);
+		regions[nr_regions++] = (struct sframe_region){
+			{ start, start + ph->p_memsz }, .nr_sources = 1, .sources = { { copy, (uintptr_t)bytes } },
 		};
-		nr_ranges++;
 	}
 }
 
@@ -48,35 +48,7 @@ void find_tables(void)
 	dl_iterate_phdr(add_own_table, NULL);
 }
 
-bool sframe_find_range(unsigned long addr, struct sframe_range *range)
-{
-	for (size_t i = 0; i < nr_ranges; i++) {
-		if (addr >= ranges[i].text_start && addr < ranges[i].text_end) {
-			*range = ranges[i];
-			return true;
-		}
-	}
-	return false;
-}
-
-bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
-{
-	require(addr && range);
-	return false;
-}
-
-/* No table here is a JIT compiler's. */
-bool sframe_is_current(const struct sframe_range *range, unsigned long addr)
-{
-	abort();
-}
-
-void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)
-{
-	require(range && state == SFRAME_TABLE_OK);
-}
-
-bool sframe_find_code(unsigned long addr, struct sframe_code *code)
+static bool find_code(unsigned long addr, struct sframe_span *span)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
 	unsigned long from, to;
@@ -85,19 +57,27 @@ bool sframe_find_code(unsigned long addr, struct sframe_code *code)
 
 	require(maps);
 	while (!found && fscanf(maps, "%lx-%lx %*2c%c%*[^\n]", &from, &to, &executable) == 3)
-		found = addr >= from && addr < to && executable == 'x';
+		found = executable == 'x' && sframe_narrow(span, addr, from, to);
 	fclose(maps);
-	if (found)
-		*code = (struct sframe_code){ from, to };
 	return found;
 }
 
-bool sframe_has_range(unsigned long start, unsigned long end)
+bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct sframe_memory *memory)
 {
-	for (size_t i = 0; i < nr_ranges; i++)
-		if (ranges[i].text_start < end && ranges[i].text_end > start)
+	*region = (struct sframe_region){ { 0, ULONG_MAX } };
+	for (size_t i = 0; i < nr_regions; i++) {
+		if (sframe_narrow(&region->span, addr, regions[i].span.start, regions[i].span.end)) {
+			*region = regions[i];
 			return true;
-	return false;
+		}
+	}
+	return find_code(addr, &region->span);
+}
+
+/* No table here is a stored one. */
+void sframe_wait_for_stored(unsigned long addr)
+{
+	abort();
 }
 
 unsigned long sframe_entry_point(void)
@@ -110,54 +90,22 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 	return pc;
 }
 
-u64 sframe_generation(bool *is_private)
-{
-	*is_private = false;
-	return 1;
-}
-
-/* No table here is a process's own copy. */
-void sframe_keep_rules_private(void)
-{
-	abort();
-}
-
-unsigned int sframe_mappings_count(void)
-{
-	return 0;
-}
-
-enum sframe_constancy sframe_table_constancy(const struct sframe_range *range, unsigned int mappings)
-{
-	return mappings ? SFRAME_CHANGEABLE : SFRAME_FILE_BYTES;
-}
-
-const struct sframe_resident_table *sframe_pinned_table(struct sframe_memory *memory,
-							const struct sframe_range *range, u64 *generation)
-{
-	*generation = range->table_start;
-	return (const struct sframe_resident_table *)range->table_file;
-}
-
-u64 sframe_derive_generation(u64 generation, u64 first, u64 second)
-{
-	return generation * 0x9e3779b97f4a7c15 | 1ULL << 63;
-}
-
 /* Whatever code is mapped stays. */
 void sframe_take_stamp(struct sframe_stamp *stamp)
 {
 	stamp->tgid = 1;
 }
 
-bool sframe_stamp_holds(const struct sframe_stamp *stamp)
+bool sframe_is_stamp_valid(const struct sframe_stamp *stamp)
 {
 	return stamp->tgid;
 }
 
 struct sframe_cache *sframe_get_cache(void)
 {
-	sframe_begin_texts(&cache.texts, 0, 1);
+	cache.process = cache.processes;
+	if (!sframe_is_stamp_valid(&cache.process->stamp))
+		sframe_forget_regions(cache.process);
 	return &cache;
 }
 
@@ -190,10 +138,13 @@ size_t walk_self(const struct sframe_arch_regs *regs, uint64_t *frames, size_t r
 	static struct sframe_memory everything = { .size = SIZE_MAX };
 
 	everything.budget = INT_MAX;
-	*walk = (struct sframe_walk){
-		.memory = &everything, .regs = *regs, .has_tables = true,
-		.start_stack = (uintptr_t)__libc_stack_end,
-	};
-	sframe_begin_walk(walk);
-	return sframe_walk_on(walk, frames, room);
+	sframe_begin_walk(walk, &everything, regs, (uintptr_t)__libc_stack_end, false);
+	walk->has_tables = true;
+	sframe_walk_fast(walk, frames, room);
+	if (walk->status != SFRAME_OK || walk->nr == room)
+		return walk->nr;
+
+	walk->steps = (struct sframe_steps){ *regs };
+	sframe_finish_walk(walk, frames, room);
+	return walk->nr;
 }

@@ -6,7 +6,7 @@
 #include <link.h>
 #include <ucontext.h>
 
-#include "walk.h"
+#include "walk/walk.h"
 
 /* Take note of the tables of all that is loaded.  They must not change afterwards. */
 void find_tables(void);

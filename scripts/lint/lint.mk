@@ -21,10 +21,10 @@ lint-cppcheck:
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DIS_IN(module)=1' '-DElfW(type)=Elf64_##type' \
 	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 -DFILLERS=0 -D__x86_64__ \
-	  -Icommon/lib -Icommon/walker -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' -Ilinux/kernel/unwind/sframe \
-	  -Ilinux/include -Ielf -Itools/libsframe-jit -DHAVE_JDK -DJNICALL= -DJIT_SONAME='""' -DPRELOAD_PATH='""' \
+	  -Icommon/lib -Icommon/walker -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' \
+	  -Ilinux/kernel/unwind/sframe -Ilinux/kernel/unwind/sframe/format -Ilinux/include -Ielf -Itools/libsframe-jit -DHAVE_JDK -DJNICALL= -DJIT_SONAME='""' -DPRELOAD_PATH='""' \
 	  $(call our_files,bench common elf examples scripts tests tools,-name '*.c') \
-	  linux/kernel/unwind/sframe/decode.c linux/kernel/unwind/sframe/step.c
+	  linux/kernel/unwind/sframe/format/*.c
 
 # build-glibc compiles our files with warnings as errors.
 lint-glibc: glibc
@@ -36,11 +36,15 @@ out/lint/linux-%.stamp: out/linux/tree.stamp $(scripts)/lint/lint-linux $(wildca
 	  $(scripts)/lint/lint-linux out/linux/src $* $(@:.stamp=)
 	touch $@
 
+# $(call check_layers,DIRECTORY,LAYERS): a layer includes nothing from a later one.
+check_layers = cd $(1) && set -- $(2) && while [ $$\# -gt 1 ]; do \
+  layer=$$1; shift; \
+  for later; do ! grep -rn "include \"\(../\)*$$later/" $$layer || exit; done; \
+done
+
 lint-layers:
-	cd $(sframectl_dir) && set -- $(sframectl_layers) && while [ $$# -gt 1 ]; do \
-	  layer=$$1; shift; \
-	  for later; do ! grep -rn "#include \"\(../\)*$$later/" $$layer || exit; done; \
-	done
+	$(call check_layers,$(sframectl_dir),$(sframectl_layers))
+	$(call check_layers,$(walker),format memory tables cache walk lending registry)
 
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \

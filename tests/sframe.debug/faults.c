@@ -4,24 +4,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "generated.h"
-#include "handover.h"
 #include "loan.h"
 #include "registry.h"
 #include "stack.h"
+#include "stored.h"
 
 #define NR_RANGES 8
 
 /* So many that a child does not copy them to add one. */
 #define NR_IN_BASE 40
-
-/* More than all else that the process maps. */
-#define LARGE (1UL << 30)
 
 /* An attempt's exit status is a sum of these. */
 enum { NOT_INJECTED = 8, INCONSISTENT = 16, REFUSED = 32 };
@@ -183,68 +179,30 @@ static int try_shared_unregister(void)
 	return outcome(result ? walks_through(&shared_code) : registry_matches_maps(), result == -ENOMEM);
 }
 
-static bool is_mapped(void *addr)
-{
-	return !msync(addr, PAGE, MS_ASYNC);
-}
-
-static void *add_stored_table(void)
-{
-	int file;
-	void *table = map_stored_table(&code, LARGE, &file);
-
-	require(!register_text(&code, 0, TEXT_SIZE) && !register_stored(&code, table, LARGE, 0, TEXT_SIZE));
-	return table;
-}
-
 static int try_register_stored(void)
-{
-	int file;
-	void *table = map_stored_table(&code, PAGE, &file);
-	long result;
-
-	inject();
-	result = register_stored(&code, table, PAGE, 0, TEXT_SIZE);
-	stop_injecting();
-	return outcome(is_mapped(table) && walks_through(&code) == !result, result == -ENOMEM);
-}
-
-static int try_holding(void)
 {
 	int directory = open("/dev/shm", O_PATH);
 	long result;
 
-	write_held_table(&code, directory, "held");
+	write_stored_table(&code, directory, "table");
 	inject();
-	result = register_held(&code, directory, "held", 0, TEXT_SIZE);
+	result = register_stored(&code, directory, "table", 0, TEXT_SIZE);
 	stop_injecting();
-	require(!unlinkat(directory, "held", 0));
+	require(!unlinkat(directory, "table", 0));
 	return outcome(result ? result == -ENOMEM && !find_registered(code.text, NULL) : walks_through(&code), result);
 }
 
-/* If the table cannot be unmapped now, it is still there to give way the next time. */
-static int try_giving_way(void)
+static int try_generated(void)
 {
-	void *table = add_stored_table(), *memory;
-
-	require(!setrlimit(RLIMIT_AS, &(struct rlimit){ LARGE + LARGE / 2, LARGE + LARGE / 2 }));
-	inject();
-	memory = mmap(NULL, LARGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	stop_injecting();
-	map(NULL, memory == MAP_FAILED ? LARGE : (size_t)PAGE, PROT_NONE);
-	return outcome(!is_mapped(table) && walks_through(&code), memory == MAP_FAILED);
-}
-
-static int try_munmap_stored(void)
-{
-	void *table = add_stored_table();
-	bool done;
+	struct stacktrace_sframe entry = {
+		(uintptr_t)code.table, code.table_size, (uintptr_t)code.text, TEXT_SIZE, 0, STACKTRACE_SFRAME_GENERATED
+	};
+	long result;
 
 	inject();
-	done = !munmap(code.text, TEXT_SIZE);
+	result = submit_one(STACKTRACE_REGISTER_SFRAME_BATCH, &entry);
 	stop_injecting();
-	return outcome(done ? registry_matches_maps() : is_mapped(table) && walks_through(&code),
-		       done && is_mapped(table));
+	return outcome(result ? result == -ENOMEM && !find_registered(code.text, NULL) : walks_through(&code), result);
 }
 
 static int try_proc(void)
@@ -318,9 +276,7 @@ int main(int argc, char **argv)
 	test(try_mmap, "MAP_FIXED");
 	test(try_mremap, "mremap");
 	test(try_register_stored, "registering a stored table");
-	test(try_holding, "holding one");
-	test(try_giving_way, "giving way");
-	test(try_munmap_stored, "munmap of text with a stored table");
+	test(try_generated, "and a generated one");
 	test(try_proc, "/proc/PID/sframe");
 
 	shared_code = generate();

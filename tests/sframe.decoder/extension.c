@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* What only a paged table can say, laid out by hand as doc/formats.md describes it. */
 #include "check.h"
-#include "step.h"
+#include "decode.h"
 #include "table.h"
 
 #define BASE 0x100000
 #define SP 0x7000
 #define AT_REG(reg) ((reg) << 3 | 3)
 #define FROM_REG(reg) ((reg) << 3 | 1)
-#define U16(value) (u8)(value), (u8)((value) >> 8)
+#define U16(value) (u8)(value), (u8)((u16)(value) >> 8)
 #define U32(value) U16(value), U16((value) >> 16)
-#define STEP(pc, rule) U16((pc) % 1024 << 14 | (rule)), (pc) % 1024 >> 2
+#define CHANGE(pc, rule) U16((pc) % 1024 << 14 | (rule)), (pc) % 1024 >> 2
 
 /* A rule of type 31, with four words of two bytes, and no saved registers. */
 #define EXTENDED(addend, index, base, offset) 31, 4 << 1 | 1 << 5, U16(addend), U16(index), U16(base), U16(offset), 0
@@ -20,7 +20,7 @@
 
 enum { BX = 3, RSP = 7, R9 = 9, R12 = 12 };
 
-/* The code has three pages, of which the second has no step. */
+/* The code has three pages, of which the second has no change. */
 enum { ADDS = 0x1000, INDEXES = 0x1010, LOADS_NOTHING = 0x1020, SAVES = 0x1030, CUT_SHORT = 0x1810, END = 0x1820 };
 
 static const u8 paged[] = {
@@ -28,8 +28,8 @@ static const u8 paged[] = {
 	'd', 'l', 's', 'f', U32(3), U32(ADDS), U32(0),
 
 	U32(0), U32(5), U32(5), U32(7),
-	STEP(ADDS, 1), STEP(INDEXES, 2), STEP(LOADS_NOTHING, 3), STEP(SAVES, 4), STEP(SAVES + 4, 5),
-	STEP(CUT_SHORT, 6), STEP(END, 0),
+	CHANGE(ADDS, 1), CHANGE(INDEXES, 2), CHANGE(LOADS_NOTHING, 3), CHANGE(SAVES, 4), CHANGE(SAVES + 4, 5),
+	CHANGE(CUT_SHORT, 6), CHANGE(END, 0),
 
 	U32(28), U32(28), U32(39), U32(50), U32(61), U32(68), U32(78),
 	EXTENDED(8, 0, AT_REG(RSP), 16),
@@ -89,7 +89,7 @@ static void test_saves(void)
 	check(saves_are(ADDS, 0, 0), "an empty list");
 	check(saves_are(SAVES + 3, -2, 0), "a saved register");
 	check(saves_are(SAVES + 4, -2, SFRAME_SAVE_LOST), "a lost one");
-	check(saves_are(SAVES + 1024, -2, SFRAME_SAVE_LOST), "in a page without a step");
+	check(saves_are(SAVES + 1024, -2, SFRAME_SAVE_LOST), "in a page without a change");
 	check(look_up(CUT_SHORT) == SFRAME_OK && !saves_are(CUT_SHORT, -2, 0), "a list that runs beyond the table");
 	check(!saves_are(ADDS - 1, 0, 0) && !saves_are(END, 0, 0), "no entry");
 }

@@ -3,7 +3,7 @@
 #include <endian.h>
 
 #include "check.h"
-#include "step.h"
+#include "decode.h"
 
 #define SP 0x7000
 #define FP (SP + 64)

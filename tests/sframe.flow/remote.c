@@ -18,7 +18,7 @@
 
 #include "check.h"
 #include "elf/symbols.h"
-#include "step.h"
+#include "decode.h"
 #include "table/table.h"
 
 #define MAX_DEPTH 128

@@ -13,7 +13,7 @@
 #include <ucontext.h>
 
 #include "check.h"
-#include "step.h"
+#include "decode.h"
 #include "table/table.h"
 
 #define TRAP_FLAG 0x100

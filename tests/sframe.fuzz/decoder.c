@@ -2,8 +2,7 @@
 /* A libFuzzer target: the input is a table of any ABI, and the stack as well. */
 #include <assert.h>
 
-#include "format.h"
-#include "step.h"
+#include "entries.h"
 
 #define BASE 0x10000
 #define MOST_ENTRIES 4

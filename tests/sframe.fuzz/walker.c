@@ -7,10 +7,9 @@
 #include <assert.h>
 #include <limits.h>
 
-#include "cache.h"
-#include "generation.h"
-#include "pinned.h"
-#include "walk.h"
+#include "cache/cache.h"
+#include "registered.h"
+#include "walk/walk.h"
 
 /* At 0, the addresses in the input are small numbers, which mutation finds. */
 #define BASE 0
@@ -24,37 +23,9 @@ static struct task {
 
 static size_t memory_size;
 static struct sframe_cache cache;
-static bool takes_short_cuts, rules_are_private;
-static u64 generation, nr_checks;
-static struct sframe_resident_table resident;
-
-bool sframe_find_range(unsigned long addr, struct sframe_range *range)
-{
-	if (addr >= task.text_end)
-		return false;
-	*range = (struct sframe_range){ 0, task.text_end, BASE, BASE + memory_size, (long)(int16_t)task.bias };
-	range->is_generated = task.entry & 8;
-	if (!range->is_generated && !(task.entry & 32))
-		range->table_file = (struct address_space *)&resident;
-	return true;
-}
-
-bool sframe_find_range_beneath(unsigned long addr, struct sframe_range *range)
-{
-	return sframe_find_range(addr, range);
-}
-
-/* A table that was always being replaced would rightly use up any budget. */
-bool sframe_is_current(const struct sframe_range *range, unsigned long addr)
-{
-	assert(range->is_generated && addr < range->text_end);
-	return !(task.entry & 16) || ++nr_checks % 3 == 0;
-}
-
-void sframe_record_state(const struct sframe_range *range, enum sframe_table_state state)
-{
-	assert(range->text_end == task.text_end && state != SFRAME_TABLE_UNREAD);
-}
+static bool takes_short_cuts, has_copy;
+static struct sframe_copy copy;
+static u8 state;
 
 static bool is_code(unsigned long addr)
 {
@@ -66,17 +37,28 @@ static bool is_generated(void)
 	return task.entry & 2;
 }
 
-bool sframe_find_code(unsigned long addr, struct sframe_code *code)
+/* Only the walks that take short cuts have the copy, and some of those have a second table. */
+bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct sframe_memory *memory)
 {
-	if (!is_code(addr))
-		return false;
-	*code = (struct sframe_code){ addr < task.text_end ? 0 : task.text_end, UINT16_MAX + 1, is_generated() };
+	*region = (struct sframe_region){ { 0, UINT16_MAX + 1 } };
+	if (!sframe_narrow(&region->span, addr, 0, task.text_end)) {
+		region->is_generated = is_generated();
+		return is_code(addr);
+	}
+
+	region->nr_sources = task.entry & 4 ? 2 : 1;
+	for (unsigned int nr = 0; nr < region->nr_sources; nr++)
+		region->sources[nr] = (struct sframe_source){
+			takes_short_cuts && has_copy && !(task.entry & 32) ? &copy : NULL,
+			BASE + (long)(int16_t)task.bias + nr * task.other,
+			{ BASE, memory_size, .is_mapped = true }, &state,
+		};
 	return true;
 }
 
-bool sframe_has_range(unsigned long start, unsigned long end)
+void sframe_wait_for_stored(unsigned long addr)
 {
-	return start < task.text_end && start < end;
+	assert(!"these walks wait for nothing");
 }
 
 unsigned long sframe_entry_point(void)
@@ -92,56 +74,24 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 	return pc == task.other ? sp : pc;
 }
 
-u64 sframe_generation(bool *is_private)
-{
-	*is_private = rules_are_private;
-	return generation << 1 | rules_are_private;
-}
-
-void sframe_keep_rules_private(void)
-{
-	rules_are_private = true;
-}
-
-unsigned int sframe_mappings_count(void)
-{
-	return 0;
-}
-
-enum sframe_constancy sframe_table_constancy(const struct sframe_range *range, unsigned int mappings)
-{
-	assert(range->table_end && !mappings);
-	return task.entry & 4 ? SFRAME_OWN_COPY : SFRAME_FILE_BYTES;
-}
-
-const struct sframe_resident_table *sframe_pinned_table(struct sframe_memory *memory,
-							const struct sframe_range *range, u64 *name)
-{
-	*name = generation;
-	return range->table_file && resident.bytes ? &resident : NULL;
-}
-
-u64 sframe_derive_generation(u64 name, u64 first, u64 second)
-{
-	return name | 1ULL << 63;
-}
-
 void sframe_take_stamp(struct sframe_stamp *stamp)
 {
-	stamp->birth = generation;
+	stamp->birth = copy.id;
 }
 
-bool sframe_stamp_holds(const struct sframe_stamp *stamp)
+bool sframe_is_stamp_valid(const struct sframe_stamp *stamp)
 {
-	return stamp->birth == generation && !(task.entry & 64);
+	return stamp->birth == copy.id && !(task.entry & 64);
 }
 
 struct sframe_cache *sframe_get_cache(void)
 {
-	bool is_private;
-
-	sframe_begin_texts(&cache.texts, generation, sframe_generation(&is_private));
-	return takes_short_cuts ? &cache : NULL;
+	if (!takes_short_cuts)
+		return NULL;
+	cache.process = cache.processes;
+	if (!sframe_is_stamp_valid(&cache.process->stamp))
+		sframe_forget_regions(cache.process);
+	return &cache;
 }
 
 void sframe_put_cache(void)
@@ -157,20 +107,19 @@ static struct outcome walk_input(const u8 *data, int budget)
 {
 	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
 	struct sframe_memory memory = { data, BASE, memory_size, budget };
-	struct sframe_walk walk = { .memory = &memory };
+	struct sframe_walk walk = { 0 };
 	struct outcome outcome = { 0 };
 
 	for (size_t reg = 0; reg < SFRAME_ARCH_NR_REGS; reg++)
-		walk.regs.dwarf[reg] = task.other;
-	walk.regs.pc = task.pc;
-	walk.regs.dwarf[abi->sp_reg] = task.sp;
-	walk.regs.dwarf[abi->fp_reg] = task.fp;
-	walk.start_stack = task.start_stack;
+		walk.steps.regs.dwarf[reg] = task.other;
+	walk.steps.regs.pc = task.pc;
+	walk.steps.regs.dwarf[abi->sp_reg] = task.sp;
+	walk.steps.regs.dwarf[abi->fp_reg] = task.fp;
+	sframe_begin_walk(&walk, &memory, &walk.steps.regs, task.start_stack, task.entry % 2);
 	walk.has_tables = task.text_end;
-	walk.probed = task.entry % 2;
 
-	sframe_begin_walk(&walk);
-	outcome.depth = sframe_walk_on(&walk, outcome.entries, MOST_FRAMES);
+	sframe_finish_walk(&walk, outcome.entries, MOST_FRAMES);
+	outcome.depth = walk.nr;
 	outcome.end = sframe_walk_end(&walk);
 	outcome.guesses = walk.nr_guesses;
 	return outcome;
@@ -184,11 +133,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	memcpy(&task, data + size - sizeof(task), sizeof(task));
 	memory_size = size;
-	generation++;
-	nr_checks = 0;
-	rules_are_private = false;
-	resident.bytes = NULL;
-	sframe_open_resident(&resident, data, size);
+	copy.id++;
+	has_copy = sframe_open_bytes(&copy.table, data, size) == SFRAME_OK && copy.table.abi == sframe_abi(SFRAME_ARCH_ABI);
 
 	takes_short_cuts = false;
 	plain = walk_input(data, INT_MAX);

@@ -2,10 +2,11 @@
 /*
  * usage: chaos SEED SECONDS.  Walk through a table while other threads rewrite,
  * protect and unmap it, walk random stacks and a file that is being truncated,
- * lay a stored table over it, walk code whose table is lent, and make each op of the
- * call with random arguments.  Each walk is made at once and deferred.  It runs for
- * longer if the walks have not yet met the table both whole and spoiled, or an op has
- * not yet both worked and failed, which is up to the scheduler.
+ * lay a stored table over it and truncate, replace and unmount that, walk code whose
+ * table is lent, and make each op of the call with random arguments.  Each walk is
+ * made at once and deferred.  It runs for longer if the walks have not yet met the table
+ * both whole and spoiled, or an op has not yet both worked and failed, which is up to
+ * the scheduler.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -15,15 +16,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/stacktrace.h>
 #include <unistd.h>
 
 #include "generated.h"
-#include "handover.h"
 #include "loan.h"
 #include "random.h"
 #include "registry.h"
 #include "stack.h"
+#include "stored.h"
 
 #define NR_WORDS (PAGE / sizeof(long))
 #define MAX_EXTRA_SECONDS 60
@@ -36,6 +38,7 @@ static uint8_t good_table[PAGE];
 static atomic_bool stop;
 static atomic_long nr_operations, nr_complete, nr_cut;
 static long seed;
+static char mount_point[] = "/tmp/chaos-XXXXXX";
 
 static __thread struct walk_source walks;
 
@@ -156,20 +159,33 @@ static void spoil_table(void)
 	sched_yield();
 }
 
-/* A place of its own, since nothing may be mapped at will.  The kernel unmaps it, or this does. */
+/* The pauses let walks meet the stored table both before and after the kernel has copied it. */
 static void cover_table(void)
 {
-	void *const place = (void *)0x200000000000;
-	struct stacktrace_sframe entry = {
-		.text_start = (uintptr_t)code.text + FUNCTION_OFFSET, .flags = STACKTRACE_SFRAME_STORED
-	};
+	const struct generated good = { code.text, good_table, code.table_size };
+	int store;
 
-	require(mmap(place, PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == place);
-	register_stored(&code, place, PAGE, FUNCTION_OFFSET, 10);
-	sched_yield();
+	require(!mount("none", mount_point, "tmpfs", 0, NULL));
+	store = open(mount_point, O_PATH);
+	write_stored_table(&good, store, "table");
+	usleep(below(2) * 10000);
+	register_stored(&code, store, "table", FUNCTION_OFFSET, 10);
+	usleep(below(2) * below(200000));
+
 	if (below(2))
-		submit_one(STACKTRACE_UNREGISTER_SFRAME_BATCH, &entry);
-	require(!munmap(place, PAGE));
+		write_stored_table(&(struct generated){ code.text, good_table, below(code.table_size) }, store, "table");
+	if (below(2)) {
+		write_stored_table(&good, store, "new");
+		require(!renameat(store, "new", store, "table"));
+	}
+	if (below(2))
+		mount(NULL, mount_point, NULL, MS_REMOUNT | MS_RDONLY, NULL);
+	sched_yield();
+
+	/* A random call can be using the descriptor. */
+	require(!close(store) && (!umount(mount_point) || !umount2(mount_point, MNT_DETACH)));
+	sched_yield();
+	unregister_stored(code.text + FUNCTION_OFFSET);
 }
 
 static uint64_t ticket;
@@ -309,9 +325,9 @@ int main(int argc, char **argv)
 	file = memfd_create("stack", 0);
 	file_mapping = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
 	require(file_mapping != MAP_FAILED);
-	require(mkdtemp(path));
+	require(mkdtemp(path) && mkdtemp(mount_point));
 	directory = open(path, O_PATH);
-	write_held_table(&scratch, directory, "table");
+	write_stored_table(&scratch, directory, "table");
 	lender = open_lender();
 	require(lender >= 0);
 	lent_file = write_text(memfd_create("text", 0));
@@ -331,7 +347,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
 		while (pthread_tryjoin_np(threads[i], NULL))
 			walk_uncounted();
-	require(!close(lender) && !unlinkat(directory, "table", 0) && !rmdir(path));
+	require(!close(lender) && !unlinkat(directory, "table", 0) && !rmdir(path) && !rmdir(mount_point));
 
 	printf("%ld operations; %ld walks complete, %ld cut\n", nr_operations, nr_complete, nr_cut);
 	check(nr_complete && nr_cut, "walks met the table both whole and spoiled");

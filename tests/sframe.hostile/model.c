@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -12,9 +11,9 @@
 #include <unistd.h>
 
 #include "generated.h"
-#include "handover.h"
 #include "random.h"
 #include "registry.h"
+#include "stored.h"
 
 #define NR_PAGES 32
 #define ROOM 512
@@ -32,7 +31,7 @@ static bool is_child;
 
 /* A FILE_PAGE is one of the file, or ANONYMOUS.  A range's is where its text began. */
 static struct page { int protection, file_page; bool dont_fork; } pages[NR_PAGES];
-static struct range { struct span text, table; int file_page; bool stored, held, suspended, resumed; } ranges[ROOM];
+static struct range { struct span text, table; int file_page; bool stored, suspended, resumed; } ranges[ROOM];
 static size_t nr_ranges, nr_granted, nr_overlapping, nr_ended, nr_resumed, nr_covering;
 
 static bool overlap(struct span a, struct span b)
@@ -181,23 +180,13 @@ static bool try_register_stored(void)
 {
 	struct range new = { nr_ranges && below(2) ? ranges[below(nr_ranges)].text : random_bytes(1),
 			     .file_page = ANONYMOUS, .stored = true };
-	uint8_t *table;
-	long want;
 
 	if (pages[new.text.start / PAGE].file_page != ANONYMOUS)
 		return true;
-	if (below(2)) {
-		new.held = true;
-		new.table.start = STACKTRACE_HELD_TABLE - (uintptr_t)arena;
-		new.table.end = new.table.start + PAGE;
-		return model_register(&new) == register_held(&(struct generated){ arena }, directory, "model-table",
-							     new.text.start, new.text.end - new.text.start);
-	}
-	table = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
-	new.table = (struct span){ table - arena, table - arena + PAGE };
-	want = model_register(&new);
-	return want == register_stored(&(struct generated){ arena }, table, PAGE, new.text.start,
-				       new.text.end - new.text.start) && (!want || !munmap(table, PAGE));
+	new.table.start = STACKTRACE_HELD_TABLE - (uintptr_t)arena;
+	new.table.end = new.table.start + PAGE;
+	return model_register(&new) == register_stored(&(struct generated){ arena }, directory, "model-table",
+						       new.text.start, new.text.end - new.text.start);
 }
 
 static bool try_unregister(void)
@@ -214,18 +203,17 @@ static bool try_unregister(void)
 			want = 0;
 		ranges[i] = ranges[--nr_ranges];
 	}
-	return unregister(arena + start) == want && (start < NR_PAGES * PAGE || !munmap(arena + start, PAGE));
+	return unregister(arena + start) == want;
 }
 
 static bool try_unregister_stored(void)
 {
 	size_t start = nr_ranges ? ranges[below(nr_ranges)].text.start : 0, before = nr_ranges;
-	struct stacktrace_sframe entry = { .text_start = (uintptr_t)arena + start, .flags = STACKTRACE_SFRAME_STORED };
 
 	for (size_t i = nr_ranges; i--;)
 		if (ranges[i].stored && ranges[i].text.start == start)
 			ranges[i] = ranges[--nr_ranges];
-	return submit_one(STACKTRACE_UNREGISTER_SFRAME_BATCH, &entry) == (nr_ranges < before ? 0 : -ENOENT);
+	return unregister_stored(arena + start) == (nr_ranges < before ? 0 : -ENOENT);
 }
 
 static bool try_mmap(void)
@@ -300,22 +288,6 @@ static bool agrees(void)
 	return in_arena == expected && found == expected;
 }
 
-/* Is a table mapped for each stored range that is not held, and no other? */
-static bool no_table_is_lost(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	size_t balance = 0;
-	char line[1024];
-
-	require(maps);
-	while (fgets(line, sizeof(line), maps))
-		balance += strstr(line, "memfd:") && strtoul(line, NULL, 16) - (uintptr_t)arena >= NR_PAGES * PAGE;
-	fclose(maps);
-	for (size_t i = 0; i < nr_ranges; i++)
-		balance -= ranges[i].stored && !ranges[i].held;
-	return !balance;
-}
-
 static bool child_agrees(void)
 {
 	is_child = true;
@@ -374,11 +346,11 @@ int main(int argc, char **argv)
 	set_pages((struct span){ 0, NR_PAGES * PAGE }, UNMAPPED, false);
 	file = memfd_create("model", 0);
 	directory = open("/dev/shm", O_PATH);
-	write_held_table(&(struct generated){ .table = map(NULL, PAGE, PROT_READ), .table_size = PAGE }, directory,
+	write_stored_table(&(struct generated){ .table = map(NULL, PAGE, PROT_READ), .table_size = PAGE }, directory,
 			 "model-table");
 	add_other_ranges();
 
-	while (done < count && PICK(operations)() && (done % 64 || (agrees() && no_table_is_lost())) &&
+	while (done < count && PICK(operations)() && (done % 64 || agrees()) &&
 	       (done % 128 || share()) && (done % 2048 || in_child(child_agrees)))
 		done++;
 	end_sharer();

@@ -14,11 +14,9 @@
 #include "functions.h"
 #include "registry.h"
 #include "stack.h"
-#include "table.h"
 
 #define GENERATED STACKTRACE_SFRAME_GENERATED
 #define EXTENDS STACKTRACE_SFRAME_EXTENDS
-#define FRAME_SIZE_IN_ROW (NATIVE_ABI == ABI_S390X ? 192 / 8 : 48)
 
 static struct generated code;
 static uint8_t *function, *other_table;
@@ -68,16 +66,6 @@ static void test_flags(void)
 	check(!find_registered(function, NULL), "and so does a hole");
 }
 
-static bool child_changes_its_copy(void)
-{
-	for (size_t at = HEADER_SIZE + 16; at < code.table_size; at++)
-		if (code.table[at] == FRAME_SIZE_IN_ROW)
-			code.table[at] += 16;
-	for (int i = 0; i < 20; i++)
-		walk_function(function);
-	return !is_walked(function);
-}
-
 static void test_cache(void)
 {
 	cpu_set_t one = { 0 }, all;
@@ -87,16 +75,16 @@ static void test_cache(void)
 	begin();
 	check(gets_cached(function), "generated code is cached like any other");
 
-	/* Only a rule from the cache can get past a table that has none. */
+	check(!register_as(other_table, 0, TEXT_SIZE, GENERATED | EXTENDS) && gets_cached(function),
+	      "so is a table that extends");
 	memset(other_table, 0, code.table_size);
-	check(!register_as(other_table, 0, TEXT_SIZE, GENERATED | EXTENDS) && is_walked(function),
-	      "a table that extends keeps the cached rules");
-	check(!register_as(other_table, 0, TEXT_SIZE, GENERATED) && !is_walked(function), "any other ends them");
+	check(!register_as(other_table, 0, TEXT_SIZE, GENERATED) && !is_walked(function), "a new table ends the cached rules");
 	check(!register_as(code.table, 0, TEXT_SIZE, GENERATED) && gets_cached(function) && !unregister(code.table) &&
 	      !is_walked(function), "and so does unregistering");
 
 	begin();
-	check(in_child(child_changes_its_copy) && is_walked(function), "a child that breaks the promise misleads only itself");
+	memset(code.table, 0x55, code.table_size);
+	check(is_walked(function), "the kernel has the table as it was when it was registered");
 	require(!sched_setaffinity(0, sizeof(all), &all));
 }
 

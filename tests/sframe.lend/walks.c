@@ -123,8 +123,8 @@ static void test_own_tables(void)
 	      line.text_start == (uintptr_t)beside.text + FUNCTION_SIZE, "and the lent one only beside it");
 }
 
-/* Once the wrong rule is cached: by its address if the table cannot be pinned, else by its place in that. */
-static void test_table_in_file(const char *what, bool is_pinned)
+/* Once the wrong rule has been used, and cached if the kernel could copy its table. */
+static void test_table_in_file(const char *what, bool is_copied)
 {
 	int stale = write_text(memfd_create("stale", 0));
 	uint8_t *table = map(NULL, PAGE, PROT_READ | PROT_WRITE);
@@ -136,7 +136,7 @@ static void test_table_in_file(const char *what, bool is_pinned)
 
 	build_own(table, FUNCTION_OFFSET - 3 * (int64_t)PAGE);
 	require(pwrite(stale, table, PAGE, 3 * PAGE) > 0);
-	if (!is_pinned)
+	if (!is_copied)
 		writable = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, stale, 0);
 	require(!setup(STACKTRACE_REGISTER_SFRAME, mapped.text + 3 * PAGE, PAGE, mapped.text, TEXT_SIZE));
 	for (int warm = 0; warm < 2; warm++)
@@ -216,8 +216,8 @@ int main(void)
 	test_sharing();
 	test_parts();
 	test_own_tables();
-	test_table_in_file("pinned", true);
-	test_table_in_file("not pinned", false);
+	test_table_in_file("copied", true);
+	test_table_in_file("not copied", false);
 	test_busy_mappings();
 	test_ending();
 	return checks_done();

@@ -92,7 +92,7 @@ static bool file_again(void)
 	return is_complete();
 }
 
-/* A held table has no address to go by, so it stays for when the hole is filled. */
+/* A stored table has no address to go by, so it stays for when the hole is filled. */
 static bool hole_is_not_registered(void)
 {
 	require(!munmap(text, size));
@@ -103,7 +103,7 @@ static bool hole_is_not_registered(void)
 /* Whatever is put there later, the range has ended, and a stored table is gone. */
 static bool has_ended(void)
 {
-	bool ended = !is_registered() && count_stored_tables(NULL) == nr_stored - !!nr_stored;
+	bool ended = !is_registered() && count_stored_tables() == nr_stored - !!nr_stored;
 
 	map(text, size, CODE);
 	return ended && !is_registered();
@@ -152,7 +152,7 @@ static bool resumed_range_yields(void)
 	map(text, size, CODE | PROT_WRITE);
 	code = generate_at((uint8_t *)relay);
 	return !register_text(&code, FUNCTION_OFFSET, FUNCTION_SIZE) && walk_from(&code)->depth > 5 &&
-	       walk_ended("outermost") && count_stored_tables(NULL) == nr_stored - !!nr_stored;
+	       walk_ended("outermost") && count_stored_tables() == nr_stored - !!nr_stored;
 }
 
 static bool fills_hole(void)
@@ -181,7 +181,7 @@ int main(int argc, char **argv)
 		check(in_child(keeps_stacks), "a library keeps its stacks after %s", way->name);
 
 	if (argc > 2)
-		require(range.bias && (nr_stored = count_stored_tables(NULL)));
+		require(range.bias && (nr_stored = count_stored_tables()));
 	check(in_child(file_again), "and after munmap and its own file");
 	check(in_child(child_fills_hole), "a child that fills the hole does so for itself");
 	check(in_child(hole_is_not_registered), "a hole is not listed, and cannot be unregistered");

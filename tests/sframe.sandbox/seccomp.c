@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Programs under seccomp filters that were written before stacktrace_setup existed. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -16,6 +17,7 @@
 #include "check.h"
 #include "generated.h"
 #include "registry.h"
+#include "stored.h"
 
 #define FIRST_UNKNOWN_CALL 600
 #define OPT_IN "/proc/sys/kernel/stacktrace_setup_unfiltered"
@@ -139,12 +141,31 @@ static bool cannot_lend(void)
 	return setup(STACKTRACE_OPEN_LENDER, NULL, 0, NULL, 0) == -ENOSYS;
 }
 
+static bool cannot_name_table(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, filter->verdict),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct generated text = generate();
+	int directory = open("/dev/shm", O_PATH);
+
+	write_stored_table(&text, directory, "secret");
+	require(!register_stored(&text, directory, "secret", 0, 1) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+		!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ ARRAY_SIZE(code), code }));
+	return register_stored(&text, directory, "secret", 1, 1) == filter->refusal && !register_text(&text, 2, 1) &&
+	       !unlinkat(directory, "secret", 0);
+}
+
 static void test_filters(const char *mode)
 {
 	for (filter = filters; filter < filters + ARRAY_SIZE(filters); filter++) {
 		check(!supervise(before_exec), "%s, a filter that %s, before exec", mode, filter->name);
 		check(!supervise(before_dlopen), "%s, a filter that %s, before dlopen", mode, filter->name);
 		check(!supervise(before_dlclose), "%s, a filter that %s, before dlclose", mode, filter->name);
+		check(!supervise(cannot_name_table), "%s, a filter that %s at openat, and a stored table", mode, filter->name);
 		check(!supervise(before_own_call), "%s, a filter that %s, and the call itself", mode, filter->name);
 	}
 

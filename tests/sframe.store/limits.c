@@ -178,7 +178,7 @@ static void set_limit(enum limit limit)
 
 static bool run_test(void)
 {
-	size_t tables = count_stored_tables(NULL);
+	size_t tables = count_stored_tables();
 	int count = 0;
 
 	set_limit(test->limit);
@@ -198,13 +198,13 @@ int main(void)
 	arena = map(NULL, ARENA_PAGES * PAGE, PROT_READ | PROT_WRITE);
 	for (int nr = -PRELOADED; nr < 0; nr++)
 		require(try_dlopen(nr));
-	tables = count_stored_tables(NULL);
-	printf("the process has pages besides its stack:%lu:%zu\n", own_pages("VmSize: %ld") - own_pages("VmStk: %ld"),
+	tables = count_stored_tables();
+	printf("the process has pages besides its stack:%ld:%zu\n", own_pages("VmSize: %ld") - own_pages("VmStk: %ld"),
 	       tables);
 
 	for (test = tests; test < tests + ARRAY_SIZE(tests); test++) {
 		ok &= in_child(run_test);
 		write_number(MAX_MAP_COUNT, usual);
 	}
-	return !ok || count_stored_tables(NULL) != tables;
+	return !ok || count_stored_tables() != tables;
 }

@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 		} else if (!strcmp(step, "unlimit")) {
 			require(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, 64 }));
 		} else if (!strcmp(step, "tables") || !strcmp(step, "files")) {
-			printf("%d ", step[0] == 't' ? (int)count_stored_tables(NULL) : count_files());
+			printf("%d ", step[0] == 't' ? (int)count_stored_tables() : count_files());
 		} else {
 			if (!strcmp(step, "walk"))
 				((void (*)(void (*)(void)))dlsym(library, "relay"))(capture_stacks);

@@ -1,101 +1,127 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* STACKTRACE_SFRAME_STORED: tables whose mappings belong to the kernel. */
+/* STACKTRACE_HOLD_SFRAME_BATCH: tables in files of their own, which the process does not map. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "generated.h"
-#include "handover.h"
 #include "registry.h"
 #include "stack.h"
-
-/* More than all else that the process maps. */
-#define LARGE (1UL << 30)
+#include "stored.h"
 
 /* Where the table has two fields of its one entry. */
 #define FUNCTION_START 28
 #define ROWS_OFFSET (FUNCTION_START + 12)
 
+#define NR_TABLES 200
+
 static struct generated code;
-static int file;
+static char path[] = "/tmp/stored-XXXXXX";
+static int directory;
 
-static void *map_table(size_t size)
+static long hold(const char *name)
 {
-	return map_stored_table(&code, size, &file);
+	return register_stored(&code, directory, name, 0, TEXT_SIZE);
 }
 
-static long hand_over(void *table, size_t size)
+static long release(void)
 {
-	return register_stored(&code, table, size, 0, TEXT_SIZE);
+	return unregister_stored(code.text);
 }
 
-static void *add_table(size_t size)
+static long hold_entry(struct stacktrace_held entry, size_t size, int where)
 {
-	void *table = map_table(size);
+	long result = setup(STACKTRACE_HOLD_SFRAME_BATCH, &entry, 1, (void *)size, where);
 
-	require(!hand_over(table, size));
-	return table;
+	return result < 0 ? result : entry.result;
 }
 
-static bool is_mapped(void *addr)
+static void test_errors(void)
 {
-	return !msync(addr, PAGE, MS_ASYNC);
+	const struct stacktrace_held good = { (uintptr_t)"table", (uintptr_t)code.text, TEXT_SIZE };
+	struct stacktrace_held flagged = good;
+	char long_name[NAME_MAX + 2] = "";
+
+	flagged.flags = 1;
+	require(!mkfifoat(directory, "fifo", 0600) && !mkdirat(directory, "below", 0700) &&
+		!symlinkat("table", directory, "link") && !mknodat(directory, "empty", 0600, 0));
+	check_equal(hold_entry(good, sizeof(good), -1), -EBADF, "EBADF: no directory");
+	check_equal(hold_entry(good, sizeof(good), AT_FDCWD), -EBADF, "EBADF: AT_FDCWD");
+	check_equal(hold_entry(good, sizeof(good), STDOUT_FILENO), -ENOTDIR, "ENOTDIR: another kind of descriptor");
+	check_equal(hold_entry(good, sizeof(good) - 8, directory), -EINVAL, "EINVAL: a short entry");
+	check_equal(hold_entry(flagged, sizeof(good), directory), -EINVAL, "EINVAL: a flag");
+	check_equal(hold("missing"), -ENOENT, "ENOENT: no such file");
+	check_equal(hold("/bin/sh"), -ENOENT, "ENOENT: a path cannot lead out of the directory");
+	check_equal(hold(NULL), -EFAULT, "EFAULT: no name");
+	check_equal(hold(memset(long_name, 'x', NAME_MAX + 1)), -ENAMETOOLONG, "ENAMETOOLONG");
+	check_equal(hold("link"), -ELOOP, "ELOOP: a symbolic link");
+	check_equal(hold("fifo"), -EINVAL, "EINVAL: a FIFO");
+	check_equal(hold("below"), -EINVAL, "EINVAL: a directory");
+	check_equal(hold("empty"), -EINVAL, "EINVAL: an empty file");
+	check_equal(register_stored(&(struct generated){ 0 }, directory, "table", 0, PAGE), -EFAULT,
+		    "EFAULT: text that is not mapped");
+	check_equal(register_stored(&(struct generated){ code.table }, directory, "table", 0, PAGE), -EINVAL,
+		    "EINVAL: text that is not executable");
+	check(registry_matches_maps(), "nothing is kept of those");
 }
 
-static bool is_in_use(const void *table)
+static bool needs_right_to_read(void)
+{
+	return !setuid(65534) && hold("table") == -EACCES;
+}
+
+static bool is_walked_unmapped(void)
 {
 	struct registration range;
 
-	return find_registered(code.text, &range) && range.table_start == (uintptr_t)table;
+	return !hold("table") && walks_through(&code) && find_registered(code.text, &range) &&
+	       range.table_start == STACKTRACE_HELD_TABLE && range.table_end - range.table_start == code.table_size &&
+	       !strcmp(range.state, "ok") && hold("table") == -EEXIST;
 }
 
-static bool needs_own_mapping(void)
+static bool walks(void)
 {
-	uint8_t *table = map_table(2 * PAGE);
-	void *shared = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, file, 0);
-	void *writable = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+	return walks_through(&code);
+}
 
-	return hand_over(table, PAGE) == -EINVAL && hand_over(table + PAGE, PAGE) == -EINVAL &&
-	       hand_over(shared, PAGE) == -EINVAL && hand_over(writable, PAGE) == -EINVAL &&
-	       hand_over(map(NULL, PAGE, PROT_READ), PAGE) == -EINVAL && is_mapped(table) &&
-	       !hand_over(table, PAGE + 1) && walks_through(&code);
+static bool lets_go(void)
+{
+	return !release() && !walks();
+}
+
+static bool child_shares_it(void)
+{
+	return !hold("table") && in_child(walks) && in_child(lets_go) && walks();
+}
+
+static bool covers_own_table(void)
+{
+	size_t count;
+
+	require(!register_text(&code, 0, TEXT_SIZE));
+	count = count_registered("");
+	return !hold("table") && count_registered("") == count && !release() && release() == -ENOENT && walks();
 }
 
 static bool covers_same_text_only(void)
 {
-	void *table = map_table(PAGE);
-
 	require(!register_text(&code, 0, TEXT_SIZE));
-	return register_stored(&code, table, PAGE, 0, TEXT_SIZE - 1) == -EEXIST &&
-	       register_stored(&code, table, PAGE, 1, TEXT_SIZE - 1) == -EEXIST && !hand_over(table, PAGE) &&
-	       hand_over(map_table(PAGE), PAGE) == -EEXIST && register_text(&code, 0, TEXT_SIZE) == -EEXIST;
-}
-
-static bool hides_and_uncovers(void)
-{
-	struct stacktrace_sframe entry = { .text_start = (uintptr_t)code.text, .flags = STACKTRACE_SFRAME_STORED };
-	size_t count;
-	void *table;
-
-	require(!register_text(&code, 0, TEXT_SIZE));
-	count = count_registered("");
-	table = add_table(PAGE);
-	return is_in_use(table) && count_registered("") == count &&
-	       !submit_one(STACKTRACE_UNREGISTER_SFRAME_BATCH, &entry) && !is_mapped(table) &&
-	       entry.table_start == (uintptr_t)table && entry.table_length == (size_t)PAGE &&
-	       is_in_use(code.table) && walks_through(&code) &&
-	       submit_one(STACKTRACE_UNREGISTER_SFRAME_BATCH, &entry) == -ENOENT && is_in_use(code.table);
+	return register_stored(&code, directory, "table", 0, TEXT_SIZE - 1) == -EEXIST &&
+	       register_stored(&code, directory, "table", 1, TEXT_SIZE - 1) == -EEXIST && !hold("table") &&
+	       register_text(&code, 0, TEXT_SIZE) == -EEXIST;
 }
 
 static bool outlives_table_beneath(void)
 {
-	void *table;
-
-	require(!register_text(&code, 0, TEXT_SIZE));
-	table = add_table(PAGE);
-	return !unregister(code.table) && is_in_use(table) && walks_through(&code);
+	return !register_text(&code, 0, TEXT_SIZE) && !hold("table") && !unregister(code.table) && walks();
 }
 
 static size_t damaged_byte;
@@ -107,12 +133,12 @@ static bool is_followed(void)
 
 static bool falls_back(void)
 {
-	const uint8_t damaged = ~code.table[damaged_byte];
-	void *table = add_table(PAGE);
-
-	require(pwrite(file, &damaged, 1, damaged_byte) == 1 && !is_followed());
-	require(!unregister(table) && !register_text(&code, 0, TEXT_SIZE) && !hand_over(table, PAGE));
-	return is_followed() && walks_through(&code);
+	code.table[damaged_byte] ^= 0xff;
+	write_stored_table(&code, directory, "damaged");
+	code.table[damaged_byte] ^= 0xff;
+	require(!hold("damaged") && !is_followed());
+	require(!release() && !register_text(&code, 0, TEXT_SIZE) && !hold("damaged"));
+	return is_followed() && walks() && !usleep(100000) && walks();
 }
 
 static bool falls_back_for_byte(size_t offset)
@@ -123,124 +149,179 @@ static bool falls_back_for_byte(size_t offset)
 
 static bool falls_back_at_fault(void)
 {
+	write_stored_table(&code, directory, "damaged");
+	require(!register_text(&code, 0, TEXT_SIZE) && !hold("damaged"));
+	return openat(directory, "damaged", O_WRONLY | O_TRUNC) >= 0 && walks();
+}
+
+static bool holds(void)
+{
+	return !hold("table");
+}
+
+static bool goes_with_text(void)
+{
+	return holds() && !munmap(code.text, PAGE) && registry_matches_maps();
+}
+
+static bool its_line_is_refused(void)
+{
+	struct registration range;
+
+	require(holds() && find_registered(code.text, &range) && !release());
+	return register_unread((void *)range.table_start, range.table_end - range.table_start, code.text, TEXT_SIZE) ==
+	       -EFAULT;
+}
+
+static bool cannot_be_mapped(void)
+{
+	struct stacktrace_sframe entry = {
+		(uintptr_t)code.table, code.table_size, (uintptr_t)code.text, TEXT_SIZE, 0, STACKTRACE_SFRAME_STORED
+	};
+
+	return submit_one(STACKTRACE_REGISTER_SFRAME_BATCH, &entry) == -EINVAL;
+}
+
+static long nr_open_files(void)
+{
+	FILE *file = fopen("/proc/sys/fs/file-nr", "r");
+	long count;
+
+	require(file && fscanf(file, "%ld", &count) == 1 && !fclose(file));
+	return count;
+}
+
+static bool takes_no_open_file(void)
+{
+	long before = nr_open_files();
+	char name[16];
+
+	for (int i = 0; i < NR_TABLES; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		write_stored_table(&code, directory, name);
+		require(!register_stored(&code, directory, name, i, 1));
+	}
+	return nr_open_files() < before + NR_TABLES / 10;
+}
+
+/* On a file system of its own, and in use. */
+static void hold_on_mount(void)
+{
+	require(!mount("none", path, "tmpfs", 0, NULL));
+	directory = open(path, O_PATH);
+	write_stored_table(&code, directory, "table");
+	require(!usleep(50000) && holds() && walks() && !usleep(100000) && walks());
+}
+
+static bool lets_unmount(void)
+{
 	require(!register_text(&code, 0, TEXT_SIZE));
-	add_table(PAGE);
-	return !ftruncate(file, 0) && walks_through(&code);
+	hold_on_mount();
+	return !close(directory) && !umount(path) && walks() && !release();
 }
 
-static bool goes_with_last_text(void)
+static bool lets_remount(void)
 {
-	void *table = map_table(PAGE);
-
-	require(!register_stored(&code, table, PAGE, 0, PAGE) && !register_stored(&code, table, PAGE, PAGE, PAGE));
-	return !munmap(code.text, PAGE) && is_mapped(table) && !munmap(code.text + PAGE, PAGE) && !is_mapped(table);
+	hold_on_mount();
+	return !unlinkat(directory, "table", 0) && walks() && !mount(NULL, path, NULL, MS_REMOUNT | MS_RDONLY, NULL);
 }
 
-static bool is_given_back(void)
+static bool has_free_space_again(void)
 {
-	void *table = add_table(PAGE);
+	struct statvfs space;
 
-	return !unregister(table) && !munmap(code.text, TEXT_SIZE) && is_mapped(table);
+	hold_on_mount();
+	require(!unlinkat(directory, "table", 0) && !statvfs(path, &space) && space.f_bfree < space.f_blocks && !release());
+	for (int tries = 0; tries < 300 && !statvfs(path, &space) && space.f_bfree < space.f_blocks; tries++)
+		usleep(100000);
+	return space.f_bfree == space.f_blocks;
 }
 
-static bool spares_successor(void)
+static bool on_own_mount(bool (*body)(void))
 {
-	void *table = add_table(PAGE);
+	bool result = in_child(body);
 
-	map(table, PAGE, PROT_READ);
-	return !munmap(code.text, TEXT_SIZE) && is_mapped(table);
+	umount2(path, MNT_DETACH);
+	return result;
 }
 
-static void set_limit(int resource, size_t bytes)
+static struct generated inner;
+static bool is_inner_walked;
+
+static void call_inner(void)
 {
-	require(!setrlimit(resource, &(struct rlimit){ bytes, bytes }));
+	is_inner_walked = walk_from(&inner)->depth > 5 && walk_ended("outermost") && !kernel_walk.guesses;
 }
 
-static bool can_map(size_t size)
+/* All stored tables are said to have the same address. */
+static bool two_are_told_apart(void)
 {
-	return mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+	inner = generate_at((uint8_t *)map(NULL, TEXT_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC) + FUNCTION_OFFSET);
+	write_stored_table(&inner, directory, "inner");
+	require(holds() && !register_stored(&inner, directory, "inner", 0, TEXT_SIZE));
+	call_generated(&code, call_inner);
+	return is_inner_walked;
 }
 
-static bool newest_gives_way(void)
+static bool outlives_its_name(void)
 {
-	void *older = map_table(LARGE), *newer = map_table(LARGE);
-
-	require(!register_stored(&code, older, LARGE, 0, PAGE) && !register_stored(&code, newer, LARGE, PAGE, PAGE));
-	set_limit(RLIMIT_AS, 2 * LARGE + LARGE / 2);
-	return !can_map(3 * LARGE) && is_mapped(newer) &&
-	       can_map(LARGE) && !is_mapped(newer) && is_mapped(older) && can_map(LARGE) && !is_mapped(older);
+	write_stored_table(&code, directory, "brief");
+	return !hold("brief") && !unlinkat(directory, "brief", 0) && walks();
 }
 
-static bool counts_shared_table_once(void)
+static bool is_in_memory(int file)
 {
-	void *table = map_table(LARGE);
+	void *page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
+	unsigned char is_resident;
 
-	require(!register_stored(&code, table, LARGE, 0, PAGE) && !register_stored(&code, table, LARGE, PAGE, PAGE));
-	set_limit(RLIMIT_AS, LARGE + LARGE / 2);
-	return !can_map(2 * LARGE) && can_map(LARGE) && !is_mapped(table) && registry_matches_maps();
+	require(page != MAP_FAILED && !mincore(page, PAGE, &is_resident) && !munmap(page, PAGE));
+	return is_resident & 1;
 }
 
-static bool sealed_table_counts(void)
+/* The current directory is the only one with a disk behind it. */
+static bool is_read_from_disk(void)
 {
-	void *table = add_table(LARGE);
+	int here = open(".", O_PATH), file;
+	bool is_whole;
 
-	require(!syscall(SYS_mseal, table, LARGE, 0));
-	set_limit(RLIMIT_AS, LARGE + LARGE / 2);
-	return !can_map(LARGE) && is_in_use(table);
-}
-
-static bool is_refused_over_limit(void)
-{
-	void *table = map_table(LARGE);
-
-	set_limit(RLIMIT_AS, LARGE);
-	return hand_over(table, LARGE) == -ENOMEM && is_mapped(table);
-}
-
-static bool cannot_be_locked(void)
-{
-	void *table = add_table(LARGE);
-
-	set_limit(RLIMIT_MEMLOCK, LARGE / 2);
-	require(!setuid(65534));
-	return mlock2(table, LARGE, MLOCK_ONFAULT) && is_mapped(table) &&
-	       !mlockall(MCL_CURRENT | MCL_ONFAULT) && !is_mapped(table);
-}
-
-static bool needs_room(void)
-{
-	set_limit(RLIMIT_AS, LARGE + LARGE / 2);
-	return can_map(LARGE) && is_in_use(code.table) && walks_through(&code);
-}
-
-static bool gives_way_in_child(void)
-{
-	void *table;
-
-	require(!register_text(&code, 0, TEXT_SIZE));
-	table = add_table(LARGE);
-	return in_child(needs_room) && is_in_use(table) && is_mapped(table);
+	write_stored_table(&code, here, "stored-table");
+	file = open("stored-table", O_RDONLY);
+	require(!fsync(file) && !posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
+	walks_at_once = false;
+	require(!register_stored(&code, here, "stored-table", 0, TEXT_SIZE));
+	is_whole = !is_in_memory(file) && walks() && is_in_memory(file);
+	unlink("stored-table");
+	return is_whole;
 }
 
 int main(void)
 {
 	code = generate();
-	check(in_child(needs_own_mapping), "a stored table needs a private, read-only file mapping to itself");
-	check(in_child(covers_same_text_only), "it can lie over one range, with the very same text");
-	check(in_child(hides_and_uncovers), "which comes back when it is unregistered, and so unmapped");
+	require(mkdtemp(path) && !chmod(path, 0755));
+	directory = open(path, O_PATH);
+	write_stored_table(&code, directory, "table");
+	walks_at_once = true;
+
+	test_errors();
+	check(in_child(needs_right_to_read), "EACCES: a file that the process cannot read");
+	check(in_child(is_walked_unmapped), "a stored table is listed, and serves the very first walk");
+	check(in_child(child_shares_it), "a child of fork has it, and can let go of it alone");
+	check(in_child(covers_own_table), "it can lie over a range, which comes back");
+	check(in_child(covers_same_text_only), "but only over one with the very same text");
 	check(in_child(outlives_table_beneath), "the range beneath can end first");
 	check(falls_back_for_byte(0), "a walk goes to the range beneath when the header is bad");
 	check(falls_back_for_byte(FUNCTION_START + 1), "or there is no entry");
 	check(falls_back_for_byte(ROWS_OFFSET + 1), "or the entry is bad");
 	check(in_child(falls_back_at_fault), "or the table cannot be read");
-	check(in_child(goes_with_last_text), "the table is unmapped with the last of its text");
-	check(in_child(is_given_back), "but not once it is unregistered without the flag");
-	check(in_child(spares_successor), "nor is what has been mapped over it");
-	check(in_child(newest_gives_way), "at a limit the newest table gives way, and only if that helps");
-	check(in_child(gives_way_in_child), "in a child of fork alone");
-	check(in_child(counts_shared_table_once), "a table of two ranges counts once");
-	check(in_child(sealed_table_counts), "a sealed table buys no room");
-	check(in_child(is_refused_over_limit), "ENOMEM: the process is over a limit");
-	check(in_child(cannot_be_locked), "a table does not get round RLIMIT_MEMLOCK");
+	check(in_child(goes_with_text), "a stored table ends with its text");
+	check(in_child(its_line_is_refused), "EFAULT: its line in /proc names no memory");
+	check(in_child(cannot_be_mapped), "EINVAL: registering with the flag for stored tables");
+	check(in_child(takes_no_open_file), "stored tables take nothing of fs.file-max");
+	check(on_own_mount(lets_unmount), "their file system can be unmounted");
+	check(on_own_mount(lets_remount), "or made read-only, even after one has been deleted");
+	check(on_own_mount(has_free_space_again), "a deleted one takes space only while it is registered");
+	check(in_child(two_are_told_apart), "two tables are told apart");
+	check(in_child(outlives_its_name), "a table outlives its name");
+	check(in_child(is_read_from_disk), "a deferred walk waits for one that is only on disk");
 	return checks_done();
 }

@@ -71,7 +71,7 @@ static void register_anew(void)
 	require(!register_unread(code.table, TABLE_SIZE - (uintptr_t)code.table % PAGE, code.text, TEXT_SIZE));
 }
 
-/* So that the walk needs the table, and not one that is pinned. */
+/* So that the walk needs the table, and not a copy of it. */
 static void drop_cached_rules(void)
 {
 	require(!futimens(file, NULL));
@@ -137,26 +137,23 @@ static void test_tables(void)
 	check(in_child(first_walk_of_child), "the same in a child of fork");
 
 	whole = depth_of_walk(&source, ask);
-	/* A file is not pinned in the tick in which it has changed, and that of 9p is a second. */
+	/* A file is not copied in the tick in which it has changed, and that of 9p is a second. */
 	for (int tries = 0; tries < 20; tries++) {
 		usleep(100000);
 		register_anew();
 		depth_of_walk(&source, ask);
 	}
 	unmap_pages();
-	check(!can_evict(first) && !can_evict(last), "it is then pinned, all of it");
+	check(can_evict(first) && can_evict(last), "the kernel keeps none of its pages");
 	register_anew();
-	check(whole > 2 && depth_of_walk(&source, ask) == whole && !is_present(first), "and read without being mapped");
+	check(whole > 2 && depth_of_walk(&source, ask) == whole && !is_cached(first), "but has a copy by then");
 
-	for (int seconds = 0; seconds < 60 && !can_evict(last); seconds++)
-		sleep(1);
-	check(can_evict(first) && can_evict(last), "until it has not been used for a while");
-
-	unmap_table();
+	/* It goes within two periods of five seconds. */
+	sleep(12);
 	asleep = times_asleep();
 	depth = depth_of_walk(&source, ask);
 	asleep = times_asleep() - asleep;
-	check(depth == 2, "one that is only on disk cuts the stack");
+	check(depth == 2, "once that has been idle for a while, a table that is only on disk cuts the stack");
 	check_equal(asleep, 0, "the task does not wait for it");
 
 	for (int ms = 0; ms < 30000 && !is_cached(last); ms++)

@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -179,32 +178,19 @@ static FRAME void enter_kernel(void)
 	}
 }
 
-/* Have a debugger write, once.  The table at START is not pinned after that. */
-static void force_same_word(uintptr_t start)
-{
-	static bool is_done;
-	pid_t self = getpid();
-	int status;
-
-	if (is_done)
-		return;
-	is_done = true;
-	if (!fork())
-		_exit(ptrace(PTRACE_ATTACH, self, 0, 0) || waitpid(self, NULL, 0) != self ||
-		      ptrace(PTRACE_POKETEXT, self, start, *(const long *)start) || ptrace(PTRACE_DETACH, self, 0, 0));
-	require(wait(&status) > 0 && !status);
-}
-
+/* The kernel makes no copy of a table that is writable. */
 static int unmap_table_pages(struct dl_phdr_info *object, size_t size __attribute__((unused)),
 			     void *data __attribute__((unused)))
 {
 	for (const ElfW(Phdr) *phdr = object->dlpi_phdr; phdr < object->dlpi_phdr + object->dlpi_phnum; phdr++) {
-		uintptr_t start = object->dlpi_addr + phdr->p_vaddr;
+		uintptr_t start = object->dlpi_addr + phdr->p_vaddr, length;
 
 		if (phdr->p_type != PT_GNU_SFRAME || !strstr(object->dlpi_name, "/libc."))
 			continue;
-		force_same_word(start);
-		require(!madvise((void *)(start - start % PAGE), start % PAGE + phdr->p_memsz, MADV_DONTNEED));
+		length = start % PAGE + phdr->p_memsz;
+		start -= start % PAGE;
+		require(!mprotect((void *)start, length, PROT_READ | PROT_WRITE) &&
+			!madvise((void *)start, length, MADV_DONTNEED));
 	}
 	return 0;
 }

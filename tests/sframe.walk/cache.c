@@ -17,6 +17,7 @@
 
 #define SMALL "walk/libsmall.so"
 #define LARGE "walk/liblarge.so"
+#define REWRITTEN "/dev/shm/rewritten.so"
 #define NR_STARTS 20
 
 static void *library;
@@ -96,7 +97,7 @@ static bool starts_warm(const char *program)
 	return wait(&status) > 0 && !status;
 }
 
-/* The first few fill the cache, once a worker has pinned the tables.  From then on, none may miss. */
+/* The first few fill the cache, once a worker has copied the tables.  From then on, none may miss. */
 static int count_warm_starts(const char *program)
 {
 	int count = 0;
@@ -108,13 +109,24 @@ static int count_warm_starts(const char *program)
 	return count;
 }
 
+/* On tmpfs, a store through a mapping moves none of the file's times. */
+static bool copies_by_mapping;
+
 static void copy_file(const char *from, const char *to)
 {
-	int in = open(from, O_RDONLY), out = open(to, O_WRONLY | O_CREAT, 0700);
+	int in = open(from, O_RDONLY), out = open(to, O_RDWR | O_CREAT, 0700);
 	static char bytes[1 << 20];
 	ssize_t size = read(in, bytes, sizeof(bytes));
 
-	require(size > 0 && write(out, bytes, size) == size && !close(in) && !close(out));
+	require(size > 0);
+	if (copies_by_mapping) {
+		void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, out, 0);
+
+		require(mapping != MAP_FAILED && !munmap(memcpy(mapping, bytes, size), size));
+	} else {
+		require(write(out, bytes, size) == size);
+	}
+	require(!close(in) && !close(out));
 }
 
 /* The file stays the same one, of the same size, with its table in the same place. */
@@ -124,8 +136,8 @@ static bool rewritten_file_gets_new_rules(void)
 
 	for (int i = 0; i < 6; i++) {
 		load(SMALL);
-		copy_file(i % 2 ? SMALL : LARGE, "/tmp/rewritten.so");
-		load("/tmp/rewritten.so");
+		copy_file(i % 2 ? SMALL : LARGE, REWRITTEN);
+		load(REWRITTEN);
 		for (int walks = 0; walks < 5; walks++) {
 			right &= is_right_and_gets_cached();
 			usleep(10000);
@@ -192,7 +204,7 @@ static bool child_forces_other_table(void)
 	force((void *)range.table_start, table, size);
 	for (int i = 0; i < 3; i++)
 		relay(capture_stacks);
-	return stacks_differ();
+	return kernel_stack_is_true();
 }
 
 static bool writable_table_is_read_anew(void)
@@ -227,6 +239,8 @@ int main(int argc, char **argv)
 	check(right, "new code after dlclose");
 	check_equal(count_warm_starts(argv[0]), NR_STARTS, "each new process has the rules that others have looked up");
 	check(in_child(rewritten_file_gets_new_rules), "but not those of what its file held before");
+	copies_by_mapping = true;
+	check(in_child(rewritten_file_gets_new_rules), "even if that was changed through a shared mapping");
 
 	map_over(LARGE);
 	check(is_right_and_gets_cached(), "new code that is mapped over the old");
@@ -245,7 +259,7 @@ int main(int argc, char **argv)
 	map_over(SMALL);
 	check(in_child(child_has_breakpoint), "a breakpoint beside a table does not keep its rules from the cache");
 	check(in_child(child_forces_other_table) && is_right_and_gets_cached(),
-	      "what a child forces into a table stays its own");
+	      "what a debugger forces into a read-only table misleads nobody");
 	check(writable_table_is_read_anew(), "a writable table is read in every walk");
 	return checks_done();
 }

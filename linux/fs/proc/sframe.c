@@ -13,10 +13,11 @@
 
 #include "internal.h"
 
-struct sframe_reader {
+struct sframe_listing {
 	struct mm_struct	*mm;
 	bool			locked;
-	struct sframe_range	lent;
+	struct sframe_range	range;
+	enum sframe_table_state	state;
 };
 
 static const char * const state_names[] = {
@@ -26,63 +27,45 @@ static const char * const state_names[] = {
 	[SFRAME_TABLE_LENT]	= "lent",
 };
 
-/* Lent tables are shown as the state of a range whose table is in the same file. */
-static struct sframe_range *with_lent_state(struct sframe_reader *reader, struct sframe_range *own)
+static void *range_from(struct sframe_listing *listing, unsigned long addr)
 {
-	struct vm_area_struct *vma = vma_lookup(reader->mm, own->text_start);
-
-	if (!vma || !vma->vm_file || vma->vm_file->f_mapping != own->table_file ||
-	    !sframe_lent_range_in(reader->mm, own->text_start, own->text_end, &reader->lent))
-		return own;
-	reader->lent = *own;
-	reader->lent.state = SFRAME_TABLE_LENT;
-	return &reader->lent;
-}
-
-/* Lent tables are shown in the gaps between the registered ranges too. */
-static struct sframe_range *range_from(struct sframe_reader *reader, unsigned long addr)
-{
-	struct sframe_range *own = sframe_range_from(reader->mm, addr);
-	unsigned long end = own ? own->text_start : ULONG_MAX;
-
-	if (sframe_lent_range_in(reader->mm, addr, end, &reader->lent))
-		return &reader->lent;
-	return own ? with_lent_state(reader, own) : NULL;
+	return sframe_range_from(listing->mm, addr, &listing->range, &listing->state) ?
+	       &listing->range : NULL;
 }
 
 static void *sframe_seq_start(struct seq_file *m, loff_t *pos)
 {
-	struct sframe_reader *reader = m->private;
+	struct sframe_listing *listing = m->private;
 
-	if (!reader->mm || !mmget_not_zero(reader->mm))
+	if (!listing->mm || !mmget_not_zero(listing->mm))
 		return NULL;
-	if (mmap_read_lock_killable(reader->mm)) {
-		mmput(reader->mm);
+	if (mmap_read_lock_killable(listing->mm)) {
+		mmput(listing->mm);
 		return ERR_PTR(-EINTR);
 	}
-	reader->locked = true;
-	return range_from(reader, *pos);
+	listing->locked = true;
+	return range_from(listing, *pos);
 }
 
 static void sframe_seq_stop(struct seq_file *m, void *v)
 {
-	struct sframe_reader *reader = m->private;
+	struct sframe_listing *listing = m->private;
 
-	if (!reader->locked)
+	if (!listing->locked)
 		return;
-	reader->locked = false;
-	mmap_read_unlock(reader->mm);
-	mmput(reader->mm);
+	listing->locked = false;
+	mmap_read_unlock(listing->mm);
+	mmput(listing->mm);
 }
 
 static void *sframe_seq_next(struct seq_file *m, void *v, loff_t *pos)
 {
-	struct sframe_reader *reader = m->private;
+	struct sframe_listing *listing = m->private;
 	const struct sframe_range *range = v;
 
 	*pos = range->text_end;
-	if (!mmap_lock_is_contended(reader->mm) && !need_resched())
-		return range_from(reader, *pos);
+	if (!mmap_lock_is_contended(listing->mm) && !need_resched())
+		return range_from(listing, *pos);
 
 	/* A seek goes through the whole list in one call. */
 	sframe_seq_stop(m, v);
@@ -92,14 +75,14 @@ static void *sframe_seq_next(struct seq_file *m, void *v, loff_t *pos)
 
 static int sframe_seq_show(struct seq_file *m, void *v)
 {
-	struct sframe_reader *reader = m->private;
+	struct sframe_listing *listing = m->private;
 	const struct sframe_range *range = v;
-	struct vm_area_struct *vma = vma_lookup(reader->mm, range->text_start);
+	struct vm_area_struct *vma = vma_lookup(listing->mm, range->text_start);
 
 	seq_printf(m, "%08lx-%08lx %08lx-%08lx %08lx %s",
 		   range->text_start, range->text_end,
 		   range->table_start, range->table_end,
-		   range->bias, state_names[READ_ONCE(range->state)]);
+		   range->bias, state_names[listing->state]);
 	if (vma && vma->vm_file) {
 		seq_putc(m, ' ');
 		seq_path(m, file_user_path(vma->vm_file), "\n");
@@ -119,11 +102,11 @@ static const struct seq_operations sframe_seq_ops = {
 
 static int proc_sframe_open(struct inode *inode, struct file *file)
 {
-	struct sframe_reader *reader;
+	struct sframe_listing *listing;
 	struct mm_struct *mm;
 
-	reader = __seq_open_private(file, &sframe_seq_ops, sizeof(*reader));
-	if (!reader)
+	listing = __seq_open_private(file, &sframe_seq_ops, sizeof(*listing));
+	if (!listing)
 		return -ENOMEM;
 
 	mm = proc_mem_open(inode, PTRACE_MODE_READ);
@@ -131,17 +114,17 @@ static int proc_sframe_open(struct inode *inode, struct file *file)
 		seq_release_private(inode, file);
 		return PTR_ERR(mm);
 	}
-	reader->mm = mm;
+	listing->mm = mm;
 	return 0;
 }
 
 static int proc_sframe_release(struct inode *inode, struct file *file)
 {
 	struct seq_file *m = file->private_data;
-	struct sframe_reader *reader = m->private;
+	struct sframe_listing *listing = m->private;
 
-	if (reader->mm)
-		mmdrop(reader->mm);
+	if (listing->mm)
+		mmdrop(listing->mm);
 	return seq_release_private(inode, file);
 }
 

@@ -10,8 +10,10 @@
 #include <linux/minmax.h>
 #include <linux/nospec.h>
 #include <linux/overflow.h>
-#include <linux/sframe_pagecache.h>
+#include <linux/rcupdate.h>
+#include <linux/refcount.h>
 #include <linux/sframe_types.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include <linux/uaccess.h>
@@ -21,83 +23,45 @@
 #define SFRAME_COST_READ	50
 #define SFRAME_COST_FAULT	1200
 
-/* No more of a table is read or pinned at once.  It is eight times that of LLVM. */
-#define SFRAME_MAX_WANTED	(64 << 20)
+#define SFRAME_LINE_SIZE	128
 
-/* A table, or a part of one, that a walk wishes had been at hand.  @text is in its range. */
-struct sframe_wanted {
-	unsigned long		text;
-	struct sframe_span	table;
-};
-
-struct sframe_wish {
-	unsigned int		nr;
-	struct sframe_wanted	tables[4];
+/* The last bytes that were read from the page cache.  @mapping is only ever compared. */
+struct sframe_line {
+	const struct address_space	*mapping;
+	struct sframe_span		span;
+	u8				bytes[SFRAME_LINE_SIZE];
 };
 
 /**
  * struct sframe_memory - the current task's memory; a walk reads it with page faults disabled
- * @budget:        nothing is read once this is used up, which is what bounds a walk
- * @may_wait:      the next read may have a page fault served after all
- * @range:         the range whose table the walk is reading, if any
- * @unmapped:      the last mapping in which a page was not mapped; empty if none
- * @resident:      if not NULL, @unmapped is everything, and addresses are offsets into this
- * @resident_size: the end of those
- * @wish:          for a later walk
- * @view:          for reads from the page cache
+ * @budget:   nothing is read once this is used up, which is what bounds a walk
+ * @may_wait: the next read may have a page fault served after all
+ * @table:    what sframe_read_table() reads
+ * @line:     a search ends in many reads that are close together
  */
 struct sframe_memory {
-	int				budget;
-	bool				may_wait;
-	const struct sframe_range	*range;
-	struct sframe_span		unmapped;
-	const u8			*resident;
-	size_t				resident_size;
-	struct sframe_wish		wish;
-	struct sframe_page_view		view;
+	int			budget;
+	bool			may_wait;
+	struct sframe_place	table;
+	struct sframe_line	line;
 };
 
-void sframe_wish_for_table(struct sframe_memory *memory, const struct sframe_range *range,
-			   unsigned long addr);
 bool sframe_read_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf, size_t len);
-bool sframe_read_near_unmapped(struct sframe_memory *memory, unsigned long addr, void *buf,
-			       size_t len);
+bool sframe_read_table(struct sframe_memory *memory, u64 addr, void *buf, size_t len);
 
 static __always_inline void sframe_spend(struct sframe_memory *memory, int cost)
 {
 	memory->budget -= cost;
 }
 
-/* Send all reads to @bytes.  They go by the slow path, so that the quick one need not know. */
-static inline void sframe_divert_reads(struct sframe_memory *memory, const u8 *bytes, size_t size)
+/* The same, but return whether the budget had that much. */
+static __always_inline bool sframe_afford(struct sframe_memory *memory, int cost)
 {
-	memory->unmapped = (struct sframe_span){ 0, ULONG_MAX };
-	memory->resident = bytes;
-	memory->resident_size = size;
-}
-
-/* Call this before reading @memory->range's table.  All held tables have the same addresses. */
-static inline void sframe_begin_table(struct sframe_memory *memory)
-{
-	const struct sframe_range *range = memory->range;
-
-	if (!range->is_held)
-		return;
-	memory->unmapped = (struct sframe_span){ range->table_start, range->table_end };
-	if (memory->view.mapping != range->table_file) {
-		memory->view.mapping = NULL;
-		memory->view.line_span.end = 0;
-	}
-}
-
-static inline void sframe_restore_reads(struct sframe_memory *memory)
-{
-	memory->unmapped = memory->view.span;
-	memory->resident = NULL;
+	return likely((memory->budget -= cost) >= 0);
 }
 
 /* Most reads are of one word, for which a string copy takes several times as long. */
-static __always_inline bool sframe_copy(void *buf, unsigned long addr, size_t len)
+static __always_inline bool sframe_get_user(void *buf, unsigned long addr, size_t len)
 {
 	u64 word;
 
@@ -115,9 +79,8 @@ static __always_inline bool sframe_read(struct sframe_memory *memory,
 	if (unlikely(memory->budget <= 0))
 		return false;
 	sframe_spend(memory, SFRAME_COST_READ);
-	if (unlikely(sframe_in_span(&memory->unmapped, addr)))
-		return sframe_read_near_unmapped(memory, addr, buf, len);
-	return likely(sframe_copy(buf, addr, len)) || sframe_read_unmapped(memory, addr, buf, len);
+	return likely(sframe_get_user(buf, addr, len)) ||
+	       sframe_read_unmapped(memory, addr, buf, len);
 }
 
 /*

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A stack frame, and the rule that leads from it to its caller.
- *
- * This file also builds in user space; see <linux/sframe_access.h>.
  */
 #ifndef _LINUX_SFRAME_RULE_H
 #define _LINUX_SFRAME_RULE_H
@@ -38,7 +36,7 @@ struct sframe_location {
  * @cfa_addend:      what to add to the word that was loaded
  * @extent:          for how many bytes from there on a look-up would give the same
  *
- * Only an extended table has a rule with an index or an addend.
+ * Only a paged table has a rule with an index or an addend.
  */
 struct sframe_rule {
 	struct sframe_location	cfa;
@@ -110,7 +108,7 @@ static __always_inline bool sframe_follow_frame_record(const struct sframe_windo
 		return false;
 	frame->sp = record + 2 * SFRAME_WORD_SIZE;
 	return sframe_read_window(window, record, &frame->fp) &&
-	       sframe_read_window(window, record + SFRAME_WORD_SIZE, &frame->pc);
+	       sframe_read_slot(window, record + SFRAME_WORD_SIZE, &frame->pc);
 }
 
 #endif /* _LINUX_SFRAME_RULE_H */

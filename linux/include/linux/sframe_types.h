@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A registration of an SFrame table.  This file also builds in user space.
+ * Where code and its SFrame table lie.
  */
 #ifndef _LINUX_SFRAME_TYPES_H
 #define _LINUX_SFRAME_TYPES_H
@@ -13,32 +13,35 @@ enum sframe_table_state {
 	SFRAME_TABLE_LENT,
 };
 
-/*
- * The ends are exclusive, and the addresses and the bias never change.  @has_beneath
- * says that the table is a stored one, and that the text has one of its own too.  A table
- * that @is_held is in @table_file alone, and its addresses are no user's.
- */
-struct sframe_range {
-	unsigned long		text_start;
-	unsigned long		text_end;
-	unsigned long		table_start;
-	unsigned long		table_end;
-	unsigned long		bias;
-	/* Where the table is, if in a private mapping of a file, which keeps that alive. */
-	union {
-		long long		table_pos;
-		unsigned long long	serial;	/* Names the registration, if @is_generated. */
-	};
-	struct address_space	*table_file;
-	enum sframe_table_state	state;
-	_Bool			has_beneath;
-	_Bool			is_generated;
-	_Bool			is_held;
-};
-
+/* Ends are exclusive. */
 struct sframe_span {
 	unsigned long	start;
 	unsigned long	end;
+};
+
+/* What is registered.  @bias is added to the addresses that the table yields where it lies. */
+struct sframe_range {
+	unsigned long	text_start;
+	unsigned long	text_end;
+	unsigned long	table_start;
+	unsigned long	table_end;
+	unsigned long	bias;
+};
+
+/**
+ * struct sframe_place - where a table can be read, while the kernel has no copy of it
+ * @addr:      where it is in the task's memory, if it @is_mapped
+ * @size:      its size
+ * @mapping:   the file that has the same bytes, or NULL; good for one RCU reader
+ * @pos:       where in that file
+ * @is_mapped: a stored table is not
+ */
+struct sframe_place {
+	unsigned long		addr;
+	unsigned long		size;
+	struct address_space	*mapping;
+	long long		pos;
+	_Bool			is_mapped;
 };
 
 static inline _Bool sframe_in_span(const struct sframe_span *span, unsigned long addr)
@@ -46,9 +49,21 @@ static inline _Bool sframe_in_span(const struct sframe_span *span, unsigned long
 	return addr < span->end && addr >= span->start;
 }
 
-static inline _Bool sframe_in_table(const struct sframe_range *range, unsigned long addr)
+/*
+ * Shrink @span around @addr, until all or none of it is between @start and @end.
+ * Return whether all of it is.
+ */
+static inline _Bool sframe_narrow(struct sframe_span *span, unsigned long addr,
+				  unsigned long start, unsigned long end)
 {
-	return range && addr >= range->table_start && addr < range->table_end;
+	unsigned long low = addr < start ? 0 : addr < end ? start : end;
+	unsigned long high = addr < start ? start : addr < end ? end : ~0UL;
+
+	if (low > span->start)
+		span->start = low;
+	if (high < span->end)
+		span->end = high;
+	return addr >= start && addr < end;
 }
 
 #endif /* _LINUX_SFRAME_TYPES_H */

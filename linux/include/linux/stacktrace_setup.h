@@ -13,13 +13,19 @@
 struct perf_callchain_entry;
 struct perf_event;
 struct pt_regs;
+struct seccomp_data;
+struct seccomp_filter;
+struct super_block;
+struct unwind_stacktrace;
+
+typedef u32 sframe_filter_fn(const struct seccomp_data *call, struct seccomp_filter **match);
 
 #ifdef CONFIG_STACKTRACE_SETUP
 
 extern const struct file_operations proc_pid_sframe_operations;
 
 unsigned int sframe_syscall_nr(void);
-u32 sframe_seccomp_verdict(int nr, u32 verdict);
+u32 sframe_seccomp_verdict(const struct seccomp_data *call, u32 verdict, sframe_filter_fn *filters);
 void sframe_register_elf(const struct elf_phdr *phdrs, unsigned int phnum,
 			 unsigned long load_bias);
 void sframe_register_vdso(const void *image, unsigned long addr);
@@ -35,15 +41,15 @@ void sframe_mmap(struct mm_struct *mm, unsigned long start, unsigned long len, b
 void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end);
 void sframe_begin_move(struct mm_struct *mm, unsigned long start, unsigned long end);
 void sframe_end_move(struct mm_struct *mm);
-struct sframe_range *sframe_range_from(struct mm_struct *mm, unsigned long addr);
+void sframe_remount_readonly(struct super_block *sb);
+bool sframe_range_from(struct mm_struct *mm, unsigned long addr, struct sframe_range *range,
+		       enum sframe_table_state *state);
 
-/* For a check of a limit that is about to fail: would it pass without the stored tables? */
-bool sframe_spare_mappings(struct mm_struct *mm, unsigned long map_count);
-bool sframe_spare_vm(struct mm_struct *mm, unsigned long total_vm);
-bool sframe_spare_locked_vm(const struct mm_struct *mm, unsigned long locked_vm);
-bool sframe_make_room_for_mlock(struct mm_struct *mm, unsigned long excess);
-bool sframe_make_room_for_mlockall(struct mm_struct *mm, unsigned long excess);
+/* The ops of stacktrace_setup() that need CONFIG_SFRAME_LENDING. */
+long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
+		       unsigned long flags);
 
+bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
 unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
 					unsigned int max_entries);
 
@@ -54,7 +60,8 @@ static inline unsigned int sframe_syscall_nr(void)
 	return 0;
 }
 
-static inline u32 sframe_seccomp_verdict(int nr, u32 verdict)
+static inline u32 sframe_seccomp_verdict(const struct seccomp_data *call, u32 verdict,
+					 sframe_filter_fn *filters)
 {
 	return verdict;
 }
@@ -73,28 +80,9 @@ static inline void sframe_munmap(struct mm_struct *mm, unsigned long start,
 static inline void sframe_begin_move(struct mm_struct *mm, unsigned long start,
 				     unsigned long end) { }
 static inline void sframe_end_move(struct mm_struct *mm) { }
+static inline void sframe_remount_readonly(struct super_block *sb) { }
 
-static inline bool sframe_spare_mappings(struct mm_struct *mm, unsigned long map_count)
-{
-	return false;
-}
-
-static inline bool sframe_spare_vm(struct mm_struct *mm, unsigned long total_vm)
-{
-	return false;
-}
-
-static inline bool sframe_spare_locked_vm(const struct mm_struct *mm, unsigned long locked_vm)
-{
-	return false;
-}
-
-static inline bool sframe_make_room_for_mlock(struct mm_struct *mm, unsigned long excess)
-{
-	return false;
-}
-
-static inline bool sframe_make_room_for_mlockall(struct mm_struct *mm, unsigned long excess)
+static inline bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
 	return false;
 }
@@ -106,17 +94,6 @@ static inline unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsi
 }
 
 #endif /* CONFIG_STACKTRACE_SETUP */
-
-#ifdef CONFIG_SFRAME_LENDING
-bool sframe_lent_range_in(struct mm_struct *mm, unsigned long start, unsigned long end,
-			  struct sframe_range *range);
-#else
-static inline bool sframe_lent_range_in(struct mm_struct *mm, unsigned long start,
-					unsigned long end, struct sframe_range *range)
-{
-	return false;
-}
-#endif
 
 #ifdef CONFIG_SFRAME_PERF_LEAF
 void sframe_finish_callchain(struct perf_event *event, struct perf_callchain_entry *entry);

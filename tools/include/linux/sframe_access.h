@@ -8,6 +8,7 @@
 
 #include <assert.h>
 #include <endian.h>
+#include <linux/sframe_types.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,14 +23,26 @@ typedef int16_t s16;
 typedef int32_t s32;
 typedef int64_t s64;
 
-#define CONFIG_SFRAME_RULE_CACHE 1
+/* These have no use here. */
+typedef int atomic_t, refcount_t, gfp_t;
+struct rcu_head {
+	void *unused;
+};
+
+#define __uninitialized
+#define rcu_read_lock() ((void)0)
+#define rcu_read_unlock() ((void)0)
+
 #define GOLDEN_RATIO_32 0x61c88647U
 
 #define array_index_nospec(index, size) (index)
 #define check_add_overflow __builtin_add_overflow
 #define check_sub_overflow __builtin_sub_overflow
 #define get_unaligned(pointer) (((const struct __attribute__((packed)) { typeof(*(pointer)) it; } *)(pointer))->it)
+#define fls(word) ((word) ? 32 - __builtin_clz(word) : 0)
 #define min(a, b) ({ typeof(a) a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
+#define max(a, b) ({ typeof(a) a_ = (a), b_ = (b); a_ > b_ ? a_ : b_; })
+#define WRITE_ONCE(to, value) ((to) = (value))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
@@ -51,49 +64,23 @@ DEFINE_GET_UNALIGNED(le, 64)
 
 /* The @size bytes at @bytes, which the target program sees at @addr.  Reads cost nothing. */
 struct sframe_memory {
-	const void	*bytes;
-	u64		addr;
-	size_t		size;
-	int		budget;
-	bool		may_wait;
-	struct {
-		const void	*bytes;
-		u64		addr;
-		size_t		size;
-	} undiverted;
+	const void		*bytes;
+	u64			addr;
+	size_t			size;
+	int			budget;
+	bool			may_wait;
+	struct sframe_place	table;
 };
-
-static inline void sframe_divert_reads(struct sframe_memory *memory, const u8 *bytes, size_t size)
-{
-	memory->undiverted = (typeof(memory->undiverted)){ memory->bytes, memory->addr, memory->size };
-	memory->bytes = bytes;
-	memory->addr = 0;
-	memory->size = size;
-}
-
-static inline void sframe_restore_reads(struct sframe_memory *memory)
-{
-	memory->bytes = memory->undiverted.bytes;
-	memory->addr = memory->undiverted.addr;
-	memory->size = memory->undiverted.size;
-}
-
-struct sframe_range;
-
-/* Every table is in memory, so these two have nothing to do. */
-static inline void sframe_begin_table(struct sframe_memory *memory __attribute__((unused)))
-{
-}
-
-static inline void sframe_wish_for_table(struct sframe_memory *memory __attribute__((unused)),
-					 const struct sframe_range *range __attribute__((unused)),
-					 unsigned long addr __attribute__((unused)))
-{
-}
 
 static inline void sframe_spend(struct sframe_memory *memory, int cost)
 {
 	memory->budget -= cost;
+}
+
+static inline bool sframe_afford(const struct sframe_memory *memory __attribute__((unused)),
+				 int cost __attribute__((unused)))
+{
+	return true;
 }
 
 static inline bool sframe_read(const struct sframe_memory *memory, u64 addr,
@@ -106,6 +93,8 @@ static inline bool sframe_read(const struct sframe_memory *memory, u64 addr,
 	memcpy(buf, (const u8 *)memory->bytes + offset, len);
 	return true;
 }
+
+#define sframe_read_table sframe_read
 
 struct sframe_window {
 	struct sframe_memory memory;

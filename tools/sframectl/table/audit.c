@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "format.h"
+#include "entries.h"
 #include "table/derive.h"
 #include "table/stubs.h"
 #include "table/text.h"

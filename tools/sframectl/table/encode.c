@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "format.h"
+#include "entries.h"
 #include "table/derive.h"
 #include "table/encode.h"
 #include "table/paged.h"
@@ -236,7 +236,7 @@ static void add_paged_span(struct new_table *table, const struct span *span)
 	rule = rule_number_for(table->paged, span);
 	if (!*rule)
 		*rule = add_paged_rule(table, span);
-	add_steps(table->paged, span, *rule);
+	add_changes(table->paged, span, *rule);
 }
 
 /* Can the published format express it? */
@@ -339,7 +339,7 @@ static bool add_all(struct encoder *encoder, const struct unwind_info *info)
 		return false;
 	keep_old_entries(encoder, UINT64_MAX);
 	if (table->paged)
-		end_steps(table->paged);
+		end_changes(table->paged);
 	table->undescribed_bytes += text_between(&encoder->text, encoder->reached, UINT64_MAX);
 	table->sources.none = table->inexpressible_bytes + table->undescribed_bytes;
 
@@ -412,7 +412,7 @@ static void place_paged_table(const struct new_table *table, u64 addr, u8 *out)
 	u8 *at = place_preamble(table->object, PAGED_VERSION, PAGED_HEADER_SIZE, out);
 
 	at = put_number(abi, at, count_pages(table->paged), 4);
-	at = put_number(abi, at, table->paged->steps.count, 4);
+	at = put_number(abi, at, table->paged->changes.count, 4);
 	at = put_number(abi, at, paged_rules_size(table), 4);
 	at = put_number(abi, at, 0, 4);
 	at = put_number(abi, at, paged_size(table) - PAGED_HEADER_SIZE - paged_rules_size(table), 4);

@@ -7,7 +7,7 @@
  * A gap in the code takes room in the list of pages.  A plain table lacks some rules, so
  * up to a megabyte is spent on gaps; without a limit, a small file could fill the disk.
  */
-#define PAGES_PER_STEP 2
+#define PAGES_PER_CHANGE 2
 #define SPARE_PAGES ((1 << 20) / PAGED_NUMBER_SIZE)
 
 #define RULE_MASK ((1U << PAGED_RULE_BITS) - 1)
@@ -95,35 +95,35 @@ u32 number_rule(struct new_table *table, size_t from)
 	return *slot;
 }
 
-static inline void add_step(struct paged_table *paged, u64 addr, u32 rule)
+static inline void add_change(struct paged_table *paged, u64 addr, u32 rule)
 {
 	u64 page = (addr - paged->start) / PAGED_PAGE_SIZE;
 
 	if (!paged->pages.count || paged->pages.items[paged->pages.count - 1].nr != page)
-		vector_push(&paged->pages, (struct paged_page){ page, paged->steps.count });
-	vector_push(&paged->steps, (u32)(addr - paged->start) << PAGED_RULE_BITS | (rule & RULE_MASK));
+		vector_push(&paged->pages, (struct paged_page){ page, paged->changes.count });
+	vector_push(&paged->changes, (u32)(addr - paged->start) << PAGED_RULE_BITS | (rule & RULE_MASK));
 }
 
-void add_steps(struct paged_table *paged, const struct span *span, u32 rule)
+void add_changes(struct paged_table *paged, const struct span *span, u32 rule)
 {
-	if (!paged->steps.count)
+	if (!paged->changes.count)
 		paged->start = span->start;
 	else if (paged->end != span->start)
-		end_steps(paged);
-	if (!paged->steps.count || (paged->steps.items[paged->steps.count - 1] & RULE_MASK) != rule)
-		add_step(paged, span->start, rule);
+		end_changes(paged);
+	if (!paged->changes.count || (paged->changes.items[paged->changes.count - 1] & RULE_MASK) != rule)
+		add_change(paged, span->start, rule);
 	paged->end = span->end;
 }
 
-void end_steps(struct paged_table *paged)
+void end_changes(struct paged_table *paged)
 {
-	if (paged->steps.count)
-		add_step(paged, paged->end, 0);
+	if (paged->changes.count)
+		add_change(paged, paged->end, 0);
 }
 
 bool paged_lacks_memory(const struct paged_table *paged)
 {
-	return paged->steps.failed || paged->pages.failed || paged->rule_ends.failed || paged->by_hash.failed;
+	return paged->changes.failed || paged->pages.failed || paged->rule_ends.failed || paged->by_hash.failed;
 }
 
 u64 count_pages(const struct paged_table *paged)
@@ -131,7 +131,7 @@ u64 count_pages(const struct paged_table *paged)
 	return paged->pages.count ? paged->pages.items[paged->pages.count - 1].nr + 1 : 0;
 }
 
-static unsigned int step_size(const struct paged_table *paged)
+static unsigned int change_size(const struct paged_table *paged)
 {
 	return paged->rule_ends.count >> (PAGED_RULE_BITS - 8) ? 4 : 3;
 }
@@ -139,7 +139,7 @@ static unsigned int step_size(const struct paged_table *paged)
 bool paging_suits(const struct paged_table *paged)
 {
 	return !(paged->rule_ends.count >> PAGED_RULE_BITS) &&
-	       count_pages(paged) <= PAGES_PER_STEP * paged->steps.count + SPARE_PAGES;
+	       count_pages(paged) <= PAGES_PER_CHANGE * paged->changes.count + SPARE_PAGES;
 }
 
 static u64 offsets_size(const struct paged_table *paged)
@@ -157,22 +157,22 @@ u64 paged_size(const struct new_table *table)
 	const struct paged_table *paged = table->paged;
 
 	return PAGED_HEADER_SIZE + (count_pages(paged) + 1) * PAGED_NUMBER_SIZE +
-	       paged->steps.count * step_size(paged) + paged_rules_size(table);
+	       paged->changes.count * change_size(paged) + paged_rules_size(table);
 }
 
-static u8 *place_steps(const struct paged_table *paged, const struct sframe_abi *abi, u8 *out)
+static u8 *place_changes(const struct paged_table *paged, const struct sframe_abi *abi, u8 *out)
 {
-	unsigned int size = step_size(paged);
+	unsigned int size = change_size(paged);
 	u64 nr = 0;
 
 	vector_for_each(page, &paged->pages)
 		for (; nr <= page->nr; nr++)
-			out = put_number(abi, out, page->first_step, PAGED_NUMBER_SIZE);
-	out = put_number(abi, out, paged->steps.count, PAGED_NUMBER_SIZE);
+			out = put_number(abi, out, page->first_change, PAGED_NUMBER_SIZE);
+	out = put_number(abi, out, paged->changes.count, PAGED_NUMBER_SIZE);
 
 	/* What follows overwrites a byte that is one too many. */
-	vector_for_each(step, &paged->steps) {
-		u32 word = htole32(*step >> PAGED_RULE_BITS << (8 * size - PAGED_PAGE_BITS) | (*step & RULE_MASK));
+	vector_for_each(change, &paged->changes) {
+		u32 word = htole32(*change >> PAGED_RULE_BITS << (8 * size - PAGED_PAGE_BITS) | (*change & RULE_MASK));
 
 		memcpy(out, &word, sizeof(word));
 		out += size;
@@ -186,9 +186,9 @@ void place_paged(const struct new_table *table, u64 addr, u8 *out)
 	const struct paged_table *paged = table->paged;
 
 	out = mempcpy(out, EXTENSION_SIGNATURE, EXTENSION_HEADER_SIZE);
-	out = put_number(abi, out, step_size(paged), 4);
+	out = put_number(abi, out, change_size(paged), 4);
 	out = put_number(abi, out, paged->start - addr, 8);
-	out = place_steps(paged, abi, out);
+	out = place_changes(paged, abi, out);
 	for (size_t nr = 0; nr <= paged->rule_ends.count; nr++)
 		out = put_number(abi, out, offsets_size(paged) + rule_start(paged, nr), PAGED_NUMBER_SIZE);
 	if (table->rows.count)
@@ -198,7 +198,7 @@ void place_paged(const struct new_table *table, u64 addr, u8 *out)
 void free_paged(struct paged_table *paged)
 {
 	if (paged) {
-		free(paged->steps.items);
+		free(paged->changes.items);
 		free(paged->pages.items);
 		free(paged->rule_ends.items);
 		free(paged->by_hash.items);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The parts of a paged table: its steps, and the numbers of its rules. */
+/* The parts of a paged table: its changes, and the numbers of its rules. */
 #ifndef TABLE_PAGED_H
 #define TABLE_PAGED_H
 
@@ -9,7 +9,7 @@
 
 struct paged_page {
 	u64 nr;
-	size_t first_step;
+	size_t first_change;
 };
 
 struct numbered_span {
@@ -18,8 +18,8 @@ struct numbered_span {
 };
 
 struct paged_table {
-	VECTOR(u32) steps;			/* A place in a page, above the number of a rule. */
-	VECTOR(struct paged_page) pages;	/* Only those with a step. */
+	VECTOR(u32) changes;			/* A place in a page, above the number of a rule. */
+	VECTOR(struct paged_page) pages;	/* Only those with a change. */
 	u64 start, end;				/* Of all that has been added. */
 	VECTOR(u32) rule_ends;			/* In the table's rows; rule 1 starts at 0. */
 	VECTOR(u32) by_hash;			/* Numbers of rules, or 0.  At most half are taken. */
@@ -34,9 +34,9 @@ u32 *rule_number_for(struct paged_table *paged, const struct span *span);
 /* The number of the rule at the end of TABLE's rows, from FROM on. */
 u32 number_rule(struct new_table *table, size_t from);
 
-/* RULE holds for SPAN, which lies above all that the table has.  After the last, end the steps. */
-void add_steps(struct paged_table *paged, const struct span *span, u32 rule);
-void end_steps(struct paged_table *paged);
+/* RULE holds for SPAN, which lies above all that the table has.  After the last, end the changes. */
+void add_changes(struct paged_table *paged, const struct span *span, u32 rule);
+void end_changes(struct paged_table *paged);
 
 bool paged_lacks_memory(const struct paged_table *paged);
 

@@ -25,13 +25,13 @@
 #define STACKTRACE_HOLD_SFRAME_BATCH		9
 #define STACKTRACE_BEGIN_MAPPED_LOAN		10
 
-/* The table has a mapping to itself, which the kernel takes over and may unmap. */
+/* For unregistering: the range is that of a stored table, and is named by its text. */
 #define STACKTRACE_SFRAME_STORED		(1U << 0)
 
-/* A JIT compiler's table: it stays as it is, until another takes its place. */
+/* A JIT compiler's table: it is copied, and stays until another takes its place. */
 #define STACKTRACE_SFRAME_GENERATED		(1U << 1)
 
-/* With that: it only adds to the rules of the tables whose place it takes. */
+/* Accepted with that flag, and makes no difference. */
 #define STACKTRACE_SFRAME_EXTENDS		(1U << 2)
 
 /**
@@ -59,11 +59,11 @@ struct stacktrace_sframe {
 
 #define STACKTRACE_SFRAME_SIZE_VER0		48
 
-/* Where a held table is said to start.  It is not in the process's memory. */
+/* Where a stored table is said to start.  It is not in the process's memory. */
 #define STACKTRACE_HELD_TABLE			0xff80000000000000ULL
 
 /**
- * struct stacktrace_held - one entry of a batch of tables that are files
+ * struct stacktrace_held - one entry of a batch of stored tables, which are files
  * @name:        address of the name of the file, which is nothing but an SFrame table
  * @text_start:  address of the code that it describes
  * @text_length: its length in bytes

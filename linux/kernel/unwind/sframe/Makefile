@@ -1,35 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+#
+# A directory includes only from itself and from those before it here.  Up to walk/, they
+# know nothing of the registry but registered.h.  format/, and cache/ and walk/ without the
+# files that deal with the CPU and the task, also build in user space.
 
-# From a table and an address to a rule, and from a rule to the caller
-obj-y += decode.o
-obj-y += step.o
-obj-y += access.o
-
-# Which table describes which text
-obj-y += registry.o sharing.o
-obj-y += lifetime.o stored.o
-obj-y += limits.o
-obj-y += register.o syscall.o
-obj-y += exec.o
-obj-$(CONFIG_SECCOMP_FILTER) += seccomp.o
-
-# The walker, and the ways to run it
-obj-y += follow.o guess.o lookup.o replay.o special.o task.o trust.o walk.o
-obj-y += current.o method.o
-obj-y += event.o
-obj-$(CONFIG_SFRAME_PAGE_CACHE) += pagecache.o
-obj-y += prefetch.o
-
-# Speed
-obj-y += generation.o
-obj-$(CONFIG_SFRAME_RULE_CACHE) += cpu_cache.o fetch.o remember.o sprint.o texts.o
-obj-$(CONFIG_SFRAME_RULE_CACHE) += pinned.o resident.o
-
-# Tables for files, from outside the process
-obj-$(CONFIG_SFRAME_LENDING) += borrow.o lender.o lent.o loans.o shares.o
-
-# Tables for generated code
-obj-y += generated.o
-
-# Tables that are files, and not mapped
-obj-$(CONFIG_SFRAME_PAGE_CACHE) += held.o
+obj-y += $(addprefix format/,decode.o step.o)
+obj-y += $(addprefix memory/,access.o pagecache.o)
+obj-y += $(addprefix tables/,copy.o files.o region.o)
+obj-y += $(addprefix cache/,miss.o percpu.o)
+obj-y += $(addprefix walk/,current.o fast.o lookup.o replay.o special.o task.o trust.o walk.o)
+obj-$(CONFIG_SFRAME_LENDING) += $(addprefix lending/,lender.o loans.o shares.o)
+obj-y += $(addprefix registry/,await.o copier.o exec.o lifetime.o register.o registry.o requests.o \
+			       sharing.o sources.o stored.o syscall.o)
+obj-$(CONFIG_SECCOMP_FILTER) += registry/seccomp.o

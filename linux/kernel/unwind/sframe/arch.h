@@ -19,7 +19,7 @@
  * sframe_arch_guess_rule()      the rule for code that has none, if there can be one
  * sframe_arch_follow_guess()    apply the usual such rule within a window
  *
- * The rest is optional.  All of it also builds in user space; see <linux/sframe_access.h>.
+ * The rest is optional.
  */
 #ifndef _SFRAME_ARCH_H
 #define _SFRAME_ARCH_H
@@ -52,6 +52,16 @@
 static inline void sframe_arch_regs_in_nmi(struct sframe_arch_regs *regs)
 {
 }
+#endif
+
+/* Those registers that the fast path needs, where it costs much to get all. */
+#ifndef SFRAME_ARCH_GENERAL_REGS
+#define SFRAME_ARCH_GENERAL_REGS	SFRAME_ARCH_TASK_REGS
+#endif
+
+/* The link register, if there is one; but 0 if the thread may be new, and still in clone(). */
+#ifndef sframe_arch_link
+#define sframe_arch_link(regs)		0
 #endif
 
 /* Remove whatever a saved return address holds besides the address. */

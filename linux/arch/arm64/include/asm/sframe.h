@@ -137,13 +137,25 @@ static __always_inline bool sframe_arch_ends_in_call(u64 pc, u64 code)
 	       ((last & 0xfc000000) == 0x94000000 || (last & 0xfeff0000) == 0xd63f0000);
 }
 
+static __always_inline bool sframe_arm64_may_be_child(const struct sframe_arch_regs *regs)
+{
+	u64 nr = regs->dwarf[8];
+
+	return !regs->dwarf[0] && (nr == SFRAME_ARM64_NR_CLONE || nr == SFRAME_ARM64_NR_CLONE3);
+}
+
+static __always_inline u64 sframe_arch_link(const struct sframe_arch_regs *regs)
+{
+	return sframe_arm64_may_be_child(regs) ? 0 : regs->dwarf[30];
+}
+
+#define sframe_arch_link sframe_arch_link
+
 /* In the C library's clone(), both compare the result and branch under the parent's rule. */
 static inline bool sframe_arch_is_clone_child(struct sframe_memory *memory,
 					      const struct sframe_arch_regs *regs)
 {
-	u64 nr = regs->dwarf[8];
-
-	if (regs->dwarf[0] || (nr != SFRAME_ARM64_NR_CLONE && nr != SFRAME_ARM64_NR_CLONE3))
+	if (!sframe_arm64_may_be_child(regs))
 		return false;
 	for (u64 svc = regs->pc - 8; svc != regs->pc; svc += 4)
 		if (sframe_arm64_has_pair(memory, svc, SFRAME_ARM64_SVC, SFRAME_ARM64_CMP_X0_ZERO))

@@ -65,6 +65,17 @@ static inline u64 sframe_s390_task_pc(const struct pt_regs *pt_regs)
 	return pc - VDSO_SYMBOL(current, restart_syscall) <= 2 && !(away_from & 1) ? away_from : pc;
 }
 
+static __always_inline struct sframe_arch_regs
+sframe_s390_general_regs(const struct pt_regs *pt_regs)
+{
+	struct sframe_arch_regs regs = { .pc = sframe_s390_task_pc(pt_regs) };
+
+#pragma GCC unroll 16
+	for (unsigned int nr = 0; nr < 16; nr++)
+		regs.dwarf[nr] = pt_regs->gprs[nr];
+	return regs;
+}
+
 /*
  * The task's floating-point registers stay in the processor until the kernel
  * needs them.  An interrupt can do so at any time, so look at the flags last.
@@ -72,11 +83,10 @@ static inline u64 sframe_s390_task_pc(const struct pt_regs *pt_regs)
 static inline struct sframe_arch_regs sframe_s390_task_regs(const struct pt_regs *pt_regs)
 {
 	const struct thread_struct *thread = &current->thread;
-	struct sframe_arch_regs regs = { .pc = sframe_s390_task_pc(pt_regs) };
+	struct sframe_arch_regs regs = sframe_s390_general_regs(pt_regs);
 	freg_t live[16];
 	int saved;
 
-	memcpy(regs.dwarf, pt_regs->gprs, sizeof(pt_regs->gprs));
 	save_fp_regs(live);
 	barrier();
 	saved = READ_ONCE(thread->ufpu_flags);
@@ -87,6 +97,7 @@ static inline struct sframe_arch_regs sframe_s390_task_regs(const struct pt_regs
 	return regs;
 }
 
+#define SFRAME_ARCH_GENERAL_REGS	sframe_s390_general_regs
 #define SFRAME_ARCH_TASK_REGS		sframe_s390_task_regs
 #endif
 
@@ -152,16 +163,29 @@ static __always_inline bool sframe_arch_ends_in_call(u64 pc, u64 code)
 			     (second_last & 0xfff0) == 0x4de0 || (last & 0xfff0) == 0x0de0);
 }
 
+static __always_inline bool sframe_s390_may_be_child(const struct sframe_arch_regs *regs)
+{
+	enum { NR_CLONE = 120, NR_CLONE3 = 435 };
+
+	return !regs->dwarf[2] && (regs->dwarf[1] == NR_CLONE || regs->dwarf[1] == NR_CLONE3);
+}
+
+static __always_inline u64 sframe_arch_link(const struct sframe_arch_regs *regs)
+{
+	return sframe_s390_may_be_child(regs) ? 0 : regs->dwarf[14];
+}
+
+#define sframe_arch_link sframe_arch_link
+
 /* In the C library's clone(), both test the result and branch under the parent's rule. */
 static inline bool sframe_arch_is_clone_child(struct sframe_memory *memory,
 					      const struct sframe_arch_regs *regs)
 {
-	enum { NR_CLONE = 120, NR_CLONE3 = 435 };
 	/* svc 0; ltgr %r2,%r2; jz */
 	static const u16 after_call[] = { 0x0a00, 0xb902, 0x0022, 0xa784 };
 	u16 code[6];
 
-	if (regs->dwarf[2] || (regs->dwarf[1] != NR_CLONE && regs->dwarf[1] != NR_CLONE3) ||
+	if (!sframe_s390_may_be_child(regs) ||
 	    !sframe_read(memory, regs->pc - 6, code, sizeof(code)))
 		return false;
 	return !memcmp(code, after_call, sizeof(after_call)) ||

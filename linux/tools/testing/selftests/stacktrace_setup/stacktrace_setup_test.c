@@ -10,7 +10,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "../kselftest_harness.h"
 
@@ -154,20 +153,18 @@ TEST_F(sframe, remapped_text)
 
 TEST_F(sframe, stored)
 {
-	const size_t size = 1 << 30;
-	const struct rlimit limit = { size + size / 2, size + size / 2 };
-	char *table = map_file(size, PROT_READ);
-	struct stacktrace_sframe entry = {
-		.table_start = (unsigned long)table, .table_length = size,
+	char path[] = "/tmp/sframe-XXXXXX";
+	int fd = mkstemp(path), dirfd = open("/tmp", O_RDONLY);
+	struct stacktrace_held entry = {
+		.name = (unsigned long)(strrchr(path, '/') + 1),
 		.text_start = (unsigned long)self->text, .text_length = self->page,
-		.flags = STACKTRACE_SFRAME_STORED,
 	};
 
+	ASSERT_EQ(write(fd, empty_table, sizeof(empty_table)), sizeof(empty_table));
 	ASSERT_EQ(add(self->table, self->text, self->page), 0);
-	ASSERT_EQ(call(STACKTRACE_REGISTER_SFRAME_BATCH, &entry, 1, (void *)sizeof(entry), 0), 0);
-	ASSERT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
-	EXPECT_NE(map(NULL, size, PROT_NONE), MAP_FAILED);
-	EXPECT_EQ(msync(table, size, MS_ASYNC), -1);
+	EXPECT_EQ(call(STACKTRACE_HOLD_SFRAME_BATCH, &entry, 1, (void *)sizeof(entry), dirfd), 0);
+	EXPECT_EQ(unlink(path), 0);
+	EXPECT_EQ(drop(self->table), 0);
 	EXPECT_TRUE(is_listed(self->text));
 }
 

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The descriptor through which tables are lent, and its ops of stacktrace_setup(2).
+ */
+#include <linux/anon_inodes.h>
+#include <linux/capability.h>
+#include <linux/file.h>
+#include <linux/poll.h>
+#include <linux/ptrace.h>
+#include <linux/sched/mm.h>
+#include <linux/seq_file.h>
+#include <linux/stacktrace_setup.h>
+#include <linux/sysctl.h>
+
+#include "../registered.h"
+#include "loans.h"
+
+static atomic_t nr_lenders;
+
+static void close_lender(struct sframe_lender *lender)
+{
+	sframe_destroy_lender(lender);
+	static_branch_dec(&sframe_lending);
+	atomic_dec(&nr_lenders);
+}
+
+static int lender_release(struct inode *inode, struct file *file)
+{
+	close_lender(file->private_data);
+	return 0;
+}
+
+static ssize_t lender_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
+{
+	struct sframe_lender *lender = file->private_data;
+	u64 count;
+
+	if (size < sizeof(count))
+		return -EINVAL;
+	count = atomic64_xchg(&lender->nr_lost, 0);
+	if (!count)
+		return -EAGAIN;
+	return copy_to_user(buf, &count, sizeof(count)) ? -EFAULT : sizeof(count);
+}
+
+static __poll_t lender_poll(struct file *file, poll_table *wait)
+{
+	struct sframe_lender *lender = file->private_data;
+
+	poll_wait(file, &lender->readers, wait);
+	return atomic64_read(&lender->nr_lost) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static void lender_show_fdinfo(struct seq_file *m, struct file *file)
+{
+	struct sframe_lender *lender = file->private_data;
+
+	guard(spinlock)(&lender->lock);
+	seq_printf(m, "loans:\t%u\ntables:\t%u\nbytes:\t%zu\n", lender->nr_loans, lender->nr_tables,
+		   lender->size);
+}
+
+static const struct file_operations lender_operations = {
+	.release	= lender_release,
+	.read		= lender_read,
+	.poll		= lender_poll,
+	.show_fdinfo	= lender_show_fdinfo,
+	.llseek		= noop_llseek,
+};
+
+static int open_lender(void)
+{
+	struct sframe_lender *lender;
+	int result;
+
+	if (!perfmon_capable())
+		return -EACCES;
+	if (!READ_ONCE(sysctl_stacktrace_setup))
+		return -EPERM;
+	if (!atomic_add_unless(&nr_lenders, 1, SFRAME_MAX_LENDERS))
+		return -EBUSY;
+	lender = sframe_make_lender();
+	if (IS_ERR(lender)) {
+		atomic_dec(&nr_lenders);
+		return PTR_ERR(lender);
+	}
+
+	static_branch_inc(&sframe_lending);
+	result = anon_inode_getfd("[sframe-lender]", &lender_operations, lender,
+				  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (result < 0)
+		close_lender(lender);
+	return result;
+}
+
+/* The inode whose pages a mapping of @file gets; on overlayfs, that of a layer. */
+static struct inode *mapped_inode(struct fd file)
+{
+	if (fd_empty(file))
+		return ERR_PTR(-EBADF);
+	if (!S_ISREG(file_inode(fd_file(file))->i_mode))
+		return ERR_PTR(-EINVAL);
+	return d_real_inode(fd_file(file)->f_path.dentry);
+}
+
+static int begin_loan(struct sframe_lender *lender, int fd, u64 __user *uticket)
+{
+	CLASS(fd_raw, file)(fd);
+	const struct sframe_file_text whole = { mapped_inode(file), 0, U64_MAX };
+	u64 ticket = 0;
+	int result;
+
+	if (IS_ERR(whole.inode))
+		return PTR_ERR(whole.inode);
+	/* Without its ticket, a loan would only stand in the way of the next. */
+	if (put_user(ticket, uticket))
+		return -EFAULT;
+	scoped_guard(mutex, &lender->mutex)
+		result = sframe_needs_loan(lender, &whole) ? -EEXIST :
+			 sframe_begin_loan(lender, &whole, NULL, &ticket);
+	return result < 0 ? result : put_user(ticket, uticket) ?: result;
+}
+
+/* This takes the same rights as a link in /proc/PID/map_files. */
+static struct mm_struct *get_mm_of(pid_t pid, kuid_t *user)
+{
+	struct task_struct *task;
+	struct mm_struct *mm;
+
+	if (!checkpoint_restore_ns_capable(&init_user_ns))
+		return ERR_PTR(-EPERM);
+	task = find_get_task_by_vpid(pid);
+	if (!task)
+		return ERR_PTR(-ESRCH);
+
+	*user = sframe_user_of(task);
+	mm = mm_access(task, PTRACE_MODE_READ_FSCREDS);
+	/* For that, CAP_PERFMON is enough. */
+	if (!IS_ERR(mm) && !ptrace_may_access(task, PTRACE_MODE_READ_FSCREDS)) {
+		mmput(mm);
+		mm = ERR_PTR(-EACCES);
+	}
+	put_task_struct(task);
+	return mm;
+}
+
+/*
+ * That link leads to the file that the process has opened.  On overlayfs this can stand
+ * for a copy by now, and FUSE can pass it through.  Return the one that is mapped instead.
+ */
+static struct file *get_mapped_file(struct mm_struct *mm, const struct stacktrace_mapping *desc,
+				    struct sframe_file_text *text)
+{
+	struct file *file = ERR_PTR(-ENOENT);
+	struct vm_area_struct *vma;
+
+	if (mmap_read_lock_killable(mm))
+		return ERR_PTR(-EINTR);
+	vma = find_exact_vma(mm, desc->start, desc->end);
+	if (vma && vma->vm_file) {
+		file = get_file(vma->vm_file);
+		text->inode = file_inode(file);
+		text->from = (u64)vma->vm_pgoff << PAGE_SHIFT;
+		text->to = text->from + (vma->vm_end - vma->vm_start);
+	}
+	mmap_read_unlock(mm);
+	return file;
+}
+
+/* The descriptor comes first: without it, a loan would only stand in the way of the next. */
+static int open_and_begin(struct sframe_lender *lender, struct file *file,
+			  const struct sframe_file_text *text, kuid_t user,
+			  struct stacktrace_mapping *desc)
+{
+	struct sframe_share *share = sframe_share_of(user);
+	int result;
+
+	if (IS_ERR(share))
+		return PTR_ERR(share);
+
+	FD_PREPARE(path, O_CLOEXEC, dentry_open(&file->f_path, O_PATH, current_cred()));
+	if (path.err)
+		return path.err;
+	result = sframe_begin_loan(lender, text, share, &desc->ticket);
+	if (result >= 0)
+		desc->fd = fd_publish(path);
+	return result;
+}
+
+static int begin_mapped_loan(struct sframe_lender *lender, struct stacktrace_mapping *desc)
+{
+	struct sframe_file_text text;
+	struct mm_struct *mm;
+	struct file *file;
+	kuid_t user;
+	int result;
+
+	if (desc->flags & ~STACKTRACE_MAPPING_DRY_RUN)
+		return -EINVAL;
+	mm = get_mm_of(desc->pid, &user);
+	if (IS_ERR(mm))
+		return PTR_ERR(mm);
+	file = get_mapped_file(mm, desc, &text);
+	mmput(mm);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+
+	desc->user = from_kuid_munged(current_user_ns(), user);
+	scoped_guard(mutex, &lender->mutex) {
+		result = S_ISREG(text.inode->i_mode) ? sframe_needs_loan(lender, &text) : -ENODEV;
+		if (!result && !(desc->flags & STACKTRACE_MAPPING_DRY_RUN))
+			result = open_and_begin(lender, file, &text, user, desc);
+	}
+	fput(file);
+	return result;
+}
+
+static int fill_copy(struct sframe_copy *copy, const struct stacktrace_loan *desc)
+{
+	if (copy_from_user(copy->segments, u64_to_user_ptr(desc->segments),
+			   copy->nr_segments * sizeof(*copy->segments)))
+		return -EFAULT;
+	for (unsigned int i = 0; i < copy->nr_segments; i++) {
+		const struct stacktrace_segment *segment = &copy->segments[i];
+
+		if (!segment->length || segment->length > MAX_LFS_FILESIZE ||
+		    segment->offset > MAX_LFS_FILESIZE - segment->length)
+			return -EINVAL;
+	}
+
+	if (copy_from_user(copy->bytes, u64_to_user_ptr(desc->table_start), copy->size))
+		return -EFAULT;
+	return sframe_check_copy(copy) ? 0 : -EINVAL;
+}
+
+static int lend_table(struct sframe_lender *lender, const struct stacktrace_loan *desc,
+		      bool may_replace)
+{
+	CLASS(fd_raw, file)(desc->fd);
+	struct sframe_charge charge = { .size = desc->table_length };
+	struct inode *inode = mapped_inode(file);
+	struct sframe_copy *copy;
+	int err;
+
+	if (IS_ERR(inode))
+		return PTR_ERR(inode);
+	if (!desc->nr_segments || desc->nr_segments > STACKTRACE_MAX_SEGMENTS)
+		return -EINVAL;
+	if (desc->table_length > SFRAME_MAX_COPY_SIZE)
+		return -EFBIG;
+
+	guard(mutex)(&lender->mutex);
+	err = sframe_charge_table(lender, inode, desc->ticket, &charge);
+	if (err)
+		return err;
+	copy = sframe_alloc_copy(desc->table_length, desc->nr_segments, GFP_KERNEL_ACCOUNT);
+	err = copy ? fill_copy(copy, desc) : -ENOMEM;
+	err = err ?: sframe_fill_loan(lender, inode, desc->ticket, copy, &charge, may_replace);
+	if (err) {
+		sframe_put_copy(copy);
+		sframe_uncharge(&charge);
+	}
+	return err;
+}
+
+static int lend_op(struct sframe_lender *lender, const void __user *udesc, size_t size,
+		   unsigned long flags)
+{
+	struct stacktrace_loan desc;
+
+	BUILD_BUG_ON(sizeof(desc) != STACKTRACE_LOAN_SIZE_VER0);
+
+	if (size < STACKTRACE_LOAN_SIZE_VER0 || size > PAGE_SIZE)
+		return -EINVAL;
+	return copy_struct_from_user(&desc, sizeof(desc), udesc, size) ?:
+	       lend_table(lender, &desc, flags & STACKTRACE_LOAN_REPLACE);
+}
+
+static int begin_mapped_op(struct sframe_lender *lender, void __user *udesc, size_t size)
+{
+	struct stacktrace_mapping desc;
+	int result;
+
+	BUILD_BUG_ON(sizeof(desc) != STACKTRACE_MAPPING_SIZE_VER0);
+
+	if (size < STACKTRACE_MAPPING_SIZE_VER0 || size > PAGE_SIZE)
+		return -EINVAL;
+	result = copy_struct_from_user(&desc, sizeof(desc), udesc, size);
+	if (result)
+		return result;
+
+	/* Find out that the results cannot be written before there are any. */
+	desc.fd = -1;
+	if (copy_to_user(udesc, &desc, sizeof(desc)))
+		return -EFAULT;
+	result = begin_mapped_loan(lender, &desc);
+	return copy_to_user(udesc, &desc, sizeof(desc)) ? -EFAULT : result;
+}
+
+/* Perform one of the ops that lend. */
+long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
+		       unsigned long flags)
+{
+	struct sframe_lender *lender;
+
+	if (flags && (op != STACKTRACE_LEND_SFRAME || flags != STACKTRACE_LOAN_REPLACE))
+		return -EINVAL;
+	if (op == STACKTRACE_OPEN_LENDER)
+		return fd || arg || second_arg ? -EINVAL : open_lender();
+
+	CLASS(fd, file)(fd);
+	if (fd_empty(file) || fd_file(file)->f_op != &lender_operations)
+		return -EBADF;
+	lender = fd_file(file)->private_data;
+	if (op == STACKTRACE_BEGIN_LOAN)
+		return begin_loan(lender, arg, (u64 __user *)second_arg);
+	if (op == STACKTRACE_BEGIN_MAPPED_LOAN)
+		return begin_mapped_op(lender, (void __user *)arg, second_arg);
+	return lend_op(lender, (const void __user *)arg, second_arg, flags);
+}
+
+static const struct ctl_table lending_sysctls[] = {
+	{
+		.procname	= "stacktrace_setup_lent_kb",
+		.data		= &sysctl_stacktrace_setup_lent_kb,
+		.maxlen		= sizeof(sysctl_stacktrace_setup_lent_kb),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+	},
+};
+
+static int __init sframe_lending_init(void)
+{
+	register_sysctl_init("kernel", lending_sysctls);
+	return 0;
+}
+subsys_initcall(sframe_lending_init);
