@@ -13,6 +13,10 @@
 
 #define RUNS 101
 
+/* In nanoseconds.  The first is a multiple of the tick's period, for any usual CONFIG_HZ. */
+#define WHOLE_TICKS 20000000
+#define AFTER_TICK 100000
+
 /* In nanoseconds, which under --icount are instructions. */
 static inline int64_t now(void)
 {
@@ -20,6 +24,18 @@ static inline int64_t now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
 	return time.tv_sec * 1000000000L + time.tv_nsec;
+}
+
+/*
+ * Sleep until RCU has freed what the last run left, and wake just after a timer's tick.  Otherwise
+ * that work falls into some runs and not into others.  Under --icount, sleeping takes no real time.
+ */
+static inline void settle(void)
+{
+	int64_t end = (now() / WHOLE_TICKS + 3) * WHOLE_TICKS + AFTER_TICK;
+
+	require(!clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+				 &(struct timespec){ end / 1000000000, end % 1000000000 }, NULL));
 }
 
 static inline int compare_costs(const void *a, const void *b)
@@ -51,9 +67,12 @@ static inline void wait_for(pid_t child)
 
 static inline int64_t fork_and_wait(void)
 {
-	int64_t began = now();
-	pid_t child = fork();
+	int64_t began;
+	pid_t child;
 
+	settle();
+	began = now();
+	child = fork();
 	if (!child)
 		_exit(0);
 	wait_for(child);

@@ -170,7 +170,7 @@ def put_on_tmpfs(patched: bool) -> str:
 def untraced() -> None:
     def script(patched: bool) -> str:
         """fork varies with the layout of memory, so for that both kernels get our glibc, in one place."""
-        return f"""{put_on_tmpfs(patched)}; ./untraced exec; ./untraced dlopen
+        return f"""{put_on_tmpfs(patched)}; setarch -R ./untraced exec; setarch -R ./untraced dlopen
             {put_on_tmpfs(True)}; setarch -R ./untraced ranges"""
 
     cache_size = "$(awk '/sframe_tend_cache/ { bytes += $2 } END { print bytes + 0 }' /proc/vmallocinfo)"
@@ -181,7 +181,7 @@ def untraced() -> None:
 
     heading("While nobody traces, in guest instructions", "stock")
     for count in 2, 30, 300:
-        row(f"exec to main, {count} libraries", stock[f"exec-{count}"], ours[f"exec-{count}"], "%", 2)
+        row(f"exec to main, {count} libraries, median", stock[f"exec-{count}"], ours[f"exec-{count}"], "%", 2)
     row("dlopen and dlclose", stock["dlopen"], ours["dlopen"], "+", 5000)
     for count in 10, 10000:
         for figure, what, form, target in [("fork", "fork, exit and wait", "%", 1),
@@ -210,7 +210,7 @@ def make_store(root: Path) -> None:
 
 
 def store() -> None:
-    measure = "{ ./untraced exec; setarch -R ./started-30 30 fork; }"
+    measure = "{ setarch -R ./untraced exec; setarch -R ./started-30 30 fork; }"
 
     def script(patched: bool) -> str:
         return f"""{put_on_tmpfs(patched)}; tar -xf {PROGRAMS}/store.tar -C /var/cache
@@ -219,9 +219,9 @@ def store() -> None:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
         make_store(Path(root))
     stock, ours = in_both_guests(script(False), script(True))
-    heading("exec to main with 10,000 stored tables", "stock")
+    heading("exec to main with 10,000 stored tables, median", "stock")
     for count in 2, 30, 300:
-        row(f"{count} libraries, all but libc's table stored", stock[f"exec-{count}"], ours[f"exec-{count}"], "%", 3)
+        row(f"{count} libraries, all but libc's table stored", stock[f"exec-{count}"], ours[f"exec-{count}"], "%", 2)
     for count in 2, 30, 300:
         row(f"{count} libraries with tables of their own", stock[f"own-exec-{count}"], ours[f"own-exec-{count}"], "%")
     heading("fork, exit and wait, with 30 libraries", "stock")

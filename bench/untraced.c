@@ -3,6 +3,9 @@
  * usage: untraced exec|dlopen|ranges
  * In the guest, among its files on tmpfs: what a process pays while nobody traces.
  * On a stock kernel it makes the same mappings, and registers nothing.
+ *
+ * Run it under setarch -R.  Its own layout decides how many page tables exec frees and fork copies,
+ * and is the same in all its runs, so no median would even that out.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -42,6 +45,7 @@ static void report_exec(const char *libraries)
 
 		if (!child) {
 			dup2(ends[1], STDOUT_FILENO);
+			settle();
 			*shared = now();
 			_exit(execl(program, program, libraries, NULL));
 		}
@@ -74,8 +78,10 @@ static int64_t first_dlopen_of_child(void)
 	pid_t child = fork();
 
 	if (!child) {
-		int64_t began = now();
+		int64_t began;
 
+		settle();
+		began = now();
 		require(dlopen(LIBRARY, RTLD_NOW));
 		*shared = now() - began;
 		_exit(0);
