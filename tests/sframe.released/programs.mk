@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# The released commit, built by its own rules.  testbed puts its files at $(released_source).
+# Each release, in out/released/COMMIT.  testbed puts its files in $(released_sources)/COMMIT.
 
-released_source := $(srcdir)/../released
+released := $(tests)/sframe.released
+released_sources := $(srcdir)/../released
 
 .PHONY: released-programs
-released-programs: out/released/built.stamp
+released-programs: $(patsubst %,out/released/%/built.stamp,$(file < $(released)/commits))
 
-out/released/built.stamp: $(tests)/sframe.released/commit
-	@rm -rf $(@D) && mkdir -p $(@D) && cp -r $(released_source) $(@D)/src
-	+@cd $(@D) && $(common)/run-step 'building the release' build.log sh -ec '(cd src && autoconf) && \
-	  src/configure --with-glibc-source=$(glibc_source) && $(MAKE) glibc $(addprefix $(t)/syscall/,batch overlap sysctl) && \
-	  $(CC) -O2 -Wa,--gsframe -idirafter src/sysdeps/unix/sysv/linux -o jit src/examples/jit.c'
+# A released loader runs with today's libc, so it has to be of the same upstream source.
+out/glibc/source.id: out/glibc/tree.stamp ;
+
+out/released/%/built.stamp: $(released)/build-release out/glibc/source.id | out/glibc/root.stamp
+	@rm -rf $(@D) && mkdir -p $(@D) && cp -r $(released_sources)/$* $(@D)/src
+	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step 'building the release $*' $(@D)/build.log \
+	  $< $(@D) out/glibc $(glibc_source)
 	@touch $@
