@@ -111,7 +111,7 @@ static int call_kernel(int op, const struct chunk *chunk, size_t table_size, u32
 	return stacktrace_setup(op, (uintptr_t)&entry, 1, sizeof(entry), 0) < 0 ? -errno : entry.result;
 }
 
-static int register_chunk(struct piece *pieces, u32 flags)
+static int register_chunk(struct piece *pieces)
 {
 	struct chunk *chunk = malloc(sizeof(*chunk));
 	int error = -ENOMEM;
@@ -126,7 +126,7 @@ static int register_chunk(struct piece *pieces, u32 flags)
 	}
 
 	if (chunk->table && tsearch(chunk, &chunks, compare_ranges)) {
-		error = call_kernel(STACKTRACE_REGISTER_SFRAME_BATCH, chunk, size, flags);
+		error = call_kernel(STACKTRACE_REGISTER_SFRAME_BATCH, chunk, size, STACKTRACE_SFRAME_GENERATED);
 		if (!error)
 			return 0;
 		tdelete(chunk, &chunks, compare_ranges);
@@ -160,7 +160,7 @@ static struct piece *last_of_chunk(struct piece *piece)
 }
 
 /* Some of the code has been unmapped, or has a table of the program's own.  Keep the rest. */
-static int register_apart(struct piece *piece, struct range new, u32 flags)
+static int register_apart(struct piece *piece, struct range new)
 {
 	int first_error = 0;
 
@@ -168,7 +168,7 @@ static int register_apart(struct piece *piece, struct range new, u32 flags)
 		int error;
 
 		rest = cut_after(piece);
-		error = register_chunk(piece, flags);
+		error = register_chunk(piece);
 		if (error && !compare_ranges(&piece->range, &new))
 			first_error = first_error ?: error;
 		if (error)
@@ -177,7 +177,7 @@ static int register_apart(struct piece *piece, struct range new, u32 flags)
 	return first_error;
 }
 
-static int register_pieces(struct piece *pieces, struct range new, u32 flags)
+static int register_pieces(struct piece *pieces, struct range new)
 {
 	int first_error = 0;
 
@@ -185,9 +185,9 @@ static int register_pieces(struct piece *pieces, struct range new, u32 flags)
 		int error;
 
 		rest = cut_after(last_of_chunk(pieces));
-		error = register_chunk(pieces, flags);
+		error = register_chunk(pieces);
 		if (error == -EFAULT || error == -EEXIST)
-			error = register_apart(pieces, new, flags);
+			error = register_apart(pieces, new);
 		else if (error)
 			free_pieces(pieces);
 		first_error = first_error ?: error;
@@ -212,8 +212,7 @@ static struct chunk *take_chunks(struct range range, bool needs_room)
 }
 
 /* Return the pieces of OLD outside CLEARED, with NEW among them.  Set HAS_DROPPED if there were others. */
-static struct piece *merge_pieces(const struct chunk *old, struct range cleared, const struct pieces *new,
-				  bool *has_dropped)
+static struct piece *merge_pieces(const struct chunk *old, struct range cleared, const struct pieces *new)
 {
 	struct piece *below = NULL, **below_end = &below, *above = NULL, **above_end = &above;
 
@@ -228,7 +227,6 @@ static struct piece *merge_pieces(const struct chunk *old, struct range cleared,
 				*end = &piece->next;
 			} else {
 				free(piece);
-				*has_dropped = true;
 			}
 		}
 	}
@@ -262,16 +260,14 @@ static const struct piece *lowest_piece_in(struct range range)
 
 int replace_pieces(struct range cleared, const struct pieces *pieces)
 {
-	bool has_dropped = false;
 	int saved_errno = errno, error = 0;
 
 	take_lock();
 	if (pieces->first || lowest_piece_in(cleared)) {
 		struct chunk *old = take_chunks(cleared, pieces->first);
-		struct piece *all = merge_pieces(old, cleared, pieces, &has_dropped);
+		struct piece *all = merge_pieces(old, cleared, pieces);
 
-		error = register_pieces(all, cleared,
-					STACKTRACE_SFRAME_GENERATED | (has_dropped ? 0 : STACKTRACE_SFRAME_EXTENDS));
+		error = register_pieces(all, cleared);
 		free_old_chunks(old);
 	}
 	release_lock();
