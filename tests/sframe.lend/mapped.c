@@ -96,7 +96,7 @@ static struct generated map_member(int archive, int number)
 	off_t at = (off_t)number * TEXT_SIZE;
 	void *text = mmap(NULL, TEXT_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, archive, at);
 
-	require(text != MAP_FAILED && pwrite(archive, code.text, TEXT_SIZE, at) == TEXT_SIZE);
+	require(text != MAP_FAILED && pwrite(archive, code.text, TEXT_SIZE, at) == (ssize_t)TEXT_SIZE);
 	return (struct generated){ text };
 }
 
