@@ -26,10 +26,12 @@ static void fork_and_maybe_exec(void)
 	int status;
 
 	if (!child && exec)
-		execl("/proc/self/exe", "churn", NULL);
+		require(!execl("/proc/self/exe", "churn", NULL));
 	if (!child)
-		_exit(exec || !count_registered("libc.so"));
+		_exit(!count_registered("libc.so"));
 	require(child > 0 && waitpid(child, &status, 0) == child);
+	if (status)
+		dprintf(STDOUT_FILENO, "a child%s has the wait status %#x\n", exec ? " after exec" : "", status);
 	nr_bad_children += !!status;
 	nr_operations += 1 + exec;
 }
