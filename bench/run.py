@@ -96,22 +96,23 @@ def walks() -> None:
     start = f"cp {PROGRAMS}/walks {PROGRAMS}/libchain-* .; ./walks pointers ./libchain-pointers.so pointers"
     stock, ours = in_both_guests(start, f"""{start}; ./walks table ./libchain-table.so table
         ./walks 1000 ./libchain-1000.so cold; ./walks 100000 ./libchain-100000.so cold
-        ./walks unpinned ./libchain-100000.so unpinned
+        ./walks uncopied ./libchain-100000.so uncopied
         {OUT}/sframectl lend -- ./walks lent ./libchain-bare.so table 2> /dev/null
         {OUT}/sframectl cache libchain-bare.so > /dev/null
         ./walks stored ./libchain-bare.so cold /var/cache/sframe/1/*-*""")
+    is_x86 = configured("arch") == "x86_64"
     heading("Walks, in guest instructions", "stock")
-    for label, kind, target in [("deferred", "deferred", 1.0), ("event-time", "at-once", 1.15)]:
+    for label, kind, target in [("deferred", "deferred", 1.0), ("event-time", "at-once", 1.15 if is_x86 else 1.3)]:
         frame, sample = stock[f"pointers-{kind}-frame"], stock[f"pointers-{kind}-sample"]
         row(f"{label}, a frame", frame, ours[f"table-{kind}-frame"], "x", 1.0)
         row(f"{label}, a frame whose table is lent", frame, ours[f"lent-{kind}-frame"], "x", 1.0)
-        row(f"{label}, a frame that has no table", frame, ours[f"pointers-{kind}-frame"], "x")
+        row(f"{label}, a frame that has no table", frame, ours[f"pointers-{kind}-frame"], "x", 1.1)
         row(f"{label}, a whole sample under 10 functions", sample, ours[f"table-{kind}-sample"], "x", target)
     heading("A frame that misses the cache", "")
     for name, what in [("1000", "the assembler's table of 1,000 functions"), ("100000", "of 100,000"),
                        ("stored", "a stored table of 100,000")]:
         row(what, 0, ours[f"{name}-at-once-frame"], "+", 500)
-    row("the assembler's of 100,000, not pinned", 0, ours["unpinned-at-once-frame"], "+")
+    row("the assembler's of 100,000, not copied", 0, ours["uncopied-at-once-frame"], "+")
     draw_chart(stock, ours)
 
 
@@ -140,7 +141,7 @@ def chains() -> None:
     for name in names:
         depth, samples = ours[f"{name}-depth"], ours[f"{name}-samples"]
         pointers = stock["shallow-chain"] + frame * (depth - stock["shallow-depth"])
-        row(f"{name}, {samples:,.0f} samples of {depth:.0f} frames", pointers, ours[f"{name}-chain"], "x", 1.5)
+        row(f"{name}, {samples:,.0f} samples of {depth:.0f} frames", pointers, ours[f"{name}-chain"], "x", 1.25)
         row("  with what workers do for the tables and the cache", pointers,
             ours[f"{name}-chain"] + ours[f"{name}-work"], "x")
 
@@ -239,7 +240,7 @@ def sizes() -> None:
             output_of(OUT / "sframectl", "cache", "--no-libraries", f"--root={directory}", "/copy")
             stored = next(Path(directory).glob("var/cache/sframe/1/*-*")).stat().st_size
         frames = (int(size[".eh_frame"]) + int(size[".eh_frame_hdr"])) / 1000
-        row(f"{file.name}, stored; .eh_frame_hdr counted in", frames, stored / 1000, "x", 0.5)
+        row(f"{file.name}, stored; .eh_frame_hdr counted in", frames, stored / 1000, "x", 0.4)
         row(f"{file.name}, from sframectl add", frames, int(size[".sframe"]) / 1000, "x")
 
 
