@@ -14,8 +14,8 @@
 
 static_assert(PAGED_PAGE_SIZE == 1U << PAGED_PAGE_BITS, "a place must span a page");
 
-/* What passing a row takes of a walk's budget, besides reading it. */
-#define SFRAME_COST_ROW		40
+/* What passing a row takes of a walk's budget, and as much again to read it in a copy. */
+#define SFRAME_COST_ROW		20
 
 /**
  * struct sframe_reader - one look-up in a table
@@ -222,7 +222,7 @@ static __always_inline enum sframe_status sframe_scan_rows(const struct sframe_r
 		const u8 *head;
 		u32 start;
 
-		if (!sframe_afford(reader->memory, SFRAME_COST_ROW))
+		if (!sframe_afford(reader->memory, SFRAME_COST_ROW << reader->is_copy))
 			return SFRAME_TABLE_FAULT;
 		status = sframe_fetch_rows(reader, next, pc_width + 1, &head);
 		if (status != SFRAME_OK)
