@@ -20,6 +20,7 @@
 #include "measure.h"
 #include "registry.h"
 #include "stack.h"
+#include "stored.h"
 
 static const char *table_file;
 static struct registration range;
@@ -29,14 +30,11 @@ static long cost;
 
 static void store_anew(void)
 {
-	struct stacktrace_sframe old = { .text_start = range.text_start, .flags = STACKTRACE_SFRAME_STORED };
-	struct stacktrace_held new = {
-		(uintptr_t)table_file, range.text_start, range.text_end - range.text_start, range.table_start + range.bias
-	};
+	const struct generated code = { (void *)range.text_start, (void *)(range.table_start + range.bias) };
 	int root = open("/", O_PATH);
 
-	require(!setup(STACKTRACE_UNREGISTER_SFRAME_BATCH, &old, 1, (void *)sizeof(old), 0));
-	require(!setup(STACKTRACE_HOLD_SFRAME_BATCH, &new, 1, (void *)sizeof(new), root) && !close(root));
+	require(!unregister_stored(code.text));
+	require(!register_stored(&code, root, table_file, 0, range.text_end - range.text_start) && !close(root));
 }
 
 static void register_anew(void)

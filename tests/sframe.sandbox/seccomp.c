@@ -42,12 +42,12 @@ static const struct filter {
 
 static bool opted_in;
 
-/* Nobody listens, so a notification would hang until the alarm. */
-static void install(void)
+/* Judge the calls that COMPARE so with NUMBER.  Nobody listens, so a notification would hang until the alarm. */
+static void install_for(uint16_t compare, uint32_t number)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, FIRST_UNKNOWN_CALL, 0, 1),
+		BPF_JUMP(BPF_JMP | compare | BPF_K, number, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, filter->verdict),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
@@ -58,6 +58,11 @@ static void install(void)
 			   &(struct sock_fprog){ ARRAY_SIZE(code), code });
 	require(listener >= 0 && dup(listener) >= 0);
 	alarm(30);
+}
+
+static void install(void)
+{
+	install_for(BPF_JGE, FIRST_UNKNOWN_CALL);
 }
 
 static bool is_allowed(void)
@@ -143,18 +148,12 @@ static bool cannot_lend(void)
 
 static bool cannot_name_table(void)
 {
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, filter->verdict),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
 	struct generated text = generate();
 	int directory = open("/dev/shm", O_PATH);
 
 	write_stored_table(&text, directory, "secret");
-	require(!register_stored(&text, directory, "secret", 0, 1) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-		!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ ARRAY_SIZE(code), code }));
+	require(!register_stored(&text, directory, "secret", 0, 1));
+	install_for(BPF_JEQ, SYS_openat);
 	return register_stored(&text, directory, "secret", 1, 1) == filter->refusal && !register_text(&text, 2, 1) &&
 	       !unlinkat(directory, "secret", 0);
 }
