@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <linux/sframe_device.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +43,7 @@ struct stacktrace_loan describe_loan(int fd, uint64_t ticket)
 
 static long call(int op, int lender, unsigned long first, unsigned long second)
 {
-	long result = stacktrace_setup(op, lender, first, second, 0);
+	long result = sframe_lending_call(op, lender, first, second, 0);
 
 	return result < 0 ? -errno : result;
 }
@@ -82,8 +83,8 @@ long begin_mapped_loan(int lender, struct stacktrace_mapping *mapping)
 
 long replace_table(int lender, const struct stacktrace_loan *loan)
 {
-	long result = stacktrace_setup(STACKTRACE_LEND_SFRAME, lender, (uintptr_t)loan, sizeof(*loan),
-				       STACKTRACE_LOAN_REPLACE);
+	long result = sframe_lending_call(STACKTRACE_LEND_SFRAME, lender, (uintptr_t)loan, sizeof(*loan),
+					  STACKTRACE_LOAN_REPLACE);
 
 	return result < 0 ? -errno : result;
 }

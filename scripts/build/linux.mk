@@ -16,7 +16,8 @@ out/linux-unpatched/tree.stamp: FORCE no-tree-problems
 # $(call kernel,VARIANT,TREE,FRAGMENTS)
 define kernel
 .PHONY: linux-$(1)
-linux-$(1): out/linux-$(1)/image $(if $(filter full,$(3)),out/linux-$(1)/modules.stamp)
+linux-$(1): out/linux-$(1)/image $(if $(filter full,$(3)),out/linux-$(1)/modules.stamp) \
+  $(if $(filter module,$(3)),out/linux-$(1)/module.stamp)
 
 out/linux-$(1)/image: out/$(2)/tree.stamp $(call kconfig,$(3)) \
   $(scripts)/build/build-linux
@@ -30,6 +31,9 @@ $(eval $(call kernel,stock,linux-unpatched,))
 $(foreach extras,debug full debug-full 64k debug-64k,\
   $(eval $(call kernel,$(extras),linux,patched $(subst -, ,$(extras))))\
   $(eval $(call kernel,stock-$(extras),linux-unpatched,$(subst -, ,$(extras)))))
+
+# For the module, with the checkers.
+$(eval $(call kernel,module-debug,linux-unpatched,debug module))
 
 out/linux-%/modules.stamp: out/linux-%/image $(scripts)/build/build-lttng
 	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step "building LTTng's modules ($*)" \
@@ -46,8 +50,21 @@ out/linux-debian/differences out/linux-package/differences: out/linux/tree.stamp
 	  $(scripts)/build/configure-like-debian out/linux/src $(@D) $(filter %.list,$^)
 
 .PHONY: linux-debian
-linux-debian: out/linux-debian/image
+linux-debian: out/linux-debian/initramfs
 
-out/linux-debian/image: out/linux-debian/differences $(scripts)/build/build-debian-linux $(scripts)/guest/early-init
+out/linux-debian/image: out/linux-debian/differences $(scripts)/build/build-debian-linux
 	+@MAKE=$(MAKE) CC='$(CC)' $(common)/run-step 'building Linux (debian)' $(@D)/build.log \
 	  $(scripts)/build/build-debian-linux out/linux/src $(@D)
+
+out/linux-%/initramfs: out/linux-%/image out/guest/init $(scripts)/build/make-initramfs
+	@$(scripts)/build/make-initramfs $(@D) out/guest/init
+
+# Debian's own binaries.  One stays as it was fetched until its directory is removed.
+distros := trixie forky experimental
+
+.PHONY: $(distros:%=linux-%)
+$(distros:%=linux-%): linux-%: out/linux-%/initramfs out/linux-%/module.stamp
+
+$(distros:%=out/linux-%/image): out/linux-%/image: $(scripts)/build/fetch-debian-linux
+	@mkdir -p $(@D)
+	@$(common)/run-step "fetching Debian's kernel ($*)" $(@D)/fetch.log $< $(builddir) $* $(@D)

@@ -2,7 +2,8 @@
 /*
  * The guest's first process: make the system, run one command, and report.
  *
- * The kernel has mounted the host's root read-only.  The 9p shares "glibc"
+ * The kernel has mounted the host's root read-only, unless the variable
+ * "host_options" says how to do that from an initramfs.  The 9p shares "glibc"
  * (optional) and "here" are our C library and the caller's directory.  If the
  * variable "layers" is set, its directories make the root instead, with "source"
  * and "build" at their usual paths.  Any error ends this process, so the kernel
@@ -26,6 +27,7 @@
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -90,6 +92,25 @@ static void keep_visible(const char *directory)
 	bind_or_die(directory, target);
 }
 
+static void switch_root(const char *directory)
+{
+	if (chdir(directory) || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
+		err(1, "entering %s", directory);
+}
+
+static void enter_host_root(const char *options)
+{
+	glob_t modules = { 0 };
+
+	glob("/modules/*", 0, NULL, &modules);
+	for (size_t i = 0; i < modules.gl_pathc; i++)
+		if (syscall(SYS_finit_module, open(modules.gl_pathv[i], O_RDONLY | O_CLOEXEC), "", 0))
+			err(1, "%s", modules.gl_pathv[i]);
+	globfree(&modules);
+	mount_or_die("root", "/host", "9p", options);
+	switch_root("/host");
+}
+
 static void enter_writable_root(bool our_glibc)
 {
 	char options[PATH_MAX];
@@ -107,9 +128,7 @@ static void enter_writable_root(bool our_glibc)
 	mount_or_die("overlay", STAGE "/root", "overlay", options);
 	keep_visible(getenv("source"));
 	keep_visible(getenv("build"));
-
-	if (chdir(STAGE "/root") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
-		err(1, "entering the root");
+	switch_root(STAGE "/root");
 }
 
 static void mount_system(void)
@@ -331,6 +350,8 @@ int main(int argc, char **argv)
 		errx(2, "this must be the first process of a guest");
 
 	signal(SIGPIPE, SIG_IGN);
+	if (getenv("host_options"))
+		enter_host_root(getenv("host_options"));
 	enter_writable_root(argc < 2 || strcmp(argv[1], "stock-glibc"));
 	mount_system();
 	mount_modules(getenv("modules"));

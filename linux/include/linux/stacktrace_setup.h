@@ -45,14 +45,6 @@ void sframe_remount_readonly(struct super_block *sb);
 bool sframe_range_from(struct mm_struct *mm, unsigned long addr, struct sframe_range *range,
 		       enum sframe_table_state *state);
 
-/* The ops of stacktrace_setup() that need CONFIG_SFRAME_LENDING. */
-long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
-		       unsigned long flags);
-
-bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
-unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
-					unsigned int max_entries);
-
 #else /* !CONFIG_STACKTRACE_SETUP */
 
 static inline unsigned int sframe_syscall_nr(void)
@@ -82,6 +74,22 @@ static inline void sframe_begin_move(struct mm_struct *mm, unsigned long start,
 static inline void sframe_end_move(struct mm_struct *mm) { }
 static inline void sframe_remount_readonly(struct super_block *sb) { }
 
+#endif /* CONFIG_STACKTRACE_SETUP */
+
+/* A module can have these too. */
+#if IS_ENABLED(CONFIG_STACKTRACE_SETUP)
+
+/* The ops of stacktrace_setup() that need CONFIG_SFRAME_LENDING. */
+long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
+		       unsigned long flags);
+
+bool sframe_can_walk(struct pt_regs *regs);
+bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
+unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
+					unsigned int max_entries);
+
+#else
+
 static inline bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
 	return false;
@@ -93,7 +101,7 @@ static inline unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsi
 	return 0;
 }
 
-#endif /* CONFIG_STACKTRACE_SETUP */
+#endif
 
 #ifdef CONFIG_SFRAME_PERF_LEAF
 void sframe_finish_callchain(struct perf_event *event, struct perf_callchain_entry *entry);

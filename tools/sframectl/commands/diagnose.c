@@ -6,6 +6,7 @@
 
 #include "commands/commands.h"
 #include "commands/diagnose.h"
+#include "commands/kernel.h"
 #include "commands/remedy.h"
 #include "lend/image.h"
 #include "process/loader.h"
@@ -27,13 +28,6 @@ struct patient {
 	const struct unwind_info *info;
 };
 
-bool diagnose_kernel(const struct process *process, struct diagnosis *found)
-{
-	return !process->kernel_has_call && diagnose(found, "kernel", "this kernel does not have stacktrace_setup") &&
-	       advise_command(found, "as root, install the kernel from dl-sframe's repository, and boot it",
-			      "apt install linux-image-sframe");
-}
-
 bool diagnose_sysctl(const struct process *process, struct diagnosis *found)
 {
 	return !process->sysctl_on && diagnose(found, "sysctl", "kernel.stacktrace_setup is 0, so no table is used") &&
@@ -47,6 +41,9 @@ bool diagnose_process(const struct process *process, struct diagnosis *found)
 	if (process->is_32_bit)
 		return diagnose(found, "32-bit", "this is a 32-bit program") &&
 		       advise(found, "build it with -fno-omit-frame-pointer");
+	if (process->kernel_has_module && !process->lender)
+		return diagnose(found, "not-offered", "with the module, only lent tables are used") &&
+		       advise_lending(process, NULL, found);
 	if (!process->was_offered_call && !process->lender)
 		return diagnose(found, "not-offered", "kernel.stacktrace_setup was 0 when the program started") &&
 		       advise_lending(process, "restart the program" OR_LEND, found);
@@ -268,7 +265,17 @@ static bool diagnose_embedded(const struct process *process, const struct mappin
 			      start ? "an archive" : "memory") && advise_lending(process, NULL, found);
 }
 
-bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct mapping_diagnosis *result)
+/* Whatever a file has of its own is of no use to the module. */
+static bool diagnose_unlent(const struct process *process, const struct mapping *mapping, struct diagnosis *found)
+{
+	if (!is_of_file(mapping) && !is_of_memfd(mapping) && strcmp(mapping->path, "[vdso]"))
+		return diagnose_unregistered(process, mapping, false, found);
+	return diagnose(found, "no-table", "no table is lent for it") &&
+	       (process->is_32_bit || advise_lending(process, NULL, found));
+}
+
+static bool diagnose_registration(const struct process *process, const struct mapping *mapping,
+				  struct mapping_diagnosis *result)
 {
 	const struct mapping *file = mapping->text_of ?: mapping;
 	char *path = is_of_file(file) ? mapped_file(process, file) : NULL;
@@ -286,4 +293,11 @@ bool diagnose_mapping(const struct process *process, const struct mapping *mappi
 		return diagnose_damage(process, found);
 	return diagnose(found, "invalid-table", "the kernel found the table's header bad") &&
 	       advise(found, "correct the table's header");
+}
+
+bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct mapping_diagnosis *result)
+{
+	if (process->kernel_has_module)
+		return diagnose_unlent(process, mapping, &result->found);
+	return diagnose_registration(process, mapping, result);
 }

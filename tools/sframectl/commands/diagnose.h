@@ -15,7 +15,6 @@ struct mapping_diagnosis {
 };
 
 /* These return true if they have found a cause.  The third includes the first two. */
-bool diagnose_kernel(const struct process *process, struct diagnosis *found);
 bool diagnose_sysctl(const struct process *process, struct diagnosis *found);
 bool diagnose_process(const struct process *process, struct diagnosis *found);
 bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct mapping_diagnosis *result);

@@ -3,12 +3,14 @@
 #include <error.h>
 #include <limits.h>
 #include <sys/param.h>
+#include <sys/stacktrace.h>
 
 #include "commands/commands.h"
 #include "lend/account.h"
 #include "lend/environment.h"
 #include "lend/lender.h"
 #include "lend/subjects.h"
+#include "process/module.h"
 #include "util/allocate.h"
 
 #define DEFAULT_SECONDS 120
@@ -38,6 +40,8 @@ static void prepare_for_jit(struct argp_state *state, const struct lending *requ
 
 	if (!request->command)
 		argp_error(state, "--jit needs a command, since it works through the environment");
+	if (!getauxval(AT_STACKTRACE_SETUP) && find_module() <= MODULE_BUILT)
+		error(0, 0, "with the module, generated code gets no tables, and is walked by its frame pointers");
 	if (!set_jit_environment(&problem))
 		error(EXIT_TROUBLE, 0, "%s", problem.text);
 }

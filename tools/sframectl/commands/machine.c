@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "commands/diagnose.h"
+#include "commands/kernel.h"
 #include "commands/machine.h"
 #include "process/lenders.h"
 #include "process/loader.h"
 #include "process/machine.h"
+#include "process/module.h"
 #include "store/currency.h"
 
 /* The kernel's default depth, and the rate that perf record asks for. */
@@ -33,7 +35,11 @@ static enum state check_kernel(const struct machine *machine, struct diagnosis *
 {
 	if (diagnose_kernel(machine->self, found))
 		return MISSING;
-	diagnose(found, NULL, "this kernel has stacktrace_setup");
+	if (machine->self->kernel_has_call)
+		diagnose(found, NULL, "this kernel has stacktrace_setup");
+	else
+		diagnose(found, NULL, "this kernel has the module " MODULE_NAME ", which %s",
+			 find_module() == MODULE_LOADED ? "is loaded" : "'sframectl lend' will load");
 	return OK;
 }
 
@@ -41,7 +47,7 @@ static enum state check_sysctl(const struct machine *machine, struct diagnosis *
 {
 	if (!machine->self->kernel_has_call) {
 		diagnose(found, NULL, "only the patched kernel has kernel.stacktrace_setup");
-		return UNKNOWN;
+		return machine->self->kernel_has_module ? OPTIONAL : UNKNOWN;
 	}
 	if (diagnose_sysctl(machine->self, found))
 		return MISSING;
@@ -63,6 +69,10 @@ static enum state missing_unless_lent(const struct machine *machine, struct diag
 
 static enum state check_glibc(const struct machine *machine, struct diagnosis *found)
 {
+	if (!machine->self->kernel_has_call) {
+		diagnose(found, NULL, "only the patched kernel takes tables from the loader");
+		return OPTIONAL;
+	}
 	if (!machine->has_our_loader) {
 		diagnose(found, "loader", "this glibc does not register tables");
 		advise_command(found, "install the patched libc6, again if an upgrade has replaced it; "
@@ -82,8 +92,8 @@ static enum state check_store(const struct machine *machine, struct diagnosis *f
 	struct problem problem = { 0 };
 	struct currency currency;
 
-	if (!machine->has_our_loader) {
-		diagnose(found, NULL, "only the patched glibc reads the store");
+	if (!machine->has_our_loader || !machine->self->kernel_has_call) {
+		diagnose(found, NULL, "only the patched glibc reads the store, on the patched kernel");
 		return OPTIONAL;
 	}
 	if (!store_exists()) {
@@ -109,6 +119,9 @@ static enum state check_lender(const struct machine *machine, struct diagnosis *
 	if (lender)
 		diagnose(found, NULL, "process %d is lending tables%s", lender,
 			 machine->lender ? "" : ", but only for some processes");
+	else if (!machine->self->kernel_has_call)
+		diagnose(found, NULL, "none is running; with the module, each tracer has to run under 'sframectl lend', "
+			 "or beside the service sframectl-lend");
 	else if (kernel_setting("stacktrace_setup_lent_kb", -1) < 0)
 		diagnose(found, NULL, "this kernel cannot borrow tables; that takes CONFIG_SFRAME_LENDING");
 	else

@@ -43,6 +43,8 @@ bool advise_on_generated(const struct process *process, struct diagnosis *found)
 	/* V8 keeps frame pointers, and gets no rules from the preloaded library. */
 	if (maps_file(process, "@(libsframe-jit*.so*|libnode.so*|node)"))
 		return true;
+	if (process->kernel_has_module)
+		return advise(found, "have its compiler keep frame pointers; the module has no tables for such code");
 	if (!maps_file(process, "@(libc.so.6|libc-2.*.so)*"))
 		return advise(found, "have its compiler keep frame pointers, or use libsframe-jit");
 	return advise(found, "start the program under 'sframectl lend --jit', or have its compiler keep "

@@ -28,6 +28,7 @@ static void examine(struct findings *findings, struct process *before, struct pr
 	struct problem ignored = { 0 };
 	struct watch watch = { 0 };
 
+	before->lender = find_lender(before->group);
 	findings->was_sampled = seconds && can_use_tables(before) &&
 				watch_process(&watch, before->group, seconds, &findings->not_sampled);
 
@@ -35,7 +36,7 @@ static void examine(struct findings *findings, struct process *before, struct pr
 	if (findings->was_sampled && process_read(after, before->pid, &ignored))
 		process = after;
 	findings->process = process;
-	process->lender = find_lender(process->group);
+	process->lender = before->lender;
 	find_remapped_text(process);
 
 	diagnose_process(process, &findings->of_process);

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <linux/sframe_device.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lend/kernel.h"
+#include "process/module.h"
 
 #define SYSCTL "/proc/sys/kernel/stacktrace_setup"
 
 static long begin_mapped_loan(int lender, struct stacktrace_mapping *mapping)
 {
-	return stacktrace_setup(STACKTRACE_BEGIN_MAPPED_LOAN, lender, (uintptr_t)mapping, sizeof(*mapping), 0);
+	return sframe_lending_call(STACKTRACE_BEGIN_MAPPED_LOAN, lender, (uintptr_t)mapping, sizeof(*mapping), 0);
 }
 
 /* Ask for a mapping that cannot exist. */
@@ -23,16 +25,38 @@ static bool can_begin_loans(int lender, struct problem *problem)
 	return fail_errno(problem, "cannot open mapped files");
 }
 
+static bool has_module(struct problem *problem)
+{
+	enum module_state state = find_module();
+
+	if (state == MODULE_LOADED)
+		return true;
+	if (state != MODULE_BUILT)
+		return fail(problem, "this kernel does not have stacktrace_setup, nor the module " MODULE_NAME
+			    "; 'sframectl status' says how to get either");
+	if (geteuid())
+		return fail(problem, "the module " MODULE_NAME " has to be loaded; run it as root");
+	if (load_module(problem))
+		return true;
+	if (errno == EKEYREJECTED)
+		fail(problem, "the kernel does not know the module's key; 'sframectl status' says how to enroll it");
+	return false;
+}
+
 int open_lender(struct problem *problem)
 {
-	int lender = stacktrace_setup(STACKTRACE_OPEN_LENDER, 0, 0, 0, 0), cause = errno;
+	int lender, cause;
 
+	if (!getauxval(AT_STACKTRACE_SETUP) && access(SYSCTL, F_OK) && !has_module(problem))
+		return -1;
+	lender = sframe_lending_call(STACKTRACE_OPEN_LENDER, 0, 0, 0, 0);
+	cause = errno;
 	if (lender >= 0 && can_begin_loans(lender, problem))
 		return lender;
 	if (lender >= 0)
 		close(lender);
-	else if (cause == ENOSYS && access(SYSCTL, F_OK))
-		fail(problem, "this kernel does not have stacktrace_setup; boot one with CONFIG_STACKTRACE_SETUP");
+	else if (cause == ENODEV)
+		fail(problem, "the module cannot hook into the kernel, whose log says why; is kernel.ftrace_enabled 0?");
 	else if (cause == ENOSYS && getauxval(AT_STACKTRACE_SETUP))
 		fail(problem, "a seccomp filter denies stacktrace_setup; lend from outside the sandbox");
 	else if (cause == ENOSYS || cause == EPERM)
@@ -107,8 +131,8 @@ bool lend_record(int lender, const struct loan *loan, const struct loan_record *
 	request.segments = (uintptr_t)record->segments;
 	request.nr_segments = record->nr_segments;
 
-	if (!stacktrace_setup(STACKTRACE_LEND_SFRAME, lender, (uintptr_t)&request, sizeof(request),
-			      STACKTRACE_LOAN_REPLACE))
+	if (!sframe_lending_call(STACKTRACE_LEND_SFRAME, lender, (uintptr_t)&request, sizeof(request),
+				 STACKTRACE_LOAN_REPLACE))
 		return true;
 	if (errno == ESTALE)
 		return fail(problem, "it changed while it was being read");

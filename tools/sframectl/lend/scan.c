@@ -2,10 +2,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "lend/account.h"
 #include "lend/scan.h"
 #include "lend/subjects.h"
+#include "process/module.h"
 
 static bool may_be_program(const struct mapping *mapping)
 {
@@ -43,12 +46,21 @@ void offer_mapping(struct pool *pool, pid_t pid, pid_t thread, const struct mapp
 	pool->wants_scan |= !was_hit(mapping);
 }
 
+/* The patched kernel has a table for it.  The module has a file that stands for every process's. */
+static void offer_vdso(pid_t thread, const struct mapping *mapping, void *pool)
+{
+	if (!strcmp(mapping->path, "[vdso]"))
+		offer_to_pool(pool, thread, mapping);
+}
+
 /* Each mapping is offered: nothing in /proc tells a file on overlayfs from the copy that has replaced it. */
 void scan_processes(struct pool *pool)
 {
 	DIR *processes = opendir("/proc");
 	const struct dirent *entry;
 
+	if (find_module() == MODULE_LOADED)
+		visit_mappings(getpid(), offer_vdso, pool);
 	while (processes && (entry = readdir(processes))) {
 		pid_t pid = atoi(entry->d_name);
 

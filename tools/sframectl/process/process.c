@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "process/machine.h"
+#include "process/module.h"
 #include "process/process.h"
 #include "util/allocate.h"
 #include "util/clock.h"
@@ -196,6 +197,17 @@ static void read_registration(struct process *process, char *line)
 	}
 }
 
+static void ask_module(struct process *process)
+{
+	process->kernel_has_module = find_module() <= MODULE_BUILT;
+	for (uint64_t start = 0, end; find_lent_text(process->thread, &start, &end); start = end) {
+		struct mapping *mapping = find_mapping(process, start);
+
+		if (mapping)
+			mapping->registration = LENT;
+	}
+}
+
 /* The last setting wins. */
 static void read_variable(struct process *process, char *variable)
 {
@@ -263,6 +275,8 @@ bool process_read(struct process *process, pid_t pid, struct problem *problem)
 		return fail(problem, "has no code: it is a kernel thread, or has exited");
 
 	process->kernel_has_call = read_records(process, "sframe", '\n', read_registration);
+	if (!process->kernel_has_call)
+		ask_module(process);
 	read_records(process, "environ", '\0', read_variable);
 	read_records(process, "status", '\n', read_status);
 	read_records(process, "stat", '\0', read_start_time);

@@ -31,6 +31,7 @@ struct process {
 	double start_time;			/* In seconds since 1970. */
 	pid_t lender;				/* One that covers it.  Whoever needs this fills it in. */
 	bool kernel_has_call, sysctl_on;
+	bool kernel_has_module;			/* Instead of the call, loaded or not. */
 	bool is_32_bit, was_offered_call, tunable_off, has_seccomp_filter;
 };
 
@@ -68,7 +69,8 @@ bool maps_file(const struct process *process, const char *pattern);
 
 static inline bool can_use_tables(const struct process *process)
 {
-	return process->kernel_has_call && process->sysctl_on && !process->is_32_bit;
+	return !process->is_32_bit &&
+	       (process->kernel_has_module ? process->lender : process->kernel_has_call && process->sysctl_on);
 }
 
 /* Is its table from the store, or lent?  Then sframectl cannot make a better one. */

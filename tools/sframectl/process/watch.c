@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A timer on each thread asks for deferred walks, and the tracepoint
+ * A timer on each thread asks for walks, and the tracepoint
  * sframe:sframe_walk, on each processor, says how they ended.  These are perf
  * events, so nothing is left behind whatever happens to us.
  */
@@ -8,17 +8,17 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "process/module.h"
 #include "process/process.h"
 #include "process/rings.h"
 #include "process/watch.h"
 #include "util/allocate.h"
 #include "util/clock.h"
-
-#ifdef HAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN
 
 #define SAMPLE_PERIOD_NS 2000000
 #define READ_PERIOD_US 20000
@@ -65,19 +65,28 @@ static bool open_tracepoint(ring_list *rings, uint64_t id, struct problem *probl
 	return open_rings(rings, &attr, RING_PAGES, "the tracepoint", problem);
 }
 
+/* A deferred walk goes deeper.  Before 6.19 there are none, and the headers have no name for the flag. */
+static int open_timer(struct perf_event_attr attr, pid_t thread)
+{
+#ifdef HAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN
+	attr.defer_callchain = strverscmp(kernel_release(), "6.19") >= 0;
+#endif
+	return syscall(SYS_perf_event_open, &attr, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 /* The samples themselves go nowhere. */
 static bool open_timers(descriptor_list *timers, pid_t pid, struct problem *problem)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr), .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = SAMPLE_PERIOD_NS, .sample_type = PERF_SAMPLE_CALLCHAIN,
-		.exclude_callchain_kernel = 1, .defer_callchain = 1, .inherit = 1, .inherit_thread = 1,
+		.exclude_callchain_kernel = 1, .inherit = 1, .inherit_thread = 1,
 	};
 	thread_list threads = { 0 };
 	bool ok = list_threads(pid, &threads) || fail_errno(problem, "cannot list its threads");
 
 	for (size_t i = 0; ok && i < threads.count; i++) {
-		int fd = syscall(SYS_perf_event_open, &attr, threads.items[i], -1, -1, PERF_FLAG_FD_CLOEXEC);
+		int fd = open_timer(attr, threads.items[i]);
 
 		if (fd >= 0)
 			*vector_add(timers) = fd;
@@ -133,13 +142,3 @@ bool watch_process(struct watch *watch, pid_t pid, double seconds, struct proble
 	free(timers.items);
 	return ok;
 }
-
-#else
-
-bool watch_process(struct watch *watch, pid_t pid, double seconds, struct problem *problem)
-{
-	(void)watch, (void)pid, (void)seconds;
-	return fail(problem, "this sframectl was built with kernel headers older than 6.19");
-}
-
-#endif

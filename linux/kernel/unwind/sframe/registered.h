@@ -8,6 +8,13 @@
 
 #include "tables/region.h"
 
+/* A module has only lent tables, and nothing else in this file. */
+#ifdef MODULE
+#define SFRAME_HAS_REGISTRY	false
+#else
+#define SFRAME_HAS_REGISTRY	true
+#endif
+
 /*
  * Under RCU, give @region the registered tables for @addr, and narrow its span to the
  * addresses that have the same.  Ask for the copies that are missing.  Return true if the
@@ -28,5 +35,6 @@ void sframe_announce_walk(void);
 
 /* The sysctl kernel.stacktrace_setup: while it is 0, no table is taken or used. */
 extern int sysctl_stacktrace_setup;
+#define sframe_is_on()		(!SFRAME_HAS_REGISTRY || READ_ONCE(sysctl_stacktrace_setup))
 
 #endif /* _SFRAME_REGISTERED_H */

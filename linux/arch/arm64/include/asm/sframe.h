@@ -49,12 +49,14 @@ struct sframe_arch_regs {
 #include <asm/mmu_context.h>
 #include <asm/vdso.h>
 
+#ifndef MODULE
 static inline const void *sframe_arch_vdso(unsigned long *base, size_t *size)
 {
 	*base = (unsigned long)READ_ONCE(current->mm->context.vdso);
 	*size = vdso_end - vdso_start;
 	return vdso_start;
 }
+#endif
 
 /* In a context switch, the next task's page tables go in before it is current. */
 static inline bool sframe_arm64_mm_is_live(void)

@@ -29,7 +29,7 @@ struct sframe_arch_regs {
 		r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 } }; \
 })
 
-#ifdef __KERNEL__
+#if defined(__KERNEL__) && !defined(MODULE)
 #include <asm/vdso.h>
 
 static inline const void *sframe_arch_vdso(unsigned long *base, size_t *size)

@@ -123,6 +123,8 @@ struct sframe_cache {
 /* percpu.c.  To have the cache is to be an RCU reader. */
 struct sframe_cache *sframe_get_cache(void);
 void sframe_put_cache(void);
+int sframe_init_caches(void);
+void sframe_free_caches(void);
 
 /* miss.c.  These return NULL if @pc is no code, or if the budget has gone. */
 const struct sframe_cached_region *sframe_cache_region(struct sframe_cache *cache, u64 pc,

@@ -114,7 +114,7 @@ void sframe_put_cache(void)
 	put_cpu_ptr(&cpu_cache);
 }
 
-static int __init sframe_cpu_cache_init(void)
+int __init sframe_init_caches(void)
 {
 	int nr;
 
@@ -128,5 +128,21 @@ static int __init sframe_cpu_cache_init(void)
 	return 0;
 }
 
+#ifdef MODULE
+/* Call this once there can be no more walks. */
+void sframe_free_caches(void)
+{
+	int nr;
+
+	for_each_possible_cpu(nr) {
+		struct cpu_cache *cpu = per_cpu_ptr(&cpu_cache, nr);
+
+		irq_work_sync(&cpu->start);
+		cancel_delayed_work_sync(&cpu->work);
+		vfree(rcu_dereference_protected(cpu->cache, true));
+	}
+}
+#else
 /* Before there is a user task to walk. */
-pure_initcall(sframe_cpu_cache_init);
+pure_initcall(sframe_init_caches);
+#endif

@@ -5,12 +5,13 @@
 #include <linux/anon_inodes.h>
 #include <linux/capability.h>
 #include <linux/file.h>
+#include <linux/module.h>
 #include <linux/poll.h>
 #include <linux/ptrace.h>
 #include <linux/sched/mm.h>
 #include <linux/seq_file.h>
+#include <linux/sframe_host.h>
 #include <linux/stacktrace_setup.h>
-#include <linux/sysctl.h>
 
 #include "../registered.h"
 #include "loans.h"
@@ -21,6 +22,7 @@ static void close_lender(struct sframe_lender *lender)
 {
 	sframe_destroy_lender(lender);
 	static_branch_dec(&sframe_lending);
+	sframe_put_hooks();
 	atomic_dec(&nr_lenders);
 }
 
@@ -61,6 +63,7 @@ static void lender_show_fdinfo(struct seq_file *m, struct file *file)
 }
 
 static const struct file_operations lender_operations = {
+	.owner		= THIS_MODULE,
 	.release	= lender_release,
 	.read		= lender_read,
 	.poll		= lender_poll,
@@ -75,12 +78,14 @@ static int open_lender(void)
 
 	if (!perfmon_capable())
 		return -EACCES;
-	if (!READ_ONCE(sysctl_stacktrace_setup))
+	if (!sframe_is_on())
 		return -EPERM;
 	if (!atomic_add_unless(&nr_lenders, 1, SFRAME_MAX_LENDERS))
 		return -EBUSY;
-	lender = sframe_make_lender();
+	result = sframe_get_hooks();
+	lender = result ? ERR_PTR(result) : sframe_make_lender();
 	if (IS_ERR(lender)) {
+		sframe_put_hooks();
 		atomic_dec(&nr_lenders);
 		return PTR_ERR(lender);
 	}
@@ -94,18 +99,18 @@ static int open_lender(void)
 }
 
 /* The inode whose pages a mapping of @file gets; on overlayfs, that of a layer. */
-static struct inode *mapped_inode(struct fd file)
+static struct inode *mapped_inode(const struct file *file)
 {
-	if (fd_empty(file))
+	if (!file)
 		return ERR_PTR(-EBADF);
-	if (!S_ISREG(file_inode(fd_file(file))->i_mode))
+	if (!S_ISREG(file_inode(file)->i_mode))
 		return ERR_PTR(-EINVAL);
-	return d_real_inode(fd_file(file)->f_path.dentry);
+	return d_real_inode(file->f_path.dentry);
 }
 
 static int begin_loan(struct sframe_lender *lender, int fd, u64 __user *uticket)
 {
-	CLASS(fd_raw, file)(fd);
+	struct file *file __free(fput) = fget_raw(fd);
 	const struct sframe_file_text whole = { mapped_inode(file), 0, U64_MAX };
 	u64 ticket = 0;
 	int result;
@@ -157,8 +162,8 @@ static struct file *get_mapped_file(struct mm_struct *mm, const struct stacktrac
 	if (mmap_read_lock_killable(mm))
 		return ERR_PTR(-EINTR);
 	vma = find_exact_vma(mm, desc->start, desc->end);
-	if (vma && vma->vm_file) {
-		file = get_file(vma->vm_file);
+	if (vma && sframe_file_of(vma)) {
+		file = get_file(sframe_file_of(vma));
 		text->inode = file_inode(file);
 		text->from = (u64)vma->vm_pgoff << PAGE_SHIFT;
 		text->to = text->from + (vma->vm_end - vma->vm_start);
@@ -173,17 +178,23 @@ static int open_and_begin(struct sframe_lender *lender, struct file *file,
 			  struct stacktrace_mapping *desc)
 {
 	struct sframe_share *share = sframe_share_of(user);
+	CLASS(get_unused_fd, fd)(O_CLOEXEC);
+	struct file *path;
 	int result;
 
-	if (IS_ERR(share))
-		return PTR_ERR(share);
+	if (IS_ERR(share) || fd < 0)
+		return PTR_ERR_OR_ZERO(share) ?: fd;
+	path = dentry_open(&file->f_path, O_PATH, current_cred());
+	if (IS_ERR(path))
+		return PTR_ERR(path);
 
-	FD_PREPARE(path, O_CLOEXEC, dentry_open(&file->f_path, O_PATH, current_cred()));
-	if (path.err)
-		return path.err;
 	result = sframe_begin_loan(lender, text, share, &desc->ticket);
-	if (result >= 0)
-		desc->fd = fd_publish(path);
+	if (result < 0) {
+		fput(path);
+		return result;
+	}
+	desc->fd = take_fd(fd);
+	fd_install(desc->fd, path);
 	return result;
 }
 
@@ -236,7 +247,7 @@ static int fill_copy(struct sframe_copy *copy, const struct stacktrace_loan *des
 static int lend_table(struct sframe_lender *lender, const struct stacktrace_loan *desc,
 		      bool may_replace)
 {
-	CLASS(fd_raw, file)(desc->fd);
+	struct file *file __free(fput) = fget_raw(desc->fd);
 	struct sframe_charge charge = { .size = desc->table_length };
 	struct inode *inode = mapped_inode(file);
 	struct sframe_copy *copy;
@@ -318,21 +329,3 @@ long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned lon
 		return begin_mapped_op(lender, (void __user *)arg, second_arg);
 	return lend_op(lender, (const void __user *)arg, second_arg, flags);
 }
-
-static const struct ctl_table lending_sysctls[] = {
-	{
-		.procname	= "stacktrace_setup_lent_kb",
-		.data		= &sysctl_stacktrace_setup_lent_kb,
-		.maxlen		= sizeof(sysctl_stacktrace_setup_lent_kb),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-	},
-};
-
-static int __init sframe_lending_init(void)
-{
-	register_sysctl_init("kernel", lending_sysctls);
-	return 0;
-}
-subsys_initcall(sframe_lending_init);

@@ -9,6 +9,8 @@
  * lender meets its file again or needs the room.
  */
 #include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/sframe_host.h>
 #include <linux/slab.h>
 
 #include "loans.h"
@@ -23,7 +25,7 @@ static void report_loss(struct sframe_file *file)
 {
 	struct sframe_lender *lender = loan_of_file(file)->lender;
 
-	if (!mapping_mapped(file->mapping))
+	if (!sframe_is_mapped(file->mapping))
 		return;
 	atomic64_inc(&lender->nr_lost);
 	irq_work_queue(&lender->wake);
@@ -89,7 +91,7 @@ static bool end_idle_loan(struct sframe_lender *lender, const struct sframe_shar
 			list_first_entry(&lender->by_age, struct sframe_loan, age_node);
 
 		if (loan->inode != keep && (!share || loan->charge.share == share) &&
-		    (READ_ONCE(loan->file.is_stale) || !mapping_mapped(loan->file.mapping))) {
+		    (READ_ONCE(loan->file.is_stale) || !sframe_is_mapped(loan->file.mapping))) {
 			end_loan(lender, loan);
 			return true;
 		}
@@ -339,6 +341,7 @@ static void free_lender(struct fsnotify_group *group)
 
 	irq_work_sync(&lender->wake);
 	kfree(lender);
+	module_put(THIS_MODULE);
 }
 
 static const struct fsnotify_ops loan_ops = {
@@ -373,6 +376,8 @@ struct sframe_lender *sframe_make_lender(void)
 	init_waitqueue_head(&lender->readers);
 	lender->group = group;
 	group->private = lender;
+	/* A mark can keep the group, with its ops, for longer than the descriptor does. */
+	__module_get(THIS_MODULE);
 	return lender;
 }
 

@@ -101,7 +101,8 @@ int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 tick
 		     bool may_replace);
 
 /* shares.c */
-extern int sysctl_stacktrace_setup_lent_kb;
+int sframe_init_shares(void);
+void sframe_free_shares(void);
 kuid_t sframe_user_of(struct task_struct *task);
 struct sframe_share *sframe_share_of(kuid_t user);
 struct sframe_charge sframe_loan_charge(struct sframe_share *share);

@@ -10,6 +10,7 @@
 #include <linux/jiffies.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/sysctl.h>
 #include <linux/user_namespace.h>
 #include <linux/xarray.h>
 
@@ -22,7 +23,7 @@
 #define SEARCH_PAUSE	(HZ / 10)
 
 /**
- * struct sframe_share - what the loans of all lenders have taken for one user; never freed
+ * struct sframe_share - what the loans of all lenders have taken for one user
  * @weight:    the sum of their weights
  * @last_busy: when a search last found all of them in use, in jiffies
  */
@@ -31,8 +32,7 @@ struct sframe_share {
 	unsigned long	last_busy;
 };
 
-int sysctl_stacktrace_setup_lent_kb __read_mostly = SZ_512M / SZ_1K;
-
+static int limit_kb __read_mostly = SZ_512M / SZ_1K;
 static atomic_long_t total_size;
 static DEFINE_XARRAY(shares);
 
@@ -72,7 +72,7 @@ struct sframe_share *sframe_share_of(kuid_t user)
 
 static unsigned long limit(void)
 {
-	return (unsigned long)READ_ONCE(sysctl_stacktrace_setup_lent_kb) * SZ_1K;
+	return (unsigned long)READ_ONCE(limit_kb) * SZ_1K;
 }
 
 /* For a loan without its table.  It weighs as much as its part of the number of loans. */
@@ -124,3 +124,38 @@ void sframe_note_no_idle_loans(struct sframe_share *share)
 {
 	WRITE_ONCE(share->last_busy, jiffies);
 }
+
+static const struct ctl_table limit_sysctl[] = {
+	{
+		.procname	= "stacktrace_setup_lent_kb",
+		.data		= &limit_kb,
+		.maxlen		= sizeof(limit_kb),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+	},
+};
+
+static struct ctl_table_header *limit_header;
+
+int __init sframe_init_shares(void)
+{
+	limit_header = register_sysctl("kernel", limit_sysctl);
+	return 0;
+}
+
+#ifdef MODULE
+/* Only now is any share freed.  Call this once there can be no more lenders. */
+void sframe_free_shares(void)
+{
+	struct sframe_share *share;
+	unsigned long user;
+
+	unregister_sysctl_table(limit_header);
+	xa_for_each(&shares, user, share)
+		kfree(share);
+	xa_destroy(&shares);
+}
+#else
+subsys_initcall(sframe_init_shares);
+#endif

@@ -4,6 +4,7 @@
  * the kernel has no copy of.
  */
 #include <linux/mm.h>
+#include <linux/sframe_host.h>
 
 #include "../arch.h"
 #include "pagecache.h"
@@ -61,7 +62,7 @@ static bool read_from_file(struct sframe_memory *memory, unsigned long addr, voi
 		return false;
 
 	pos = sframe_pos_in_file(vma, addr);
-	mapping = READ_ONCE(file->f_mapping);
+	mapping = sframe_mapping_of(file);
 	return !mmap_lock_speculate_retry(mm, seq) &&
 	       sframe_read_page_cache(memory, mapping, pos, buf, len);
 }

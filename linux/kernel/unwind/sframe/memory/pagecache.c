@@ -40,6 +40,18 @@ static DEFINE_PER_CPU(struct taken_folio, taken_folios[NR_CONTEXTS]) = {
 	[0 ... NR_CONTEXTS - 1].free_work = IRQ_WORK_INIT(free_taken_folio),
 };
 
+#ifdef MODULE
+/* Call this once there can be no more reads. */
+void sframe_finish_reads(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		for (unsigned int context = 0; context < NR_CONTEXTS; context++)
+			irq_work_sync(per_cpu_ptr(&taken_folios[context].free_work, cpu));
+}
+#endif
+
 static bool take_folio(unsigned int context, struct folio *folio)
 {
 	if (this_cpu_cmpxchg(taken_folios[context].folio, NULL, folio))

@@ -11,6 +11,7 @@
 bool sframe_mirrors_file(struct vm_area_struct *vma);
 bool sframe_read_page_cache(struct sframe_memory *memory, struct address_space *mapping, loff_t pos,
 			    void *buf, size_t len);
+void sframe_finish_reads(void);
 
 static inline loff_t sframe_pos_in_file(const struct vm_area_struct *vma, unsigned long addr)
 {

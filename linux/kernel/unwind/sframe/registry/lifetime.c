@@ -235,7 +235,7 @@ void sframe_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
 void sframe_mmap(struct mm_struct *mm, unsigned long start, unsigned long len, bool requested)
 {
 	if (atomic_read(&sframe_nr_files))
-		sframe_note_mapping(mm, start);
+		sframe_note_mapping(vma_lookup(mm, start));
 	if (mm->sframe && unlikely(mm->sframe->nr_suspended))
 		review_text(mm, start, start + len,
 			    requested ? FILLED_ON_REQUEST : FILLED_BY_CHANCE);

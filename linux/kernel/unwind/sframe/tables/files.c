@@ -111,10 +111,9 @@ bool sframe_is_unchanged(struct sframe_file *file, const struct inode *inode)
 	return false;
 }
 
-/* Call this under the mmap lock, once there is a new mapping at @addr. */
-void sframe_note_mapping(struct mm_struct *mm, unsigned long addr)
+/* Call this under the mmap lock, once there is a new mapping.  @vma can be NULL. */
+void sframe_note_mapping(struct vm_area_struct *vma)
 {
-	struct vm_area_struct *vma = vma_lookup(mm, addr);
 	struct sframe_file *file = NULL;
 
 	if (!vma || !vma->vm_file || !vma_is_shared_maywrite(vma))

@@ -58,6 +58,6 @@ void sframe_unlist_file(struct sframe_file *file);
 void sframe_give_copy(struct sframe_file *file, struct sframe_copy *copy);
 void sframe_mark_stale(struct sframe_file *file);
 bool sframe_is_unchanged(struct sframe_file *file, const struct inode *inode);
-void sframe_note_mapping(struct mm_struct *mm, unsigned long addr);
+void sframe_note_mapping(struct vm_area_struct *vma);
 
 #endif /* _SFRAME_FILES_H */

@@ -7,6 +7,7 @@
  */
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sframe_host.h>
 #include <uapi/linux/stacktrace.h>
 
 #include "../registered.h"
@@ -36,8 +37,8 @@ static bool read_vma(struct vm_area_struct *vma, struct text_view *view)
 		return false;
 	view->span = (struct sframe_span){ READ_ONCE(vma->vm_start), READ_ONCE(vma->vm_end) };
 	view->offset = (u64)READ_ONCE(vma->vm_pgoff) << PAGE_SHIFT;
-	view->file = READ_ONCE(vma->vm_file);
-	view->mapping = view->file ? READ_ONCE(view->file->f_mapping) : NULL;
+	view->file = sframe_file_of(vma);
+	view->mapping = view->file ? sframe_mapping_of(view->file) : NULL;
 	/* Likewise. */
 	view->is_generated = data_race(vma_is_anonymous(vma)) || (flags & VM_MAYSHARE);
 	return true;
@@ -64,7 +65,7 @@ static bool view_text(unsigned long addr, struct text_view *view)
 	/* The fields were read first. */
 	smp_rmb();
 	if (!view->is_settled && view->file &&
-	    (vma_lookup(mm, addr) != vma || READ_ONCE(vma->vm_file) != view->file))
+	    (vma_lookup(mm, addr) != vma || sframe_file_of(vma) != view->file))
 		view->mapping = NULL;
 	return true;
 }
@@ -138,7 +139,8 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr,
 	region->loan = NULL;
 	region->is_generated = false;
 	region->nr_sources = 0;
-	if (sframe_add_registered(region, addr, memory) || (region->nr_sources && !is_lending))
+	if (SFRAME_HAS_REGISTRY &&
+	    (sframe_add_registered(region, addr, memory) || (region->nr_sources && !is_lending)))
 		return true;
 
 	sframe_spend(memory, COST_MAPPING);

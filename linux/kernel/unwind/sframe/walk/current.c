@@ -7,11 +7,10 @@
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
+#include <linux/sframe_host.h>
 #include <linux/sizes.h>
 #include <linux/stacktrace.h>
 #include <linux/stacktrace_setup.h>
-#include <linux/unwind_user.h>
-#include <asm/tlb.h>
 
 #include "../registered.h"
 #include "walk.h"
@@ -82,7 +81,7 @@ static noinline void walk_on(struct sframe_walk *walk, struct pt_regs *regs, uns
 		budget = earn(budget);
 	walk->memory->budget += budget - MIN_EARNED;
 	walk->memory->line.mapping = NULL;
-	walk->has_tables |= sframe_has_registered();
+	walk->has_tables |= SFRAME_HAS_REGISTRY && sframe_has_registered();
 	walk->steps = (struct sframe_steps){
 		.regs			= SFRAME_ARCH_TASK_REGS(regs),
 		.at_function_start	= walk->probed && unwind_user_at_function_start(regs),
@@ -119,14 +118,20 @@ static noinline void begin_in_nmi(struct sframe_walk *walk, struct sframe_memory
 	begin_at(walk, memory, regs, true);
 }
 
+/* Is the walker turned on, and are @regs those of the current task in 64-bit user code? */
+__always_inline bool sframe_can_walk(struct pt_regs *regs)
+{
+	return sframe_is_on() && is_user_task(current) && user_mode(regs) &&
+	       unwind_user_word_size(regs) == sizeof(u64);
+}
+
 static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned long *entries,
 						 unsigned int max_entries, bool is_deferred)
 {
 	struct sframe_memory memory __uninitialized;
 	struct sframe_walk walk __uninitialized;
 
-	if (!max_entries || !READ_ONCE(sysctl_stacktrace_setup) || !is_user_task(current) ||
-	    !user_mode(regs) || unwind_user_word_size(regs) != sizeof(u64))
+	if (!max_entries || !sframe_can_walk(regs))
 		return 0;
 	if (!is_deferred && !sframe_arch_uaccess_okay()) {
 		entries[0] = instruction_pointer(regs);
@@ -138,7 +143,7 @@ static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned 
 		begin_in_nmi(&walk, &memory, regs);
 	else
 		begin_at(&walk, &memory, regs, false);
-	if (unlikely(atomic_read(&sframe_nr_awaiting)))
+	if (SFRAME_HAS_REGISTRY && unlikely(atomic_read(&sframe_nr_awaiting)))
 		sframe_announce_walk();
 
 	if (!walk.probed && !sframe_arch_may_be_in_uprobe(walk.frame.pc)) {
@@ -163,8 +168,7 @@ static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned 
  *
  * Context: any in which RCU is watching, NMI included.
  *
- * Return: the number of addresses; 0 if this walker is turned off or the task
- * is not running 64-bit user code.
+ * Return: the number of addresses, which is 0 unless sframe_can_walk().
  */
 unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *entries,
 					unsigned int max_entries)
@@ -172,6 +176,7 @@ unsigned int sframe_unwind_user_nofault(struct pt_regs *regs, unsigned long *ent
 	return walk_current(regs, entries, max_entries, false);
 }
 
+#ifdef CONFIG_UNWIND_USER
 /*
  * For unwind_user(), in the task's own context.  Return false to leave @trace to that.
  * This never hands over in mid-walk, since the frame-pointer method takes faults for guesses.
@@ -188,3 +193,4 @@ bool sframe_unwind_user(struct unwind_stacktrace *trace, unsigned int max_entrie
 #endif
 	return trace->nr;
 }
+#endif

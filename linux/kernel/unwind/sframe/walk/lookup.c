@@ -136,8 +136,8 @@ static bool wait_for_stored(struct sframe_walk *walk, unsigned int nr, unsigned 
 {
 	const struct sframe_source *source = &walk->steps.region.sources[nr];
 
-	if (!walk->steps.may_wait || source->copy || source->place.is_mapped ||
-	    !sframe_afford(walk->memory, COST_WAIT))
+	if (!SFRAME_HAS_REGISTRY || !walk->steps.may_wait || source->copy ||
+	    source->place.is_mapped || !sframe_afford(walk->memory, COST_WAIT))
 		return false;
 	sframe_wait_for_stored(pc);
 	return true;

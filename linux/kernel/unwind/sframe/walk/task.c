@@ -4,7 +4,7 @@
  */
 #include <linux/auxvec.h>
 #include <linux/mm.h>
-#include <linux/uprobes.h>
+#include <linux/sframe_host.h>
 
 #include "walk.h"
 
@@ -42,7 +42,7 @@ unsigned long sframe_unprobed_pc(unsigned long pc, unsigned long sp)
 
 	if (utask->active_uprobe && pc == utask->xol_vaddr)
 		return utask->vaddr;
-	if (pc == uprobe_get_trampoline_vaddr())
+	if (sframe_is_uretprobe_trampoline(pc))
 		return hijacked_return_address(pc, sp);
 	return pc;
 }
