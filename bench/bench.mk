@@ -9,7 +9,7 @@ b := out/bench
 bench: bench-programs
 	@$(bench)/run.py $(builddir) $(PARTS)
 
-bench-programs: no-check-problems sframectl linux-default glibc guest-tools
+bench-programs: no-check-problems sframectl linux-$(KERNEL) glibc guest-tools
 
 # $(call bench_program,NAME,SOURCES,FLAGS,PREREQUISITES)
 define bench_program

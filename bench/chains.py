@@ -3,7 +3,8 @@
 
 In the guest: the instructions that a user call chain adds to a sample, from a cold start at
 1,000 samples a second.  A sample is timed by the tracepoints around its timer's function.
-The workloads "shallow" and "deep" are the chain with frame pointers.
+The workloads "shallow" and "deep" are the chain with frame pointers.  With the module, run
+this under a lender.
 """
 import os
 import re
@@ -70,7 +71,8 @@ def report(build: str, name: str) -> None:
         command = prepare(name, build)
         # This also brings every file into memory.
         output_of("perf", "record", "-q", "-N", "-o", "perf.data", "-e", "cpu-clock", "-c", "10000000", *command)
-        give_tables(build)
+        if Path("/proc/self/sframe").exists():
+            give_tables(build)
         output_of(*command)
 
     without, _ = sample_cost(command, *scope)

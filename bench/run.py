@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""usage: run.py BUILD-DIR [PART...]
+"""usage: run.py BUILD-DIR [--distro=SUITE] [PART...]
 
 Run the benchmarks, and print each figure beside its baseline and its target.  A wrong
 stack or a missing table is an error; a missed target is only marked.
@@ -24,6 +24,7 @@ BENCH = Path(__file__).resolve().parent
 BUILD = Path(sys.argv[1])
 OUT = BUILD / "out"
 PROGRAMS = OUT / "bench"
+DISTRO = sys.argv.pop(2).partition("=")[2] if sys.argv[2:] and sys.argv[2].startswith("--distro=") else ""
 
 Figures = dict[str, float]
 
@@ -42,17 +43,17 @@ def figures_of(*command: str | Path) -> Figures:
 
 def in_guest(kernel: str, script: str) -> Figures:
     return figures_of(BENCH.parent / "scripts/guest/run-guest", BUILD, f"--kernel={kernel}", "--icount",
-                      "--", "sh", "-ec", f"cd /dev/shm; {script}")
+                      *(["--stock-glibc"] if DISTRO else []), "--", "sh", "-ec", f"cd /dev/shm; {script}")
 
 
 def in_both_guests(stock_script: str, our_script: str) -> tuple[Figures, Figures]:
     """Counts do not depend on what else runs.  Only x86-64's stock kernel can defer a walk."""
     with ThreadPoolExecutor() as pool:
-        if configured("arch") == "x86_64":
-            stock = pool.submit(in_guest, "stock", stock_script)
+        if DISTRO or configured("arch") == "x86_64":
+            stock = pool.submit(in_guest, DISTRO or "stock", stock_script)
         else:
             stock = pool.submit(in_guest, "default", f"echo 0 > /proc/sys/kernel/stacktrace_setup; {stock_script}")
-        ours = pool.submit(in_guest, "default", our_script)
+        ours = pool.submit(in_guest, DISTRO or "default", our_script)
         return stock.result(), ours.result()
 
 
@@ -135,13 +136,15 @@ def native() -> None:
 def chains() -> None:
     names = ["python3", "cc1plus", "node", "build"]
     script = f"python3 {BENCH}/chains.py {BUILD}"
-    stock, ours = in_both_guests(f"{script} shallow deep", f"{script} {' '.join(names)}")
+    lend = f"{OUT}/sframectl lend -p $$ --" if DISTRO else ""
+    stock, ours = in_both_guests(f"{script} shallow deep", f"{lend} {script} {' '.join(names)}")
     frame = (stock["deep-chain"] - stock["shallow-chain"]) / (stock["deep-depth"] - stock["shallow-depth"])
     heading("What a call chain adds to a sample", "stock")
     for name in names:
         depth, samples = ours[f"{name}-depth"], ours[f"{name}-samples"]
         pointers = stock["shallow-chain"] + frame * (depth - stock["shallow-depth"])
-        row(f"{name}, {samples:,.0f} samples of {depth:.0f} frames", pointers, ours[f"{name}-chain"], "x", 1.25)
+        row(f"{name}, {samples:,.0f} samples of {depth:.0f} frames", pointers, ours[f"{name}-chain"], "x",
+            1.5 if DISTRO else 1.25)
         row("  with what workers do for the tables and the cache", pointers,
             ours[f"{name}-chain"] + ours[f"{name}-work"], "x")
 
@@ -287,7 +290,7 @@ def sframectl() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     part.__name__: part
     for part in (walks, chains, native, samples, untraced, store, sizes, pointers, lender, sframectl)
-    if part is walks or configured("arch") == "x86_64"
+    if (part is chains if DISTRO else part is walks or configured("arch") == "x86_64")
 }
 
 

@@ -16,38 +16,6 @@
 
 #define ARGUMENT(fregs, nr)	((void *)ftrace_regs_get_argument(fregs, nr))
 
-#ifdef CONFIG_X86_64
-#include <asm/cpu_entry_area.h>
-
-/*
- * Until entry code has saved the user's registers, task_pt_regs() has those of the previous
- * entry.  The patched kernel knows where the real ones are.  This can only tell such code
- * by its stack, from the frame that the processor has pushed for the NMI.
- */
-static bool has_stale_regs(void)
-{
-	const struct pt_regs *saved = task_pt_regs(current), *nmi;
-	const struct entry_stack *entry;
-
-	if (!in_nmi() || cpu_feature_enabled(X86_FEATURE_FRED) ||
-	    cpu_feature_enabled(X86_FEATURE_XENPV))
-		return false;
-	nmi = (const struct pt_regs *)this_cpu_read(cpu_tss_rw.x86_tss.ist[IST_INDEX_NMI]) - 1;
-	entry = cpu_entry_stack(smp_processor_id());
-
-	/* A breakpoint in the kernel counts as an NMI too, but runs on another stack. */
-	if ((unsigned long)nmi - current_stack_pointer >= EXCEPTION_STKSZ || nmi->cs & 3)
-		return false;
-	return nmi->sp < TASK_SIZE_MAX || nmi->sp - (unsigned long)entry <= sizeof(*entry) ||
-	       nmi->sp - 1 - (unsigned long)saved < sizeof(*saved);
-}
-#else
-static bool has_stale_regs(void)
-{
-	return false;
-}
-#endif
-
 /* The hooks outlast the last lender by a moment. */
 static __always_inline bool is_lending(void)
 {
@@ -63,7 +31,7 @@ static void before_perf_callchain_user(unsigned long ip, unsigned long parent,
 	unsigned int nr;
 
 	/* A sample in a virtual machine is not of this task. */
-	if (!is_lending() || ctx->contexts_maxed || (current->flags & PF_VCPU) || has_stale_regs())
+	if (!is_lending() || ctx->contexts_maxed || (current->flags & PF_VCPU))
 		return;
 	nr = sframe_unwind_user_nofault(ARGUMENT(fregs, 1), (unsigned long *)&entry->ip[entry->nr],
 					ctx->max_stack - ctx->nr);
@@ -101,7 +69,7 @@ static unsigned int save_user(unsigned long *store, unsigned int size)
 static void instead_of_stack_trace_save_user(unsigned long ip, unsigned long parent,
 					     struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	if (is_lending() && sframe_can_walk(task_pt_regs(current)) && !has_stale_regs())
+	if (is_lending() && sframe_can_walk(task_pt_regs(current)))
 		ftrace_regs_set_instruction_pointer(fregs, (unsigned long)save_user);
 }
 #endif

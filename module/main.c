@@ -10,24 +10,26 @@
 #include "lending/loans.h"
 #include "memory/pagecache.h"
 #include "module.h"
+#include "registered.h"
 
-static int __init dl_sframe_init(void)
+int sysctl_stacktrace_setup __read_mostly = 1;
+
+static const struct ctl_table switch_sysctl[] = {
+	{
+		.procname	= "stacktrace_setup",
+		.data		= &sysctl_stacktrace_setup,
+		.maxlen		= sizeof(sysctl_stacktrace_setup),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+};
+
+static struct ctl_table_header *switch_header;
+
+static void undo_init(void)
 {
-	int err;
-
-	sframe_init_caches();
-	sframe_init_shares();
-	err = sframe_find_hooks() ?: misc_register(&sframe_device);
-	if (err) {
-		sframe_free_hooks();
-		sframe_free_shares();
-	}
-	return err;
-}
-
-static void __exit dl_sframe_exit(void)
-{
-	misc_deregister(&sframe_device);
 	sframe_free_hooks();
 
 	/* Whoever has put the last reference may have yet to return from our code. */
@@ -36,9 +38,31 @@ static void __exit dl_sframe_exit(void)
 	sframe_free_caches();
 	sframe_free_shares();
 	sframe_free_vdso();
+	unregister_sysctl_table(switch_header);
 
 	/* Copies of tables are freed by a callback. */
 	rcu_barrier();
+}
+
+static int __init dl_sframe_init(void)
+{
+	int err;
+
+	if (IS_ENABLED(CONFIG_X86_64))
+		sframe_find_entry_code();
+	sframe_init_caches();
+	sframe_init_shares();
+	switch_header = register_sysctl("kernel", switch_sysctl);
+	err = sframe_find_hooks() ?: misc_register(&sframe_device);
+	if (err)
+		undo_init();
+	return err;
+}
+
+static void __exit dl_sframe_exit(void)
+{
+	misc_deregister(&sframe_device);
+	undo_init();
 }
 
 module_init(dl_sframe_init);

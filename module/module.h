@@ -16,4 +16,7 @@ void sframe_free_hooks(void);
 int sframe_copy_vdso(void);
 void sframe_free_vdso(void);
 
+/* x86-nmi.c */
+void sframe_find_entry_code(void);
+
 #endif /* _DL_SFRAME_MODULE_H */

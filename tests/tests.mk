@@ -10,14 +10,17 @@ t := out/tests
 check: check-programs
 	@cd $(t) && $(tests)/run-tests $(tests) $(builddir) --kernel=$(KERNEL) $(SUITES)
 
-# packages makes builds of its own.
-usual_builds := $(if $(filter-out packages,$(or $(SUITES),all)), \
+# These two make builds of their own.
+usual_builds := $(if $(filter-out dkms packages,$(or $(SUITES),all)), \
   linux-$(KERNEL) glibc guest-tools test-programs)
 
 check-programs: no-check-problems sframectl series $(usual_builds) \
   $(if $(filter assembly,$(SUITES)),assembly-programs) $(if $(filter agreement,$(SUITES)),$(t)/agreement/agreement) \
   $(if $(filter released,$(SUITES)),released-programs) $(if $(filter glibc,$(SUITES)),glibc-variants) \
-  $(if $(filter packages,$(SUITES)),debs out/guest/check-calls)
+  $(if $(filter packages,$(SUITES)),debs out/guest/check-calls) \
+  $(if $(filter dkms,$(SUITES)),dist out/guest/check-calls) \
+  $(if $(filter $(distros),$(KERNEL)),out/linux-$(KERNEL)/neighbours.stamp) \
+  $(if $(filter full,$(KERNEL)),out/linux-full/module/dl_sframe.ko)
 	@mkdir -p $(t)
 
 # What is being tested depends on how these are compiled, so CFLAGS has no say.
@@ -127,6 +130,7 @@ $(t)/agreement/agreement: $(tests)/sframe.agreement/agreement.c $(common)/lib/ch
 include $(tests)/sframe.assembly/workloads.mk
 include $(tests)/sframe.lend/lend.mk
 include $(tests)/sframe.jit/jit.mk
+include $(tests)/sframe.module/module.mk
 
 $(call library,perf/compare,compare,$(table))
 $(call library,perf/sorter,sorter,$(table),compare)

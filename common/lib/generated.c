@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <fcntl.h>
+#include <linux/sframe_device.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -79,8 +80,7 @@ bool walks_through(const struct generated *code)
 
 long setup(int op, const void *table, size_t table_size, const void *text, size_t text_size)
 {
-	long result = stacktrace_setup(op, (unsigned long)table, table_size,
-				       (unsigned long)text, text_size);
+	long result = sframe_lending_call(op, (uintptr_t)table, table_size, (uintptr_t)text, text_size);
 
 	return result < 0 ? -errno : result;
 }

@@ -32,6 +32,9 @@ long replace_table(int lender, const struct stacktrace_loan *loan);
 /* As lend(), by way of the mapping. */
 long lend_mapped(int lender, const struct generated *code);
 
+/* Is it the module that takes loans?  A test then has its own tables from another lender. */
+#define BY_MODULE (!getauxval(AT_STACKTRACE_SETUP))
+
 /* A number from the lender's fdinfo. */
 long lender_figure(int lender, const char *name);
 

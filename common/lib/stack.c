@@ -73,7 +73,7 @@ bool kernel_stack_is_true(void)
 
 bool walk_ended(const char *end)
 {
-	if (!strcmp(kernel_walk.end, end))
+	if (walks_only_at_once || !strcmp(kernel_walk.end, end))
 		return true;
 	printf("the walk ended as %s, not %s\n", kernel_walk.end, end);
 	return false;

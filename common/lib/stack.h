@@ -38,7 +38,7 @@ void getppid_from(const void *sp, const void *fp);
 bool kernel_stack_is_true(void);
 bool kernel_stack_is_cut_at(size_t depth);
 
-/* Is END the tracepoint's name for how the walk ended? */
+/* Is END the tracepoint's name for how the walk ended?  Without deferred walks, that cannot be asked. */
 bool walk_ended(const char *end);
 
 #endif

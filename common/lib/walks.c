@@ -41,11 +41,12 @@ static const char *const ends[] = {
 	"outermost", "no-table", "page-missing", "not-followable", "bad-table", "depth-limit",
 };
 
-bool walks_at_once;
+bool walks_at_once, walks_only_at_once;
 
 static __attribute__((constructor)) void read_environment(void)
 {
 	walks_at_once = getenv("WALK_AT_ONCE");
+	walks_only_at_once = walks_at_once && !strcmp(getenv("WALK_AT_ONCE"), "only");
 }
 
 /* Return -1 if there is no such tracepoint. */
@@ -85,8 +86,10 @@ struct walk_source open_bare_walks(pid_t thread, const char *trigger, bool defer
 
 struct walk_source open_walks(pid_t thread, const char *trigger)
 {
-	struct walk_source source = open_bare_walks(thread, trigger, true);
+	struct walk_source source = open_bare_walks(thread, trigger, !walks_only_at_once);
 
+	if (walks_only_at_once)
+		return source;
 	source.tracepoint = open_tracepoint(thread, "sframe/sframe_walk", (struct perf_event_attr){
 		.sample_type = PERF_SAMPLE_RAW,
 	});
@@ -161,7 +164,10 @@ bool take_walk(const struct walk_source *source, struct walk *walk)
 		if (source->at_once >= 0)
 			take_chain(&at_once, walk);
 	}
-	if (!source->deferred)
+	if (!source->deferred) {
 		take_chain(&at_once, walk);
+		walk->end = "unnamed";
+		walk->guesses = walk->cached = 0;
+	}
 	return walk->depth;
 }

@@ -27,9 +27,10 @@ struct walk_source {
 
 /*
  * Walk at the time of the event too, and give those frames; END and GUESSES stay
- * the deferred walk's.  The environment variable WALK_AT_ONCE sets this.
+ * the deferred walk's.  The environment variable WALK_AT_ONCE sets this.  Its value
+ * "only" is for a kernel that defers no walk, where every END is "unnamed".
  */
-extern bool walks_at_once;
+extern bool walks_at_once, walks_only_at_once;
 
 /* Walk whenever THREAD, 0 for this one, hits the tracepoint TRIGGER, as in "sched/sched_switch". */
 struct walk_source open_walks(pid_t thread, const char *trigger);

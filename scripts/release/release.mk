@@ -13,8 +13,8 @@ out/series.stamp: $(scripts)/release/make-series FORCE
 	else rm -rf out/series && mv out/series.new out/series && touch $@; fi
 
 distributed := .ci .gitignore ChangeLog LICENSES Makefile.in README.md bench common configure \
-  configure.ac doc elf examples include linux manual patches scripts sysdeps testbed tests tools \
-  $(addprefix debian/,apparmor changelog control copyright rules source \
+  configure.ac doc elf examples include linux manual module patches scripts sysdeps testbed tests tools \
+  $(addprefix debian/,apparmor changelog control copyright dl-sframe-dkms.prerm rules source \
     $(addprefix sframectl.,install postinst postrm triggers) libsframe-jit1.install \
     $(addprefix libsframe-jit-dev.,examples install))
 tarball := $(distname).tar.gz

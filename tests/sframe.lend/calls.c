@@ -45,7 +45,7 @@ static void test_opening(void)
 
 	while (count < 16 && (others[count] = open_lender()) >= 0)
 		count++;
-	check(count == 15 && others[count] == -EBUSY, "EBUSY: a seventeenth lender");
+	check(count == 15 - BY_MODULE && others[count] == -EBUSY, "EBUSY: a seventeenth lender");
 	while (count)
 		close(others[--count]);
 }

@@ -10,6 +10,10 @@ $(eval $(call program,lend/busy-static,busy,-static $(no_warnings)))
 $(eval $(call program,lend/libsmall.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=24 $(one_build_id)))
 $(eval $(call program,lend/liblarge.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=88 $(one_build_id)))
 
+test-programs: $(t)/lend/listing
+$(t)/lend/listing: $(tests)/sframe.lend/listing
+	install -D $< $@
+
 sandbox_sources := $(sframectl_dir)/lend/sandbox.c $(sframectl_dir)/util/problem.c
 $(call programs,lend/sandbox,$(CPPFLAGS) $(sframectl_flags) $(sandbox_sources) -lseccomp $(LDFLAGS),$(sandbox_sources))
 

@@ -5,6 +5,7 @@
  * Run it under a profiler.  The kernel's log is the judge.
  */
 #include <fcntl.h>
+#include <linux/sframe_device.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -112,7 +113,10 @@ static void run_file(void)
 	call_generated(&code, spin);
 
 	file = open("/proc/self/sframe", O_RDONLY);
-	require(read(file, line, sizeof(line)) > 0 && !close(file));
+	if (file >= 0)
+		require(read(file, line, sizeof(line)) > 0 && !close(file));
+	else
+		require(!sframe_ask_device(SFRAME_IOC_FIND_LENT, &(struct sframe_lent_text){ getpid() }) || errno == ENOENT);
 	if (random() % 8 == 0) {
 		if (!fork())
 			call_generated(&code, exec_from_function);

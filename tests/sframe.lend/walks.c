@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Whom a lent table serves, and what comes before it. */
+#include <linux/sframe_device.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -40,6 +41,16 @@ static bool function_is_cached(const struct generated *mapped)
 	return false;
 }
 
+static bool is_shown(void)
+{
+	struct sframe_lent_text text = { .pid = getpid(), .start = (uintptr_t)code.text };
+
+	if (!BY_MODULE)
+		return find_registered(code.text, NULL);
+	return !sframe_ask_device(SFRAME_IOC_FIND_LENT, &text) && text.start == (uintptr_t)code.text &&
+	       text.end == text.start + TEXT_SIZE;
+}
+
 static bool child_walks_through(void)
 {
 	struct generated own = map_text(file);
@@ -58,9 +69,13 @@ static void test_sharing(void)
 	check(walks_through(&again), "one from after it");
 	check(in_child(child_walks_through), "another process's");
 	check(!walks_through(&copy), "but not one of another file");
-	check(function_is_cached(&code), "its rules are cached");
 	check_equal(lender_figure(lender, "tables"), 1, "all that is one table");
+	if (BY_MODULE) {
+		check(is_shown(), "the device shows it");
+		return;
+	}
 
+	check(function_is_cached(&code), "its rules are cached");
 	check(find_registered(code.text, &line) && !strcmp(line.state, "lent") && strstr(line.path, "memfd:text") &&
 	      line.text_start == (uintptr_t)code.text && line.text_end == line.text_start + TEXT_SIZE &&
 	      !line.table_start && line.table_end == describe_loan(file, 0).table_length,
@@ -73,7 +88,7 @@ static void test_parts(void)
 	uint8_t *page = map(patched.text + FUNCTION_OFFSET, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC);
 
 	require(!munmap(part.text, PAGE) && !munmap(part.text + 2 * PAGE, PAGE));
-	check(walks_through(&part) && function_is_cached(&part), "a part of the segment");
+	check(walks_through(&part) && (BY_MODULE || function_is_cached(&part)), "a part of the segment");
 
 	memcpy(page, code.text + FUNCTION_OFFSET, FUNCTION_SIZE);
 	__builtin___clear_cache((char *)page, (char *)page + FUNCTION_SIZE);
@@ -176,7 +191,7 @@ static void test_busy_mappings(void)
 		call_generated(&code, (void (*)(void))getppid);
 		require(take_walk(&source, &kernel_walk));
 		depth = depth ?: kernel_walk.depth;
-		same += kernel_walk.depth == depth && !strcmp(kernel_walk.end, "outermost") && !kernel_walk.guesses;
+		same += kernel_walk.depth == depth && walk_ended("outermost") && !kernel_walk.guesses;
 	}
 	is_done = true;
 	pthread_join(thread, NULL);
@@ -194,7 +209,7 @@ static void test_ending(void)
 	close(lender);
 	check(walks_through(&code), "a second lender's table outlasts the first's");
 	close(second);
-	check(!walks_through(&code) && !find_registered(code.text, NULL), "closing takes the table back");
+	check(!walks_through(&code) && !is_shown(), "closing takes the table back");
 
 	require(!pipe(ready));
 	child = fork();
@@ -215,9 +230,11 @@ int main(void)
 
 	test_sharing();
 	test_parts();
-	test_own_tables();
-	test_table_in_file("copied", true);
-	test_table_in_file("not copied", false);
+	if (!BY_MODULE) {
+		test_own_tables();
+		test_table_in_file("copied", true);
+		test_table_in_file("not copied", false);
+	}
 	test_busy_mappings();
 	test_ending();
 	return checks_done();

@@ -136,7 +136,9 @@ int main(void)
 	check(keeps_caller('p', pushes), "a probe on a push, which the kernel emulates");
 	check(keeps_caller('p', subtracts), "on an instruction that is stepped out of line");
 	check(keeps_caller('p', marked), "on endbr64");
-	check(keeps_caller('p', has_nop), "on a nop, before and after it is optimized");
+	/* Linux 6.12 refuses a probe on this instruction. */
+	if (!walks_only_at_once)
+		check(keeps_caller('p', has_nop), "on a nop, before and after it is optimized");
 	check(keeps_caller('p', bare), "on a push, with only a frame pointer");
 	check(keeps_caller('p', bare_marked), "on endbr64, with only a frame pointer");
 #endif

@@ -114,6 +114,27 @@ static void test_signals(void)
 	require(!sigaltstack(&alternate, NULL));
 }
 
+#ifdef __x86_64__
+static void do_nothing(int number __attribute__((unused)))
+{
+}
+
+/* Below the trampoline lie raise() and its callers, as they do below a handler. */
+static void test_sigreturn(void)
+{
+	struct walk_source source = open_bare_walks(0, "syscalls/sys_enter_rt_sigreturn", false);
+	void *handler = signal(SIGUSR1, do_nothing);
+	struct walk walk;
+
+	raise(SIGUSR1);
+	signal(SIGUSR1, handler);
+	capture_stacks();
+	check(take_walk(&source, &walk) && walk.depth > true_stack.depth &&
+	      walk.frames[walk.depth - 1] == (uintptr_t)true_stack.frames[true_stack.depth - 1], "inside sigreturn");
+	close_walks(&source);
+}
+#endif
+
 /* On aarch64 and s390x, that is where a handler returns to. */
 static void test_unmapped_vdso(void)
 {
@@ -172,6 +193,9 @@ int main(void)
 	check(in_child(in_forked_child), "a child of fork");
 	test_signals();
 	test_unmapped_vdso();
+#ifdef __x86_64__
+	test_sigreturn();
+#endif
 
 	through_library("walk/libtable.so");
 	check(kernel_stack_is_true(), "a library with a table");

@@ -48,6 +48,13 @@ static inline bool sframe_is_uretprobe_trampoline(unsigned long pc)
 				(vma->vm_flags & flags) == flags);
 }
 
+#ifdef CONFIG_X86_64
+/* x86-nmi.c */
+struct sframe_arch_regs;
+void sframe_arch_regs_in_nmi(struct sframe_arch_regs *regs);
+#define sframe_arch_regs_in_nmi sframe_arch_regs_in_nmi
+#endif
+
 /* hooks.c */
 int sframe_get_hooks(void);
 void sframe_put_hooks(void);

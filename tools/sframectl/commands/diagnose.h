@@ -14,7 +14,7 @@ struct mapping_diagnosis {
 	char held_table[sizeof(SFRAME_STORE_DIRECTORY) + sframe_name_size];
 };
 
-/* These return true if they have found a cause.  The third includes the first two. */
+/* These return true if they have found a cause.  The second includes the first, and diagnose_kernel(). */
 bool diagnose_sysctl(const struct process *process, struct diagnosis *found);
 bool diagnose_process(const struct process *process, struct diagnosis *found);
 bool diagnose_mapping(const struct process *process, const struct mapping *mapping, struct mapping_diagnosis *result);

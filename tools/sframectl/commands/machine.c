@@ -45,8 +45,8 @@ static enum state check_kernel(const struct machine *machine, struct diagnosis *
 
 static enum state check_sysctl(const struct machine *machine, struct diagnosis *found)
 {
-	if (!machine->self->kernel_has_call) {
-		diagnose(found, NULL, "only the patched kernel has kernel.stacktrace_setup");
+	if (!machine->self->kernel_has_call && find_module() != MODULE_LOADED) {
+		diagnose(found, NULL, "only the patched kernel and the loaded module have kernel.stacktrace_setup");
 		return machine->self->kernel_has_module ? OPTIONAL : UNKNOWN;
 	}
 	if (diagnose_sysctl(machine->self, found))

@@ -6,8 +6,6 @@
 #include "lend/kernel.h"
 #include "process/module.h"
 
-#define SYSCTL "/proc/sys/kernel/stacktrace_setup"
-
 static long begin_mapped_loan(int lender, struct stacktrace_mapping *mapping)
 {
 	return sframe_lending_call(STACKTRACE_BEGIN_MAPPED_LOAN, lender, (uintptr_t)mapping, sizeof(*mapping), 0);
@@ -47,7 +45,7 @@ int open_lender(struct problem *problem)
 {
 	int lender, cause;
 
-	if (!getauxval(AT_STACKTRACE_SETUP) && access(SYSCTL, F_OK) && !has_module(problem))
+	if (!getauxval(AT_STACKTRACE_SETUP) && access("/proc/self/sframe", F_OK) && !has_module(problem))
 		return -1;
 	lender = sframe_lending_call(STACKTRACE_OPEN_LENDER, 0, 0, 0, 0);
 	cause = errno;

@@ -69,8 +69,8 @@ bool maps_file(const struct process *process, const char *pattern);
 
 static inline bool can_use_tables(const struct process *process)
 {
-	return !process->is_32_bit &&
-	       (process->kernel_has_module ? process->lender : process->kernel_has_call && process->sysctl_on);
+	return (process->kernel_has_call || (process->kernel_has_module && process->lender)) && process->sysctl_on &&
+	       !process->is_32_bit;
 }
 
 /* Is its table from the store, or lent?  Then sframectl cannot make a better one. */

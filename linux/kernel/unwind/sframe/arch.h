@@ -42,6 +42,11 @@
 #define SFRAME_ARCH_GUESS_LOSES_FP	false
 #endif
 
+/* If not 0, how far a task in a system call is past the instruction that has made it. */
+#ifndef SFRAME_ARCH_SYSCALL_SIZE
+#define SFRAME_ARCH_SYSCALL_SIZE	0
+#endif
+
 /* In any context: would a user access read the current task's memory? */
 #ifndef sframe_arch_uaccess_okay
 #define sframe_arch_uaccess_okay()	nmi_uaccess_okay()

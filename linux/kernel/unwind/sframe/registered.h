@@ -8,7 +8,7 @@
 
 #include "tables/region.h"
 
-/* A module has only lent tables, and nothing else in this file. */
+/* A module has only lent tables, and nothing in this file but the sysctl. */
 #ifdef MODULE
 #define SFRAME_HAS_REGISTRY	false
 #else
@@ -35,6 +35,5 @@ void sframe_announce_walk(void);
 
 /* The sysctl kernel.stacktrace_setup: while it is 0, no table is taken or used. */
 extern int sysctl_stacktrace_setup;
-#define sframe_is_on()		(!SFRAME_HAS_REGISTRY || READ_ONCE(sysctl_stacktrace_setup))
 
 #endif /* _SFRAME_REGISTERED_H */

@@ -78,7 +78,7 @@ static int open_lender(void)
 
 	if (!perfmon_capable())
 		return -EACCES;
-	if (!sframe_is_on())
+	if (!READ_ONCE(sysctl_stacktrace_setup))
 		return -EPERM;
 	if (!atomic_add_unless(&nr_lenders, 1, SFRAME_MAX_LENDERS))
 		return -EBUSY;

@@ -121,7 +121,7 @@ static noinline void begin_in_nmi(struct sframe_walk *walk, struct sframe_memory
 /* Is the walker turned on, and are @regs those of the current task in 64-bit user code? */
 __always_inline bool sframe_can_walk(struct pt_regs *regs)
 {
-	return sframe_is_on() && is_user_task(current) && user_mode(regs) &&
+	return READ_ONCE(sysctl_stacktrace_setup) && is_user_task(current) && user_mode(regs) &&
 	       unwind_user_word_size(regs) == sizeof(u64);
 }
 

@@ -67,6 +67,11 @@ enum sframe_status sframe_recognise_frame(struct sframe_walk *walk, enum sframe_
 	if (status == SFRAME_OK)
 		return is_never_called(walk) ? SFRAME_OUTERMOST : status;
 
+	/* Until sigreturn has restored the registers, the task is just past the trampoline. */
+	if (SFRAME_ARCH_SYSCALL_SIZE && may_be_in_clone &&
+	    sframe_arch_is_sigreturn(walk->memory, frame->pc - SFRAME_ARCH_SYSCALL_SIZE, true))
+		return SFRAME_SIGNAL_TRAMPOLINE;
+
 	before_clone = may_be_in_clone ? sframe_arch_before_clone(walk->memory, frame->pc) : 0;
 	return before_clone ? sframe_look_up(walk, before_clone, rule) : status;
 }
