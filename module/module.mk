@@ -20,7 +20,7 @@ copy_module = mkdir -p $(1) && tar -cf - -C $(module_dir) $(module_files) -C $(s
 
 install-module:
 	$(call copy_module,'$(DESTDIR)$(module_source_dir)')
-	sed 's/@version@/$(version)/' $(module_dir)/dkms.conf > '$(DESTDIR)$(module_source_dir)/dkms.conf'
+	sed 's/#MODULE_VERSION#/$(version)/' $(module_dir)/dkms.conf > '$(DESTDIR)$(module_source_dir)/dkms.conf'
 
 uninstall-module:
 	rm -rf '$(DESTDIR)$(module_source_dir)'

@@ -32,7 +32,7 @@ long replace_table(int lender, const struct stacktrace_loan *loan);
 /* As lend(), by way of the mapping. */
 long lend_mapped(int lender, const struct generated *code);
 
-/* Is it the module that takes loans?  A test then has its own tables from another lender. */
+/* Is it the module that takes loans?  A test then has its own tables from another lender, which has $LENT_BYTES. */
 #define BY_MODULE (!getauxval(AT_STACKTRACE_SETUP))
 
 /* A number from the lender's fdinfo. */

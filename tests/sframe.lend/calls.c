@@ -2,6 +2,7 @@
 /* Each errno of the ops that lend, and the limits on a lender's memory. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -127,7 +128,7 @@ static void test_cap(void)
 	int used = new_file(), idle = new_file(), third = new_file(), fourth = new_file();
 	struct generated code = map_text(used);
 
-	write_number(CAP, 2 * 1024 + 100);
+	write_number(CAP, 2 * 1024 + 100 + atol(getenv("LENT_BYTES") ?: "0") / 1024);
 	require(!lend_megabyte(used) && !lend_megabyte(idle));
 	map_text(third);
 	check_equal(lend_megabyte(third), 0, "at the cap, the table of a file that nobody maps gives way");

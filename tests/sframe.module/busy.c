@@ -42,10 +42,11 @@ static FRAME void in_handler(void)
 	NO_TAIL_CALL;
 }
 
+/* Long enough for the probe's own traps to draw hardly a sample. */
 static FRAME void probed(void)
 {
-	spin();
-	NO_TAIL_CALL;
+	for (int i = 0; i < 50; i++)
+		spin();
 }
 
 static FRAME void shallow_call(void)
