@@ -59,10 +59,11 @@ static void lend_by_mapping(int lender)
 	close(file);
 }
 
-static void be_lender(void)
+static void be_lender(int ready)
 {
 	int lender = open_lender();
 
+	close(ready);
 	for (;;) {
 		int file = open_any(O_PATH);
 		struct stacktrace_loan loan = describe_loan(file, 0);
@@ -76,15 +77,32 @@ static void be_lender(void)
 	}
 }
 
+/* To set the module's hooks can take longer than the rest of a lender's life, so most get the time for that. */
 static void kill_lender(void)
 {
-	pid_t lender = fork();
+	int ready[2];
+	pid_t lender;
 
+	require(!pipe(ready));
+	lender = fork();
 	if (!lender)
-		be_lender();
+		be_lender(ready[1]);
+	close(ready[1]);
+	require(random() % 4 == 0 || !read(ready[0], &(char){ 0 }, 1));
+	close(ready[0]);
 	usleep(random() % 500000);
 	require(lender > 0 && !kill(lender, SIGKILL) && waitpid(lender, NULL, 0) == lender);
 	counts->deaths++;
+}
+
+/* While there is a lender, the module keeps its hooks, and the others can begin at once. */
+static void keep_lender(void)
+{
+	int lender = open_lender();
+
+	usleep(random() % 4000000);
+	close(lender);
+	usleep(random() % 500000);
 }
 
 static void spin(void)
@@ -168,7 +186,9 @@ static void mount_and_unmount(void)
 
 int main(int argc, char **argv)
 {
-	void (*const roles[])(void) = { kill_lender, kill_lender, run_file, run_file, change_file, mount_and_unmount };
+	void (*const roles[])(void) = {
+		kill_lender, kill_lender, run_file, run_file, change_file, mount_and_unmount, keep_lender
+	};
 	bool all_ended_well = true;
 	time_t end;
 	int status;
