@@ -6,8 +6,6 @@
 #ifndef _DL_SFRAME_COMPAT_H
 #define _DL_SFRAME_COMPAT_H
 
-#define pr_fmt(format) KBUILD_MODNAME ": " format
-
 #include <linux/fsnotify_backend.h>
 #include <linux/mm.h>
 #include <linux/ptrace.h>
@@ -19,7 +17,7 @@
 #include <linux/uprobes.h>
 #include <linux/version.h>
 
-#define IS_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
+#define IS_BEFORE(major, minor)	(KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
 
 /*
  * What older versions lack.
@@ -37,7 +35,12 @@
 #define EMPTY_VMA_FLAGS			0
 #endif
 
-#define is_user_task(task)	((task)->mm && !((task)->flags & (PF_KTHREAD | PF_USER_WORKER)))
+static inline bool sframe_is_user_task(const struct task_struct *task)
+{
+	return task->mm && !(task->flags & (PF_KTHREAD | PF_USER_WORKER));
+}
+
+#define is_user_task			sframe_is_user_task
 
 #if IS_BEFORE(6, 14)
 static inline bool sframe_speculate(struct mm_struct *mm, unsigned int *seq)
@@ -54,9 +57,8 @@ static inline bool sframe_speculate(struct mm_struct *mm, unsigned int *seq)
 #endif
 
 #if IS_BEFORE(6, 13)
-#undef register_sysctl
-#define register_sysctl(path, table) \
-	register_sysctl_sz(path, (struct ctl_table *)(table), ARRAY_SIZE(table))
+/* It asks for a table that can be written, but writes to none. */
+#define register_sysctl_sz(path, table, size)	register_sysctl_sz(path, (void *)(table), size)
 #endif
 
 #if IS_BEFORE(6, 17)
@@ -71,15 +73,21 @@ DEFINE_LOCK_GUARD_0(pagefault, pagefault_disable(), pagefault_enable())
 #define fsnotify_get_mark(mark)		refcount_inc(&(mark)->refcnt)
 
 /* The caller has destroyed the marks.  Waiting for them lets the module be unloaded at once. */
-#define fsnotify_destroy_group(group)	({ fsnotify_wait_marks_destroyed(); fsnotify_put_group(group); })
+static inline void sframe_destroy_group(struct fsnotify_group *group)
+{
+	fsnotify_wait_marks_destroyed();
+	fsnotify_put_group(group);
+}
 
-/* rights.c */
+#define fsnotify_destroy_group		sframe_destroy_group
+
+/* rights.c, which knows only PTRACE_MODE_READ_FSCREDS. */
 #define find_get_task_by_vpid		sframe_find_get_task
-#define mm_access(task, mode)		sframe_mm_access(task)
-#define ptrace_may_access(task, mode)	sframe_may_access(task)
+#define mm_access			sframe_mm_access
+#define ptrace_may_access		sframe_may_access
 struct task_struct *sframe_find_get_task(pid_t nr);
-struct mm_struct *sframe_mm_access(struct task_struct *task);
-bool sframe_may_access(struct task_struct *task);
+struct mm_struct *sframe_mm_access(struct task_struct *task, unsigned int mode);
+bool sframe_may_access(struct task_struct *task, unsigned int mode);
 
 #ifdef CONFIG_UNWIND_USER
 #include <linux/unwind_user.h>
@@ -95,18 +103,18 @@ bool sframe_may_access(struct task_struct *task);
 #define unwind_user_word_size(regs)	(compat_user_mode(regs) ? 4 : 8)
 #endif
 
-#if defined(CONFIG_X86_64) && defined(CONFIG_UPROBES)
 /* Is a handler running for a uprobe on "push %rbp" or "endbr64"?  The task has hit one before. */
-static inline bool sframe_probes_function_start(void)
+static inline bool sframe_probes_function_start(struct pt_regs *regs)
 {
+#if defined(CONFIG_X86_64) && defined(CONFIG_UPROBES)
 	const struct arch_uprobe *probe = current->utask->auprobe;
 
 	return probe && (probe->insn[0] == 0x55 || !memcmp(probe->insn, "\xf3\x0f\x1e\xfa", 4));
+#else
+	return false;
+#endif
 }
 
-#define unwind_user_at_function_start(regs)	sframe_probes_function_start()
-#else
-#define unwind_user_at_function_start(regs)	false
-#endif
+#define unwind_user_at_function_start	sframe_probes_function_start
 
 #endif /* _DL_SFRAME_COMPAT_H */

@@ -6,7 +6,7 @@
 
 static int __init dl_sframe_decline(void)
 {
-	pr_notice(KBUILD_MODNAME ": not needed, since this kernel has stacktrace_setup()\n");
+	pr_notice("dl_sframe: not needed, since this kernel has stacktrace_setup()\n");
 	return -EALREADY;
 }
 

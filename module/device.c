@@ -30,8 +30,8 @@ static long make_call(const struct sframe_call __user *ucall)
 
 static int find_in_mm(struct mm_struct *mm, unsigned long from, struct sframe_range *range)
 {
-	const struct sframe_span within = { from, ULONG_MAX };
 	VMA_ITERATOR(vmi, mm, from);
+	const struct sframe_span within = { from, ULONG_MAX };
 	struct vm_area_struct *vma;
 
 	if (mmap_read_lock_killable(mm))

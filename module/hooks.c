@@ -14,6 +14,9 @@
 #include "module.h"
 #include "tables/files.h"
 
+#undef pr_fmt
+#define pr_fmt(format)		KBUILD_MODNAME ": " format
+
 #define ARGUMENT(fregs, nr)	((void *)ftrace_regs_get_argument(fregs, nr))
 
 /* The hooks outlast the last lender by a moment. */
@@ -129,8 +132,7 @@ static struct hook hooks[] = {
 #endif
 };
 
-#define for_each_hook(hook) \
-	for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++)
+#define END_OF_HOOKS		(hooks + ARRAY_SIZE(hooks))
 
 static DEFINE_MUTEX(hooks_mutex);
 static unsigned int nr_users;
@@ -138,10 +140,10 @@ static unsigned int nr_users;
 /* Each hook takes several grace periods to go, for which no lender has to wait. */
 static void unhook(struct work_struct *work)
 {
-	for_each_hook(hook) {
+	for (struct hook *hook = hooks; hook < END_OF_HOOKS; hook++) {
 		guard(mutex)(&hooks_mutex);
-		if (hook->is_on && !nr_users)
-			hook->is_on = unregister_ftrace_function(&hook->ops);
+		if (hook->is_on && !nr_users && !unregister_ftrace_function(&hook->ops))
+			hook->is_on = false;
 	}
 }
 
@@ -151,7 +153,7 @@ int sframe_get_hooks(void)
 {
 	guard(mutex)(&hooks_mutex);
 	nr_users++;
-	for_each_hook(hook) {
+	for (struct hook *hook = hooks; hook < END_OF_HOOKS; hook++) {
 		int err = hook->is_on ? 0 : register_ftrace_function(&hook->ops);
 
 		hook->is_on = !err;
@@ -177,7 +179,7 @@ void sframe_put_hooks(void)
 /* To find a function by its name takes long, and changes no code. */
 int __init sframe_find_hooks(void)
 {
-	for_each_hook(hook) {
+	for (struct hook *hook = hooks; hook < END_OF_HOOKS; hook++) {
 		int err = ftrace_set_filter(&hook->ops, (unsigned char *)hook->function,
 					    strlen(hook->function), true);
 
@@ -192,6 +194,6 @@ int __init sframe_find_hooks(void)
 void sframe_free_hooks(void)
 {
 	flush_work(&unhook_work);
-	for_each_hook(hook)
+	for (struct hook *hook = hooks; hook < END_OF_HOOKS; hook++)
 		ftrace_free_filter(&hook->ops);
 }

@@ -28,7 +28,7 @@ static bool is_own_proc(const struct path *path)
  * Have procfs decide, so that the security modules get their say too.  It checks the right
  * to follow a task's link before it finds that this look-up may follow none.
  */
-bool sframe_may_access(struct task_struct *task)
+bool sframe_may_access(struct task_struct *task, unsigned int mode)
 {
 	const unsigned int flags = LOOKUP_FOLLOW | LOOKUP_NO_XDEV | LOOKUP_NO_MAGICLINKS;
 	char name[sizeof("2147483647/root")];
@@ -50,7 +50,7 @@ bool sframe_may_access(struct task_struct *task)
 	return err == -ELOOP && pid_alive(task);
 }
 
-struct mm_struct *sframe_mm_access(struct task_struct *task)
+struct mm_struct *sframe_mm_access(struct task_struct *task, unsigned int mode)
 {
 	struct mm_struct *mm;
 	int err;
@@ -64,7 +64,7 @@ struct mm_struct *sframe_mm_access(struct task_struct *task)
 	if (!mm)
 		return ERR_PTR(-ESRCH);
 
-	err = sframe_may_access(task) ? 0 : -EACCES;
+	err = sframe_may_access(task, mode) ? 0 : -EACCES;
 	if (READ_ONCE(task->mm) != mm)
 		err = -ESRCH;
 	if (!err)

@@ -177,8 +177,8 @@ static int open_and_begin(struct sframe_lender *lender, struct file *file,
 			  const struct sframe_file_text *text, kuid_t user,
 			  struct stacktrace_mapping *desc)
 {
-	struct sframe_share *share = sframe_share_of(user);
 	CLASS(get_unused_fd, fd)(O_CLOEXEC);
+	struct sframe_share *share = sframe_share_of(user);
 	struct file *path;
 	int result;
 
