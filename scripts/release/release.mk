@@ -15,7 +15,7 @@ out/series.stamp: $(scripts)/release/make-series FORCE
 distributed := .ci .gitignore ChangeLog LICENSES Makefile.in README.md bench common configure \
   configure.ac doc elf examples include linux manual module patches scripts sysdeps testbed tests tools \
   $(addprefix debian/,apparmor changelog control copyright dl-sframe-dkms.dkms dl-sframe-dkms.prerm rules source \
-    $(addprefix sframectl.,install postinst postrm triggers) libsframe-jit1.install \
+    $(addprefix sframectl.,install postinst postrm prerm triggers) libsframe-jit1.install \
     $(addprefix libsframe-jit-dev.,examples install))
 tarball := $(distname).tar.gz
 
