@@ -85,6 +85,7 @@ static void test_vdso(int lender)
 	static char line[512], bytes[1 << 17];
 	int file;
 
+	require(maps);
 	while (fgets(line, sizeof(line), maps) && !strstr(line, "[vdso]"))
 		;
 	mapping.start = getauxval(AT_SYSINFO_EHDR);
