@@ -66,9 +66,10 @@ static FRAME void in_kernel(void)
 
 static FRAME void leak(void)
 {
-	void *volatile lost = malloc(100);
+	static void *volatile latest;
 
-	usleep(lost ? 10000 : 0);
+	latest = malloc(100);
+	usleep(latest ? 10000 : 0);
 	NO_TAIL_CALL;
 }
 
