@@ -65,6 +65,9 @@ distros := trixie forky experimental
 .PHONY: $(distros:%=linux-%)
 $(distros:%=linux-%): linux-%: out/linux-%/initramfs out/linux-%/module.stamp
 
+# Both run depmod.
+$(distros:%=out/linux-%/module.stamp): out/linux-%/module.stamp: | out/linux-%/initramfs
+
 $(distros:%=out/linux-%/image): out/linux-%/image: $(scripts)/build/fetch-debian-linux
 	@mkdir -p $(@D)
 	@$(common)/run-step "fetching Debian's kernel ($*)" $(@D)/fetch.log $< $(builddir) $* $(@D)
