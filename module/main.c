@@ -12,22 +12,6 @@
 #include "module.h"
 #include "registered.h"
 
-int sysctl_stacktrace_setup __read_mostly = 1;
-
-static const struct ctl_table switch_sysctl[] = {
-	{
-		.procname	= "stacktrace_setup",
-		.data		= &sysctl_stacktrace_setup,
-		.maxlen		= sizeof(sysctl_stacktrace_setup),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_ONE,
-	},
-};
-
-static struct ctl_table_header *switch_header;
-
 static void undo_init(void)
 {
 	sframe_free_hooks();
@@ -38,7 +22,7 @@ static void undo_init(void)
 	sframe_free_caches();
 	sframe_free_shares();
 	sframe_free_vdso();
-	unregister_sysctl_table(switch_header);
+	unregister_sysctl_table(sframe_sysctl_header);
 
 	/* Copies of tables are freed by a callback. */
 	rcu_barrier();
@@ -51,8 +35,7 @@ static int __init dl_sframe_init(void)
 	if (IS_ENABLED(CONFIG_X86_64))
 		sframe_find_entry_code();
 	sframe_init_caches();
-	sframe_init_shares();
-	switch_header = register_sysctl("kernel", switch_sysctl);
+	sframe_init_sysctls();
 	err = sframe_find_hooks() ?: misc_register(&sframe_device);
 	if (err)
 		undo_init();

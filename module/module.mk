@@ -10,7 +10,7 @@ module_source_dir = $(prefix)/src/$(distname)
 module_files := $(patsubst $(module_dir)/%,%,$(wildcard $(addprefix $(module_dir)/,*.[ch] include/*/*.h include/*/*/*.h))) \
   Kbuild check-kernel
 shared_files := $(patsubst $(srcdir)/%,%,$(filter-out %/sframe_host.h %/sframe_nmi.h $(walker)/registry/%, \
-  $(wildcard $(walker)/*.h $(walker)/*/*.[ch] $(addprefix $(srcdir)/linux/,include/linux/*.h include/*/*/*.h \
+  $(wildcard $(walker)/*.[ch] $(walker)/*/*.[ch] $(addprefix $(srcdir)/linux/,include/linux/*.h include/*/*/*.h \
     arch/arm64/include/asm/sframe.h arch/arm64/kernel/*.c arch/x86/include/asm/sframe.h))))
 module_inputs := $(addprefix $(module_dir)/,$(module_files)) $(addprefix $(srcdir)/,$(shared_files))
 

@@ -3,7 +3,6 @@
 #include <error.h>
 #include <limits.h>
 #include <sys/param.h>
-#include <sys/stacktrace.h>
 
 #include "commands/commands.h"
 #include "lend/account.h"
@@ -40,7 +39,7 @@ static void prepare_for_jit(struct argp_state *state, const struct lending *requ
 
 	if (!request->command)
 		argp_error(state, "--jit needs a command, since it works through the environment");
-	if (!getauxval(AT_STACKTRACE_SETUP) && find_module() <= MODULE_BUILT)
+	if (needs_module() && find_module() <= MODULE_BUILT)
 		error(0, 0, "with the module, generated code gets no tables, and is walked by its frame pointers");
 	if (!set_jit_environment(&problem))
 		error(EXIT_TROUBLE, 0, "%s", problem.text);

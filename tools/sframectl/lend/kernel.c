@@ -45,7 +45,7 @@ int open_lender(struct problem *problem)
 {
 	int lender, cause;
 
-	if (!getauxval(AT_STACKTRACE_SETUP) && access("/proc/self/sframe", F_OK) && !has_module(problem))
+	if (needs_module() && !has_module(problem))
 		return -1;
 	lender = sframe_lending_call(STACKTRACE_OPEN_LENDER, 0, 0, 0, 0);
 	cause = errno;

@@ -59,7 +59,7 @@ void scan_processes(struct pool *pool)
 	DIR *processes = opendir("/proc");
 	const struct dirent *entry;
 
-	if (find_module() == MODULE_LOADED)
+	if (needs_module())
 		visit_mappings(getpid(), offer_vdso, pool);
 	while (processes && (entry = readdir(processes))) {
 		pid_t pid = atoi(entry->d_name);

@@ -41,6 +41,12 @@ static bool kernel_has(const char *pattern)
 	return found;
 }
 
+/* The call is not announced while kernel.stacktrace_setup is 0. */
+bool needs_module(void)
+{
+	return !getauxval(AT_STACKTRACE_SETUP) && access("/proc/self/sframe", F_OK);
+}
+
 enum module_state find_module(void)
 {
 	const char *machine = system_name()->machine;

@@ -21,6 +21,9 @@ enum module_state {
 	MODULE_NOT_BUILT,
 };
 
+/* Is the running kernel an unpatched one, which can take tables only through the module? */
+bool needs_module(void);
+
 enum module_state find_module(void);
 
 /* The running kernel's, as "uname -r" prints it. */

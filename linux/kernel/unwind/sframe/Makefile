@@ -4,6 +4,7 @@
 # know nothing of the registry but registered.h.  format/, and cache/ and walk/ without the
 # files that deal with the CPU and the task, also build in user space.
 
+obj-y += sysctl.o
 obj-y += $(addprefix format/,decode.o step.o)
 obj-y += $(addprefix memory/,access.o pagecache.o)
 obj-y += $(addprefix tables/,copy.o files.o region.o)

@@ -8,7 +8,7 @@
 
 #include "tables/region.h"
 
-/* A module has only lent tables, and nothing in this file but the sysctl. */
+/* A module has only lent tables, and nothing in this file but the sysctls. */
 #ifdef MODULE
 #define SFRAME_HAS_REGISTRY	false
 #else
@@ -33,7 +33,11 @@ bool sframe_has_registered(void);
 extern atomic_t sframe_nr_awaiting;
 void sframe_announce_walk(void);
 
-/* The sysctl kernel.stacktrace_setup: while it is 0, no table is taken or used. */
+/* sysctl.c.  While the first is 0, no table is taken or used. */
 extern int sysctl_stacktrace_setup;
+extern int sysctl_stacktrace_setup_unfiltered;
+extern int sysctl_stacktrace_setup_lent_kb;
+extern struct ctl_table_header *sframe_sysctl_header;
+int sframe_init_sysctls(void);
 
 #endif /* _SFRAME_REGISTERED_H */

@@ -101,7 +101,6 @@ int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 tick
 		     bool may_replace);
 
 /* shares.c */
-int sframe_init_shares(void);
 void sframe_free_shares(void);
 kuid_t sframe_user_of(struct task_struct *task);
 struct sframe_share *sframe_share_of(kuid_t user);

@@ -10,10 +10,10 @@
 #include <linux/jiffies.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/sysctl.h>
 #include <linux/user_namespace.h>
 #include <linux/xarray.h>
 
+#include "../registered.h"
 #include "loans.h"
 
 /* For the loan itself, its table's description, and the inode that it keeps in memory. */
@@ -32,7 +32,6 @@ struct sframe_share {
 	unsigned long	last_busy;
 };
 
-static int limit_kb __read_mostly = SZ_512M / SZ_1K;
 static atomic_long_t total_size;
 static DEFINE_XARRAY(shares);
 
@@ -72,7 +71,7 @@ struct sframe_share *sframe_share_of(kuid_t user)
 
 static unsigned long limit(void)
 {
-	return (unsigned long)READ_ONCE(limit_kb) * SZ_1K;
+	return (unsigned long)READ_ONCE(sysctl_stacktrace_setup_lent_kb) * SZ_1K;
 }
 
 /* For a loan without its table.  It weighs as much as its part of the number of loans. */
@@ -125,25 +124,6 @@ void sframe_note_no_idle_loans(struct sframe_share *share)
 	WRITE_ONCE(share->last_busy, jiffies);
 }
 
-static const struct ctl_table limit_sysctl[] = {
-	{
-		.procname	= "stacktrace_setup_lent_kb",
-		.data		= &limit_kb,
-		.maxlen		= sizeof(limit_kb),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-	},
-};
-
-static struct ctl_table_header *limit_header;
-
-int __init sframe_init_shares(void)
-{
-	limit_header = register_sysctl("kernel", limit_sysctl);
-	return 0;
-}
-
 #ifdef MODULE
 /* Only now is any share freed.  Call this once there can be no more lenders. */
 void sframe_free_shares(void)
@@ -151,11 +131,8 @@ void sframe_free_shares(void)
 	struct sframe_share *share;
 	unsigned long user;
 
-	unregister_sysctl_table(limit_header);
 	xa_for_each(&shares, user, share)
 		kfree(share);
 	xa_destroy(&shares);
 }
-#else
-subsys_initcall(sframe_init_shares);
 #endif

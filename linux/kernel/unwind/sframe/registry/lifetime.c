@@ -33,7 +33,7 @@ enum fate {
 };
 
 /* If all of the range is mapped, return its first VMA; @flags are those that all of it has. */
-struct vm_area_struct *sframe_mapping_of(struct mm_struct *mm, unsigned long start,
+struct vm_area_struct *sframe_vma_across(struct mm_struct *mm, unsigned long start,
 					 unsigned long end, vm_flags_t *flags)
 {
 	struct vm_area_struct *first = vma_lookup(mm, start);
@@ -51,7 +51,7 @@ static bool is_mapped(struct mm_struct *mm, unsigned long start, unsigned long e
 {
 	vm_flags_t flags;
 
-	return sframe_mapping_of(mm, start, end, &flags);
+	return sframe_vma_across(mm, start, end, &flags);
 }
 
 static struct inode *inode_of(struct vm_area_struct *vma)

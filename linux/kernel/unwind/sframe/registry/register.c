@@ -28,7 +28,7 @@ static int check_table(struct mm_struct *mm, struct sframe_entry *new)
 	struct vm_area_struct *vma;
 	vm_flags_t flags;
 
-	vma = sframe_mapping_of(mm, range->table_start, range->table_end, &flags);
+	vma = sframe_vma_across(mm, range->table_start, range->table_end, &flags);
 	if (!vma || !(flags & VM_READ))
 		return -EFAULT;
 	if (new->kind == SFRAME_MAPPED && sframe_mirrors_file(vma) &&
@@ -44,7 +44,7 @@ static int check_text(struct mm_struct *mm, struct sframe_entry *new)
 	struct vm_area_struct *vma;
 	vm_flags_t flags;
 
-	vma = sframe_mapping_of(mm, new->range.text_start, new->range.text_end, &flags);
+	vma = sframe_vma_across(mm, new->range.text_start, new->range.text_end, &flags);
 	if (!vma)
 		return -EFAULT;
 	/* A compiler may describe generated code before it makes that executable. */

@@ -153,7 +153,7 @@ int sframe_own_registry_at(struct mm_struct *mm, unsigned long start, unsigned l
 bool sframe_own_or_drop_registry(struct mm_struct *mm);
 
 /* lifetime.c */
-struct vm_area_struct *sframe_mapping_of(struct mm_struct *mm, unsigned long start,
+struct vm_area_struct *sframe_vma_across(struct mm_struct *mm, unsigned long start,
 					 unsigned long end, vm_flags_t *flags);
 void sframe_note_origin(struct sframe_entry *entry, struct vm_area_struct *text);
 
@@ -169,8 +169,5 @@ int sframe_await_walk(void);
 struct sframe_file *sframe_find_file(const struct sframe_place *place);
 void sframe_copy_table(struct file *file, loff_t pos, size_t size);
 void sframe_ask_for_copy(unsigned long text, const struct sframe_place *place);
-
-/* seccomp.c */
-extern int sysctl_stacktrace_setup_unfiltered;
 
 #endif /* _SFRAME_REGISTRY_H */

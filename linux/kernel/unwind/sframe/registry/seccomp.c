@@ -14,8 +14,6 @@
 
 #include "registry.h"
 
-int sysctl_stacktrace_setup_unfiltered __read_mostly;
-
 static bool allows(u32 verdict)
 {
 	u32 action = verdict & SECCOMP_RET_ACTION_FULL;

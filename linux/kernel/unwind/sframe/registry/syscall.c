@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * stacktrace_setup(2), and its sysctls.
+ * stacktrace_setup(2).
  */
 #include <linux/file.h>
 #include <linux/sched/signal.h>
 #include <linux/syscalls.h>
-#include <linux/sysctl.h>
 #include <linux/uaccess.h>
 #include <asm/unistd.h>
 
@@ -15,8 +14,6 @@
 
 /* More than the reads of any header take of a walk's budget. */
 #define HEADER_BUDGET	4096
-
-int sysctl_stacktrace_setup __read_mostly = 1;
 
 /* The number to announce to a new program, or 0 for no announcement. */
 unsigned int sframe_syscall_nr(void)
@@ -223,33 +220,3 @@ SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
 		return -EINVAL;
 	}
 }
-
-static const struct ctl_table sframe_sysctls[] = {
-	{
-		.procname	= "stacktrace_setup",
-		.data		= &sysctl_stacktrace_setup,
-		.maxlen		= sizeof(sysctl_stacktrace_setup),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_ONE,
-	},
-#ifdef CONFIG_SECCOMP_FILTER
-	{
-		.procname	= "stacktrace_setup_unfiltered",
-		.data		= &sysctl_stacktrace_setup_unfiltered,
-		.maxlen		= sizeof(sysctl_stacktrace_setup_unfiltered),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_ONE,
-	},
-#endif
-};
-
-static int __init sframe_sysctl_init(void)
-{
-	register_sysctl_init("kernel", sframe_sysctls);
-	return 0;
-}
-subsys_initcall(sframe_sysctl_init);
