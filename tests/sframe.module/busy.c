@@ -30,9 +30,11 @@ static FRAME void spin(void)
 		;
 }
 
+/* On aarch64, perf leaves the trampoline unnamed in a sample that lands in it or right above it. */
 static FRAME void handler(int number __attribute__((unused)))
 {
-	spin();
+	for (int i = 0; i < 10; i++)
+		spin();
 	NO_TAIL_CALL;
 }
 
