@@ -21,6 +21,8 @@ static long make_call(const struct sframe_call __user *ucall)
 	case STACKTRACE_BEGIN_LOAN:
 	case STACKTRACE_BEGIN_MAPPED_LOAN:
 	case STACKTRACE_LEND_SFRAME:
+	case STACKTRACE_READ_MISSES:
+	case STACKTRACE_LEND_CODE:
 		return sframe_lending_op(call.op, call.args[0], call.args[1], call.args[2],
 					 call.args[3]);
 	default:

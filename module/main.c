@@ -18,6 +18,7 @@ static void undo_init(void)
 
 	/* Whoever has put the last reference may have yet to return from our code. */
 	synchronize_rcu_tasks();
+	irq_work_sync(&sframe_miss_work);
 	sframe_finish_reads();
 	sframe_free_caches();
 	sframe_free_shares();

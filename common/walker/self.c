@@ -74,6 +74,17 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct
 	return find_code(addr, &region->span);
 }
 
+/* No region here is watched. */
+bool sframe_find_page_table(struct sframe_source *source, unsigned long addr, struct sframe_memory *memory)
+{
+	abort();
+}
+
+void sframe_note_miss(unsigned long addr, bool is_return, unsigned long caller, struct sframe_memory *memory)
+{
+	abort();
+}
+
 /* No table here is a stored one. */
 void sframe_wait_for_stored(unsigned long addr)
 {

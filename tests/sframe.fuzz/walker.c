@@ -43,6 +43,7 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct
 	*region = (struct sframe_region){ { 0, UINT16_MAX + 1 } };
 	if (!sframe_narrow(&region->span, addr, 0, task.text_end)) {
 		region->is_generated = is_generated();
+		region->is_watched = has_copy && task.entry & 128;
 		return is_code(addr);
 	}
 
@@ -54,6 +55,18 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct
 			{ BASE, memory_size, .is_mapped = true }, &state,
 		};
 	return true;
+}
+
+/* Some addresses have passed their check, and have the same table in another place. */
+bool sframe_find_page_table(struct sframe_source *source, unsigned long addr, struct sframe_memory *memory)
+{
+	*source = (struct sframe_source){ &copy, BASE + task.text_end };
+	return addr % 5;
+}
+
+void sframe_note_miss(unsigned long addr, bool is_return, unsigned long caller, struct sframe_memory *memory)
+{
+	assert(is_code(addr) && !(is_return && caller));
 }
 
 void sframe_wait_for_stored(unsigned long addr)

@@ -24,6 +24,8 @@
 #define STACKTRACE_AWAIT_WALK			8
 #define STACKTRACE_HOLD_SFRAME_BATCH		9
 #define STACKTRACE_BEGIN_MAPPED_LOAN		10
+#define STACKTRACE_READ_MISSES			11
+#define STACKTRACE_LEND_CODE			12
 
 /* For unregistering: the range is that of a stored table, and is named by its text. */
 #define STACKTRACE_SFRAME_STORED		(1U << 0)
@@ -150,5 +152,68 @@ struct stacktrace_mapping {
 };
 
 #define STACKTRACE_MAPPING_SIZE_VER0		40
+
+/* The address is that of a return, less one. */
+#define STACKTRACE_MISS_RETURN			(1U << 0)
+
+/**
+ * struct stacktrace_miss - an address in code for which a walk has had no table
+ * @addr:   the address
+ * @caller: if the thread was stopped there, its link register or the top of its stack; or 0
+ * @pid:    the process
+ * @thread: the thread
+ * @user:   whose share of the limits a loan would take
+ * @flags:  0, or %STACKTRACE_MISS_RETURN
+ */
+struct stacktrace_miss {
+	__u64	addr;
+	__u64	caller;
+	__s32	pid;
+	__s32	thread;
+	__u32	user;
+	__u32	flags;
+};
+
+#define STACKTRACE_MAX_MISSES			1024
+
+/* These do not depend on the processor's pages. */
+#define STACKTRACE_CODE_PAGE			4096
+#define STACKTRACE_CODE_BLOCK			16
+
+/**
+ * struct stacktrace_check - the bytes that the rules for some addresses of a block rest on
+ * @block:     its number in the page
+ * @addresses: a bit for each of those, from the lowest
+ * @witness:   how far from the block there are as many more bytes that count
+ * @digest:    of the block and the witness
+ */
+struct stacktrace_check {
+	__u16	block;
+	__u16	addresses;
+	__s32	witness;
+	__u32	digest;
+};
+
+/**
+ * struct stacktrace_code - a table for a page of one process
+ * @page:         its address, which is also where the table would have to lie
+ * @table_start:  address of the SFrame table, which is copied
+ * @table_length: its length in bytes
+ * @checks:       address of an array of &struct stacktrace_check, in the order of the blocks
+ * @nr_checks:    their number
+ * @pid:          a thread of the process
+ *
+ * The caller passes the size of the structure, so it can grow at the end.
+ */
+struct stacktrace_code {
+	__u64	page;
+	__u64	table_start;
+	__u64	table_length;
+	__u64	checks;
+	__u32	nr_checks;
+	__s32	pid;
+};
+
+#define STACKTRACE_CODE_SIZE_VER0		40
 
 #endif /* _UAPI_LINUX_STACKTRACE_H */

@@ -20,9 +20,10 @@
 #define SFRAME_CACHED_PROCESSES	16
 #define SFRAME_CACHED_REGIONS	16
 
-/* No copy has these ids: the region is bare, or its first table has no copy. */
+/* No copy has these ids: the region is bare, or is watched too, or its first table has no copy. */
 #define SFRAME_BARE		(~0ULL)
-#define SFRAME_NOT_COPIED	(~1ULL)
+#define SFRAME_WATCHED		(~1ULL)
+#define SFRAME_NOT_COPIED	(~2ULL)
 
 /**
  * enum sframe_rule_kind - how to get to the caller
@@ -77,7 +78,7 @@ struct sframe_cached_row {
  * @start:        its first address
  * @last:         the offset of its last one
  * @origin:       that of its first table
- * @id:           that of the table's copy, %SFRAME_BARE or %SFRAME_NOT_COPIED
+ * @id:           that of the table's copy, or one of the three that no copy has
  * @copy:         that copy, or NULL
  * @loan:         as in the region
  * @is_generated: likewise

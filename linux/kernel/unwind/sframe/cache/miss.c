@@ -34,7 +34,7 @@ const struct sframe_cached_region *sframe_cache_region(struct sframe_cache *cach
 	*cached = (struct sframe_cached_region){
 		.start		= region.span.start,
 		.last		= region.span.end - region.span.start - 1,
-		.id		= SFRAME_BARE,
+		.id		= region.is_watched ? SFRAME_WATCHED : SFRAME_BARE,
 		.loan		= region.loan,
 		.is_generated	= region.is_generated,
 		.is_final	= region.nr_sources <= 1,

@@ -50,7 +50,10 @@ static __poll_t lender_poll(struct file *file, poll_table *wait)
 	struct sframe_lender *lender = file->private_data;
 
 	poll_wait(file, &lender->readers, wait);
-	return atomic64_read(&lender->nr_lost) ? EPOLLIN | EPOLLRDNORM : 0;
+	if (poll_requested_events(wait) & EPOLLPRI)
+		poll_wait(file, &sframe_miss_readers, wait);
+	return (atomic64_read(&lender->nr_lost) ? EPOLLIN | EPOLLRDNORM : 0) |
+	       (sframe_has_misses(lender) ? EPOLLPRI : 0);
 }
 
 static void lender_show_fdinfo(struct seq_file *m, struct file *file)
@@ -58,8 +61,8 @@ static void lender_show_fdinfo(struct seq_file *m, struct file *file)
 	struct sframe_lender *lender = file->private_data;
 
 	guard(spinlock)(&lender->lock);
-	seq_printf(m, "loans:\t%u\ntables:\t%u\nbytes:\t%zu\n", lender->nr_loans, lender->nr_tables,
-		   lender->size);
+	seq_printf(m, "loans:\t%u\ntables:\t%u\nbytes:\t%zu\npages:\t%u\n", lender->nr_loans,
+		   lender->nr_tables, lender->size, READ_ONCE(lender->nr_pages));
 }
 
 static const struct file_operations lender_operations = {
@@ -127,7 +130,7 @@ static int begin_loan(struct sframe_lender *lender, int fd, u64 __user *uticket)
 }
 
 /* This takes the same rights as a link in /proc/PID/map_files. */
-static struct mm_struct *get_mm_of(pid_t pid, kuid_t *user)
+struct mm_struct *sframe_get_mm_of(pid_t pid, kuid_t *user)
 {
 	struct task_struct *task;
 	struct mm_struct *mm;
@@ -208,7 +211,7 @@ static int begin_mapped_loan(struct sframe_lender *lender, struct stacktrace_map
 
 	if (desc->flags & ~STACKTRACE_MAPPING_DRY_RUN)
 		return -EINVAL;
-	mm = get_mm_of(desc->pid, &user);
+	mm = sframe_get_mm_of(desc->pid, &user);
 	if (IS_ERR(mm))
 		return PTR_ERR(mm);
 	file = get_mapped_file(mm, desc, &text);
@@ -327,5 +330,9 @@ long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned lon
 		return begin_loan(lender, arg, (u64 __user *)second_arg);
 	if (op == STACKTRACE_BEGIN_MAPPED_LOAN)
 		return begin_mapped_op(lender, (void __user *)arg, second_arg);
+	if (op == STACKTRACE_READ_MISSES)
+		return sframe_read_misses(lender, (void __user *)arg, second_arg);
+	if (op == STACKTRACE_LEND_CODE)
+		return sframe_lend_code(lender, (const void __user *)arg, second_arg);
 	return lend_op(lender, (const void __user *)arg, second_arg, flags);
 }

@@ -374,6 +374,7 @@ struct sframe_lender *sframe_make_lender(void)
 	INIT_LIST_HEAD(&lender->by_age);
 	init_irq_work(&lender->wake, wake_readers);
 	init_waitqueue_head(&lender->readers);
+	INIT_DELAYED_WORK(&lender->idle_work, sframe_end_idle_pages);
 	lender->group = group;
 	group->private = lender;
 	/* A mark can keep the group, with its ops, for longer than the descriptor does. */
@@ -383,6 +384,7 @@ struct sframe_lender *sframe_make_lender(void)
 
 void sframe_destroy_lender(struct sframe_lender *lender)
 {
+	sframe_end_code_loans(lender);
 	scoped_guard(spinlock, &lender->lock)
 		while (lender->nr_loans)
 			end_loan(lender,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Tables that are lent for a file, and those who lend them.
+ * Tables that are lent, and those who lend them.
  */
 #ifndef _SFRAME_LOANS_H
 #define _SFRAME_LOANS_H
@@ -10,6 +10,7 @@
 #include <uapi/linux/stacktrace.h>
 
 #include "../tables/files.h"
+#include "../tables/pages.h"
 
 /* These bound the search for a file's table, which can run in NMI. */
 #define SFRAME_MAX_LENDERS	16
@@ -62,6 +63,9 @@ struct sframe_loan {
  * @wake:      wakes @readers from any context
  * @readers:   those who wait for @nr_lost
  * @group:     of the loans' marks; the lender is freed with it
+ * @miss_round: the first round whose misses it has not read; 0 if it has never asked
+ * @nr_pages:  how many tables it has lent for pages
+ * @idle_work: ends those that are not used
  */
 struct sframe_lender {
 	struct mutex		mutex;	/* Outside @lock. */
@@ -74,6 +78,9 @@ struct sframe_lender {
 	struct irq_work		wake;
 	wait_queue_head_t	readers;
 	struct fsnotify_group	*group;
+	unsigned long		miss_round;
+	unsigned int		nr_pages;
+	struct delayed_work	idle_work;
 };
 
 /**
@@ -100,9 +107,19 @@ int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 tick
 		     struct sframe_copy *copy, const struct sframe_charge *charge,
 		     bool may_replace);
 
+/* lender.c */
+struct mm_struct *sframe_get_mm_of(pid_t pid, kuid_t *user);
+
+/* code.c */
+long sframe_read_misses(struct sframe_lender *lender, struct stacktrace_miss __user *misses,
+			unsigned long room);
+bool sframe_has_misses(const struct sframe_lender *lender);
+int sframe_lend_code(struct sframe_lender *lender, const void __user *udesc, size_t size);
+void sframe_end_idle_pages(struct work_struct *work);
+void sframe_end_code_loans(struct sframe_lender *lender);
+
 /* shares.c */
 void sframe_free_shares(void);
-kuid_t sframe_user_of(struct task_struct *task);
 struct sframe_share *sframe_share_of(kuid_t user);
 struct sframe_charge sframe_loan_charge(struct sframe_share *share);
 int sframe_try_charge(const struct sframe_charge *charge);

@@ -6,11 +6,9 @@
  * user's processes can take only half of the memory, and half of a lender's loans.  Root
  * has no share, and only the whole limit applies.
  */
-#include <linux/cred.h>
 #include <linux/jiffies.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/user_namespace.h>
 #include <linux/xarray.h>
 
 #include "../registered.h"
@@ -34,21 +32,6 @@ struct sframe_share {
 
 static atomic_long_t total_size;
 static DEFINE_XARRAY(shares);
-
-/* A user with subordinate ids is many users, but only within namespaces of their own. */
-kuid_t sframe_user_of(struct task_struct *task)
-{
-	const struct cred *cred;
-	kuid_t user;
-
-	guard(rcu)();
-	cred = __task_cred(task);
-	user = cred->uid;
-	for (const struct user_namespace *ns = cred->user_ns; ns->parent; ns = ns->parent)
-		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
-			user = ns->owner;
-	return user;
-}
 
 /* Return NULL for root, or an error pointer. */
 struct sframe_share *sframe_share_of(kuid_t user)

@@ -25,6 +25,9 @@ atomic64_t sframe_epoch __read_mostly;
 /* On while there is a lender. */
 DEFINE_STATIC_KEY_FALSE(sframe_lending);
 
+/* How many lenders read misses. */
+atomic_t sframe_nr_watchers __read_mostly;
+
 void sframe_next_epoch(void)
 {
 	/* Pairs with the acquire in sframe_take_stamp(). */

@@ -48,6 +48,7 @@ struct sframe_file {
 extern DECLARE_HASHTABLE(sframe_files, SFRAME_FILE_HASH_BITS);
 extern atomic_t sframe_nr_files;
 extern atomic64_t sframe_epoch;
+extern atomic_t sframe_nr_watchers;
 
 DECLARE_STATIC_KEY_FALSE(sframe_lending);
 

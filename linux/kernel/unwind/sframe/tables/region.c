@@ -138,6 +138,7 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr,
 	region->span = (struct sframe_span){ 0, ULONG_MAX };
 	region->loan = NULL;
 	region->is_generated = false;
+	region->is_watched = false;
 	region->nr_sources = 0;
 	if (SFRAME_HAS_REGISTRY &&
 	    (sframe_add_registered(region, addr, memory) || (region->nr_sources && !is_lending)))
@@ -152,6 +153,7 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr,
 		add_lent(region, &view, addr);
 	}
 	region->is_generated = view.is_generated && !region->nr_sources;
+	region->is_watched = is_lending && !region->nr_sources && atomic_read(&sframe_nr_watchers);
 	return true;
 }
 

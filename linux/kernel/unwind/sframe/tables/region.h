@@ -33,6 +33,7 @@ struct sframe_source {
  * @span:         where it is
  * @loan:         the file for which one of @sources is lent, or NULL
  * @is_generated: it has no table, and is anonymous or shared, as a JIT compiler's code is
+ * @is_watched:   it has no table, and a lender will lend one for any page that walks miss
  * @nr_sources:   how many tables it has; code that has none is called bare
  * @sources:      the tables, in the order in which they are asked
  *
@@ -43,6 +44,7 @@ struct sframe_region {
 	struct sframe_span	span;
 	struct sframe_file	*loan;
 	bool			is_generated;
+	bool			is_watched;
 	unsigned int		nr_sources;
 	struct sframe_source	sources[SFRAME_MAX_SOURCES];
 };
@@ -70,6 +72,12 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr,
 			struct sframe_memory *memory);
 void sframe_take_stamp(struct sframe_stamp *stamp);
 bool sframe_is_stamp_valid(const struct sframe_stamp *stamp);
+
+/* pages.c; likewise, for an address in a region that is watched. */
+bool sframe_find_page_table(struct sframe_source *source, unsigned long addr,
+			    struct sframe_memory *memory);
+void sframe_note_miss(unsigned long addr, bool is_return, unsigned long caller,
+		      struct sframe_memory *memory);
 
 bool sframe_find_lent_range(struct vm_area_struct *vma, const struct sframe_span *within,
 			    struct sframe_range *range);

@@ -93,10 +93,15 @@ static __always_inline void enter_region(struct loop *l, const struct sframe_cac
 		l->walk->has_tables = true;
 }
 
+static __always_inline bool is_bare(const struct loop *l)
+{
+	return l->id >= SFRAME_WATCHED;
+}
+
 /* Can @pc, in the loop's region, be neither a pointer to a function nor a trampoline? */
 static __always_inline bool is_plain_return(const struct loop *l, u64 pc)
 {
-	return l->id == SFRAME_BARE &&
+	return is_bare(l) &&
 	       (!sframe_is_aligned(pc) || (l->region->is_generated && !l->walk->probed));
 }
 
@@ -112,7 +117,7 @@ static __always_inline bool follows_call(const struct loop *l, u64 pc)
 {
 	u64 code;
 
-	return !(l->walk->probed && l->id == SFRAME_BARE) &&
+	return !(l->walk->probed && is_bare(l)) &&
 	       read_word(l, pc - sizeof(code), &code) && sframe_arch_ends_in_call(pc, code);
 }
 
@@ -193,7 +198,7 @@ static __always_inline void run_through_bare_code(struct loop *l)
 static __always_inline bool may_be_special(const struct loop *l)
 {
 	if (is_interrupted(l))
-		return l->id != SFRAME_BARE || l->walk->probed || may_be_sigreturn(l, *l->next);
+		return !is_bare(l) || l->walk->probed || may_be_sigreturn(l, *l->next);
 	return !(l->walk->nr_guesses && is_plain_return(l, *l->next)) &&
 	       may_be_sigreturn(l, *l->next);
 }
@@ -312,11 +317,38 @@ static __always_inline enum miss run(struct loop *l, struct sframe_cached_rule *
 	return miss;
 }
 
+/* A page's table has to be checked at each use, so its rules always come this way. */
+static noinline struct sframe_cached_rule *
+watched_rule(struct sframe_walk *walk, struct sframe_cache *cache, u64 pc, bool is_topmost)
+{
+	struct sframe_source source __uninitialized;
+	struct sframe_cached_region page;
+	struct sframe_cached_rule *rule;
+
+	if (!sframe_find_page_table(&source, pc, walk->memory)) {
+		sframe_report_miss(walk, pc);
+		rule = sframe_recall_rule(cache, SFRAME_BARE, 0, false);
+		return walk->memory->budget > 0 ? rule : NULL;
+	}
+
+	page.origin = source.origin;
+	page.copy = source.copy;
+	page.id = source.copy->id;
+	rule = sframe_recall_rule(cache, page.id, pc - page.origin, is_topmost);
+	if (rule)
+		return rule;
+	rule = sframe_cache_rule(cache, &page, pc, is_topmost, walk->memory);
+	walk->nr_cached -= rule && rule->kind < SFRAME_NO_RULE;
+	return rule;
+}
+
 /* Return NULL if the region's table has no copy, or if the budget has gone. */
 static __always_inline struct sframe_cached_rule *fill_rule(struct loop *l, u64 pc, bool is_topmost)
 {
 	struct sframe_cached_rule *rule = NULL;
 
+	if (l->id == SFRAME_WATCHED)
+		return watched_rule(l->walk, l->cache, pc, is_topmost);
 	if (l->region->copy)
 		rule = sframe_cache_rule(l->cache, l->region, pc, is_topmost, l->walk->memory);
 	l->walk->nr_cached -= rule && rule->kind < SFRAME_NO_RULE;

@@ -143,6 +143,39 @@ static bool wait_for_stored(struct sframe_walk *walk, unsigned int nr, unsigned 
 	return true;
 }
 
+/* Ask a lender for the rule at @pc: that of the walk's frame, or of a call further up. */
+void sframe_report_miss(struct sframe_walk *walk, unsigned long pc)
+{
+	const struct sframe_frame *frame = &walk->frame;
+	const bool is_return = !frame->interrupted || pc != frame->pc;
+	u64 caller = 0;
+
+	if (walk->memory->budget <= 0)
+		return;
+	if (!is_return && !SFRAME_ARCH_CALL_SIZE)
+		caller = sframe_arch_strip(walk->link);
+	else if (!is_return && !sframe_read(walk->memory, frame->sp, &caller, sizeof(caller)))
+		caller = 0;
+	sframe_note_miss(pc, is_return, caller, walk->memory);
+}
+
+/* Other addresses than the frame's are looked up only on suspicion, and may be of no instruction. */
+static enum sframe_status ask_page(struct sframe_walk *walk, const struct question *question)
+{
+	enum sframe_status status = SFRAME_NO_ENTRY;
+	struct sframe_source source;
+
+	walk->memory->may_wait = false;
+	rcu_read_lock();
+	if (sframe_find_page_table(&source, question->pc, walk->memory))
+		status = ask_copy(walk, &source, question);
+	else if (question->pc == sframe_lookup_pc(&walk->frame))
+		sframe_report_miss(walk, question->pc);
+	rcu_read_unlock();
+	sframe_restore_patience(walk);
+	return status;
+}
+
 /* Return the first answer, or else why the last table has none. */
 static enum sframe_status ask(struct sframe_walk *walk, const struct question *question)
 {
@@ -150,6 +183,8 @@ static enum sframe_status ask(struct sframe_walk *walk, const struct question *q
 
 	if (!sframe_region_at(walk, question->pc))
 		return status;
+	if (walk->steps.region.is_watched)
+		return ask_page(walk, question);
 	for (unsigned int nr = 0; nr < walk->steps.region.nr_sources; nr++) {
 		if (!ask_source(walk, nr, question, &status))
 			break;

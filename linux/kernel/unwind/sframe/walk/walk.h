@@ -119,6 +119,7 @@ const struct sframe_region *sframe_region_at(struct sframe_walk *walk, unsigned 
 enum sframe_status sframe_look_up(struct sframe_walk *walk, unsigned long pc,
 				  struct sframe_rule *rule);
 bool sframe_look_up_saves(struct sframe_walk *walk, unsigned long pc, struct sframe_saves *saves);
+void sframe_report_miss(struct sframe_walk *walk, unsigned long pc);
 
 /* special.c */
 bool sframe_may_be_function(struct sframe_walk *walk, u64 pc);

@@ -173,6 +173,54 @@ struct stacktrace_mapping
 
 #endif /* !STACKTRACE_BEGIN_MAPPED_LOAN */
 
+#ifndef STACKTRACE_READ_MISSES
+/* Learn where walks have met code without a table since the last call.
+   The arguments are the lender's descriptor, an array of struct
+   stacktrace_miss, its number of elements, and 0.  */
+# define STACKTRACE_READ_MISSES 11
+
+/* Lend a table for a page of one process.  The arguments are the lender's
+   descriptor, a struct stacktrace_code, the size of that, and 0.  */
+# define STACKTRACE_LEND_CODE 12
+
+struct stacktrace_miss
+{
+  __uint64_t addr;
+  __uint64_t caller;		/* Perhaps the return address, or 0.  */
+  __int32_t pid;
+  __int32_t thread;
+  __uint32_t user;
+  __uint32_t flags;		/* 0, or STACKTRACE_MISS_RETURN.  */
+};
+# define STACKTRACE_MAX_MISSES 1024
+
+/* The address is that of a return, less one.  */
+# define STACKTRACE_MISS_RETURN (1U << 0)
+
+# define STACKTRACE_CODE_PAGE 4096
+# define STACKTRACE_CODE_BLOCK 16
+
+/* A walk uses a rule only while the bytes that it rests on are the same.  */
+struct stacktrace_check
+{
+  __uint16_t block;		/* Its number in the page.  */
+  __uint16_t addresses;		/* A bit for each that this is for.  */
+  __int32_t witness;		/* From the block to as many more bytes.  */
+  __uint32_t digest;		/* Of the block and the witness.  */
+};
+
+struct stacktrace_code
+{
+  __uint64_t page;		/* Also where the table would have to lie.  */
+  __uint64_t table_start;
+  __uint64_t table_length;
+  __uint64_t checks;		/* The address of an array of the above.  */
+  __uint32_t nr_checks;
+  __int32_t pid;
+};
+# define STACKTRACE_CODE_SIZE_VER0 40
+#endif /* !STACKTRACE_READ_MISSES */
+
 __BEGIN_DECLS
 
 /* <unistd.h> hides syscall from strictly conforming programs.  */
