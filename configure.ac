@@ -77,15 +77,6 @@ AC_CHECK_HEADER([libelf.h], [],
   [DS_PROBLEM([build], [libelf.h is missing (Debian: libelf-dev)])])
 AC_CHECK_HEADER([dwarf.h], [],
   [DS_PROBLEM([build], [dwarf.h is missing (Debian: libdw-dev)])])
-AC_ARG_WITH([jdk],
-  [AS_HELP_STRING([--with-jdk=DIR],
-    [the JDK whose jvmti.h to use on x86-64; without one, HotSpot is not covered
-     @<:@/usr/lib/jvm/default-java@:>@])])
-AS_CASE([$arch:$with_jdk], [x86_64: | x86_64:yes], [jdk=/usr/lib/jvm/default-java],
-  [x86_64:no], [], [x86_64:*], [jdk=$with_jdk])
-AS_IF([test -n "$jdk" && test ! -f "$jdk/include/jvmti.h"],
-  [DS_PROBLEM([build], [$jdk has no jvmti.h (Debian: default-jdk-headless); see --with-jdk])])
-AC_SUBST([jdk])
 AC_CHECK_HEADER([acl/libacl.h], [],
   [DS_PROBLEM([build], [acl/libacl.h is missing (Debian: libacl1-dev)])])
 AC_CHECK_HEADER([json-c/json.h], [],

@@ -127,6 +127,11 @@ $(t)/agreement/agreement: $(tests)/sframe.agreement/agreement.c $(common)/lib/ch
 	@mkdir -p $(@D)
 	$(compile_for_build) -I$(common)/lib $(sframectl_flags) -o $@ $(filter %.c %.o,$^) $(table_libraries)
 
+$(t)/agreement/live: $(tests)/sframe.agreement/live.c $(common)/lib/check.c $(test_inputs) \
+  $(call objects,$(build_variant),$(table_sources) $(wildcard $(addprefix $(sframectl_dir)/,live/*.c util/allocate.c)))
+	@mkdir -p $(@D)
+	$(compile_for_build) -I$(common)/lib $(sframectl_flags) -o $@ $(filter %.c %.o,$^) $(table_libraries)
+
 include $(tests)/sframe.assembly/workloads.mk
 include $(tests)/sframe.lend/lend.mk
 include $(tests)/sframe.jit/jit.mk

@@ -24,7 +24,7 @@ lint-cppcheck:
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DIS_IN(module)=1' '-DElfW(type)=Elf64_##type' \
 	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 -DFILLERS=0 -D__x86_64__ \
 	  -Icommon/lib -Icommon/walker -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' \
-	  -Ilinux/kernel/unwind/sframe -Ilinux/kernel/unwind/sframe/format -Ilinux/include -Ielf -Imodule/include/uapi -Itools/libsframe-jit -DHAVE_JDK -DJNICALL= -DJIT_SONAME='""' -DPRELOAD_PATH='""' \
+	  -Ilinux/kernel/unwind/sframe -Ilinux/kernel/unwind/sframe/format -Ilinux/include -Ielf -Imodule/include/uapi -Itools/libsframe-jit \
 	  $(call our_files,bench common elf examples scripts tests tools,-name '*.c' ! -path '*/neighbours/*') \
 	  linux/kernel/unwind/sframe/format/*.c
 
@@ -59,7 +59,7 @@ lint-layers:
 lint-native:
 	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(sframectl_sources) $(scripts)/guest/*.c \
 	  $(check_calls_sources)
-	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(jit_flags) -I$(jit_dir) $(jit_sources) $(jit_dir)/preload/*.c \
+	$(compile) -Werror -fsyntax-only $(sframectl_flags) $(jit_flags) -I$(jit_dir) $(jit_sources) \
 	  $(srcdir)/examples/*.c
 	$(compile) -Werror -fsyntax-only -I$(common)/lib $(call walker_flags,$(linux_arch)) $(walker_sources) \
 	  $(abi_flags) -I$(common)/walker -I$(sframectl_dir) -DFILLERS=0 $(bench)/*.c

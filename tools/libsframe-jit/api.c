@@ -13,7 +13,7 @@
 
 static bool is_enabled;
 
-static __attribute__((constructor(DIRECTORY_PRIORITY))) void look_for_kernel(void)
+static __attribute__((constructor)) void look_for_kernel(void)
 {
 	int saved_errno = errno;
 
@@ -65,7 +65,7 @@ static bool add_row(struct function *function, const struct code *code, const st
 int sframe_jit_add_rows(const void *start, size_t size, const struct sframe_jit_row *rows, size_t nr_rows)
 {
 	const struct code code = code_in_place(start, size);
-	struct pieces pieces = { .is_told = true };
+	struct pieces pieces = { 0 };
 	struct function function = { 0 };
 	bool is_valid;
 
@@ -88,7 +88,7 @@ static int add_pieces(const struct code *code, const struct pieces *pieces)
 int sframe_jit_add_eh_frame(const void *start, size_t size, const void *eh_frame, size_t eh_frame_size)
 {
 	const struct code code = code_in_place(start, size);
-	struct pieces pieces = { .is_told = true };
+	struct pieces pieces = { 0 };
 	struct eh_frame frames;
 
 	if (!is_enabled)
@@ -106,13 +106,13 @@ int sframe_jit_add_eh_frame(const void *start, size_t size, const void *eh_frame
 int sframe_jit_add_code(const void *start, size_t size)
 {
 	const struct code code = code_in_place(start, size);
-	struct pieces pieces = { .is_told = true };
+	struct pieces pieces = { 0 };
 
 	if (!is_enabled)
 		return 0;
 	if (!can_be_described(&code))
 		return -EINVAL;
-	describe_instructions(&pieces, &code, true);
+	describe_instructions(&pieces, &code);
 	return add_pieces(&code, &pieces);
 }
 

@@ -57,7 +57,7 @@ static void relocate_function(const struct function *function, void *context)
 	add_piece(relocator->pieces, function);
 }
 
-void describe_instructions(struct pieces *pieces, const struct code *code, bool begins_with_function)
+void describe_instructions(struct pieces *pieces, const struct code *code)
 {
 	const struct code moved = { code->bytes, ANALYSIS_BASE + (code->addr & KEPT_ADDRESS_BITS), code->size };
 	struct relocator relocator = { pieces, code->addr - moved.addr };
@@ -75,7 +75,7 @@ void describe_instructions(struct pieces *pieces, const struct code *code, bool 
 	has_begun = workshop_begin_excerpt(&workshop, &excerpt.object);
 	if (has_begun)
 		infer_rules(&workshop, &(struct task){
-			.open = &open, .nr_open = 1, .starts = &open.start, .nr_starts = begins_with_function,
+			.open = &open, .nr_open = 1, .starts = &open.start, .nr_starts = 1,
 			.take_function = relocate_function, .context = &relocator,
 		});
 	if (!has_begun || workshop.lacks_memory)

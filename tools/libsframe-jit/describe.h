@@ -16,7 +16,7 @@ void free_frames(struct eh_frame *frames);
 /* Add a piece for FDE, unless the last piece overlaps it. */
 void describe_fde(struct pieces *pieces, const struct eh_frame *frames, const struct fde *fde);
 
-/* Add a piece for each function in CODE whose rules can be proved. */
-void describe_instructions(struct pieces *pieces, const struct code *code, bool begins_with_function);
+/* Add a piece for each function in CODE, which begins with one, whose rules can be proved. */
+void describe_instructions(struct pieces *pieces, const struct code *code);
 
 #endif

@@ -42,7 +42,7 @@ static void release_lock(void)
 	pthread_mutex_unlock(&lock);
 }
 
-static __attribute__((constructor(DIRECTORY_PRIORITY))) void prepare_for_fork(void)
+static __attribute__((constructor)) void prepare_for_fork(void)
 {
 	pthread_atfork(take_lock, release_lock, release_lock);
 }
@@ -278,18 +278,4 @@ int replace_pieces(struct range cleared, const struct pieces *pieces)
 void remove_pieces(struct range cleared)
 {
 	replace_pieces(cleared, &(struct pieces){ 0 });
-}
-
-bool find_piece(struct range within, struct range *found, bool *is_told)
-{
-	const struct piece *piece;
-
-	take_lock();
-	piece = lowest_piece_in(within);
-	if (piece) {
-		*found = piece->range;
-		*is_told = piece->is_told;
-	}
-	release_lock();
-	return piece;
 }

@@ -5,9 +5,6 @@
 
 #include "pieces.h"
 
-/* Whoever holds a lock while it calls the directory registers its fork handlers at a later priority. */
-#define DIRECTORY_PRIORITY 101
-
 /*
  * Drop each piece that overlaps CLEARED, and take over PIECES, which lie within it.
  * Return 0, or a negative errno if any new piece is lost.  The old ones go in any case.
@@ -15,8 +12,5 @@
 int replace_pieces(struct range cleared, const struct pieces *pieces);
 
 void remove_pieces(struct range cleared);
-
-/* Find the lowest piece that overlaps WITHIN. */
-bool find_piece(struct range within, struct range *found, bool *is_told);
 
 #endif

@@ -3,23 +3,10 @@
 #ifndef JIT_EXCERPT_H
 #define JIT_EXCERPT_H
 
+#include "arch/native.h"
 #include "elf/object.h"
 
-#if defined __x86_64__
-#define NATIVE_ARCH arch_x86_64
-#define NATIVE_ABI SFRAME_ABI_AMD64
-#elif defined __aarch64__
-#define NATIVE_ARCH arch_aarch64
-#define NATIVE_ABI SFRAME_ABI_AARCH64_LE
-#else
-#define NATIVE_ARCH arch_s390x
-#define NATIVE_ABI SFRAME_ABI_S390X
-#endif
-
-/* It has the architecture, and no code. */
-static const struct object native_object = {
-	.arch = &NATIVE_ARCH, .abi_id = NATIVE_ABI, .abi = &sframe_abis[NATIVE_ABI],
-};
+static const struct object native_object = NATIVE_OBJECT;
 
 /* It points into itself, so it cannot be moved. */
 struct excerpt {

@@ -1,18 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# out/lib: the library for JIT compilers, and the one that is preloaded into those that do not use it.
+# out/lib: the library for JIT compilers.
 
 .PHONY: libsframe-jit install-libsframe-jit uninstall-libsframe-jit
 
 jit_dir := $(srcdir)/tools/libsframe-jit
 jit_soname := libsframe-jit.so.1
-jit_files := $(jit_soname) libsframe-jit.so $(preload_name) sframe-jit.pc
+jit_files := $(jit_soname) libsframe-jit.so sframe-jit.pc
 libsframe-jit: $(addprefix out/lib/,$(jit_files))
 
-jit_sources := $(filter-out $(if $(jdk),,$(jit_dir)/runtimes/hotspot% $(jit_dir)/runtimes/templates.c), \
-  $(wildcard $(jit_dir)/*.c $(jit_dir)/runtimes/*.c))
-jit_headers := $(wildcard $(jit_dir)/*.h $(jit_dir)/*/*.h)
-jit_flags := -iquote $(jit_dir) -DJIT_SONAME='"$(jit_soname)"' \
-  $(if $(jdk),-DHAVE_JDK -isystem $(jdk)/include -isystem $(jdk)/include/linux)
+jit_sources := $(wildcard $(jit_dir)/*.c)
+jit_headers := $(wildcard $(jit_dir)/*.h)
+jit_flags := -iquote $(jit_dir)
 
 # The linker keeps what it uses of the table library, which leaves out libelf and the other architectures.
 jit_objects := $(call objects,jit,$(jit_sources) $(table_sources))
@@ -20,7 +18,7 @@ jit_link = $(compile) $(LDFLAGS) -shared -pthread -Wl,--gc-sections,--as-needed,
 jit_decoder := $(if $(filter x86_64,$(arch)),$(zydis_library),$(if $(filter aarch64,$(arch)),-lcapstone))
 
 $(eval $(call variant,jit,$$(compile) $$(jit_flags) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections))
-$(call objects,jit,$(jit_sources) $(jit_dir)/preload/preload.c): $(jit_headers)
+$(call objects,jit,$(jit_sources)): $(jit_headers)
 
 out/lib/$(jit_soname): $(jit_objects) $(jit_dir)/libsframe-jit.map
 	@mkdir -p $(@D)
@@ -29,11 +27,6 @@ out/lib/$(jit_soname): $(jit_objects) $(jit_dir)/libsframe-jit.map
 out/lib/libsframe-jit.so: out/lib/$(jit_soname)
 	ln -sf $(<F) $@
 
-# It loads the library that lies beside it.
-out/lib/$(preload_name): $(call objects,jit,$(jit_dir)/preload/preload.c)
-	@mkdir -p $(@D)
-	$(jit_link) -Wl,-rpath,'$$ORIGIN' -o $@ $<
-
 out/lib/sframe-jit.pc: Makefile
 	@mkdir -p $(@D)
 	printf '%s\n' 'includedir=$(includedir)' 'libdir=$(libdir)' '' 'Name: sframe-jit' 'Version: $(version)' \
@@ -41,7 +34,7 @@ out/lib/sframe-jit.pc: Makefile
 	  'Libs: -L$${libdir} -lsframe-jit' > $@
 
 install-libsframe-jit: libsframe-jit
-	install -C -D -m 644 -t '$(DESTDIR)$(libdir)' out/lib/$(jit_soname) out/lib/$(preload_name)
+	install -C -D -m 644 -t '$(DESTDIR)$(libdir)' out/lib/$(jit_soname)
 	ln -sfn $(jit_soname) '$(DESTDIR)$(libdir)/libsframe-jit.so'
 	install -C -D -m 644 -t '$(DESTDIR)$(libdir)/pkgconfig' out/lib/sframe-jit.pc
 	install -C -D -m 644 -t '$(DESTDIR)$(includedir)' $(jit_dir)/sframe-jit.h

@@ -43,7 +43,6 @@ void add_piece(struct pieces *pieces, const struct function *function)
 	if (has_failed)
 		pieces->error = -ENOMEM;
 	if (piece) {
-		piece->is_told = pieces->is_told;
 		*(pieces->last ? &pieces->last->next : &pieces->first) = piece;
 		pieces->last = piece;
 	}

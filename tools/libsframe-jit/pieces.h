@@ -9,14 +9,12 @@ struct piece {
 	struct piece *next;
 	struct range range;
 	u32 nr_entries, nr_rows, rows_size;
-	bool is_told;			/* The runtime has asked for it, rather than been watched. */
 	struct index_entry entries[];	/* The rows follow. */
 };
 
-/* A list in the making, in order of address.  It begins as zeros, but for is_told. */
+/* A list in the making, in order of address.  It begins as zeros. */
 struct pieces {
 	struct piece *first, *last;
-	bool is_told;
 	int error;			/* The first negative errno of those who add to it. */
 };
 

@@ -5,12 +5,11 @@
 sframectl: out/sframectl
 
 sframectl_dir := $(srcdir)/tools/sframectl
-preload_name := libsframe-jit-preload.so
 unit_dir = $(prefix)/lib/systemd/system
 completion_dir = $(datarootdir)/bash-completion/completions
 
 # A file includes from its own directory and from those before it; "make lint" sees to that.
-sframectl_layers := util arch elf flow table store process lend commands
+sframectl_layers := util arch elf flow table live store process lend commands
 
 omitted_sources := $(if $(zydis_library),,$(sframectl_dir)/arch/x86_64-instructions.c)
 
@@ -22,8 +21,7 @@ table_libraries := $(zydis_library) -lcapstone -lelf
 sframectl_sources := $(sort $(table_sources) $(filter-out $(omitted_sources),$(wildcard $(sframectl_dir)/*/*.c)))
 sframectl_headers := $(wildcard $(sframectl_dir)/*/*.h) $(decoder_headers) $(abi_headers) \
   $(srcdir)/elf/dl-sframe-format.h
-sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf \
-  -DPRELOAD_PATH='"$(libdir)/$(preload_name)"'
+sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
 # "sframectl cache" goes by its own build id to renew the tables that another build made.
 sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -lacl -ljson-c -lnettle -lseccomp
 

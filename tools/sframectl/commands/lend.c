@@ -6,10 +6,8 @@
 
 #include "commands/commands.h"
 #include "lend/account.h"
-#include "lend/environment.h"
 #include "lend/lender.h"
 #include "lend/subjects.h"
-#include "process/module.h"
 #include "util/allocate.h"
 
 #define DEFAULT_SECONDS 120
@@ -33,18 +31,6 @@ static void add_subjects(struct argp_state *state, const char *value)
 	free(list);
 }
 
-static void prepare_for_jit(struct argp_state *state, const struct lending *request)
-{
-	struct problem problem = { 0 };
-
-	if (!request->command)
-		argp_error(state, "--jit needs a command, since it works through the environment");
-	if (needs_module() && find_module() <= MODULE_BUILT)
-		error(0, 0, "with the module, generated code gets no tables, and is walked by its frame pointers");
-	if (!set_jit_environment(&problem))
-		error(EXIT_TROUBLE, 0, "%s", problem.text);
-}
-
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct lending *request = state->input;
@@ -60,7 +46,6 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		account_is_verbose = true;
 		return 0;
 	case OPTION_JIT:
-		request->covers_jit = true;
 		return 0;
 	case OPTION_MEMORY_LIMIT:
 		request->limits.bytes = (uint64_t)parse_number(state, "--memory-limit", value, LEAST_MEGABYTES,
@@ -72,10 +57,6 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case ARGP_KEY_ARGS:
 		request->command = state->argv + state->next;
 		return 0;
-	case ARGP_KEY_SUCCESS:
-		if (request->covers_jit)
-			prepare_for_jit(state, request);
-		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -84,7 +65,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 int command_lend(int argc, char **argv)
 {
 	static const struct argp_option options[] = {
-		{ "jit", OPTION_JIT, NULL, 0, "Also cover the code that COMMAND and its descendants generate", 0 },
+		{ "jit", OPTION_JIT, NULL, 0, "Has no effect, since generated code is always covered", 0 },
 		{ "jobs", 'j', "N", 0, "Work on N files at a time (default: one for each processor, up to 8)", 0 },
 		{ "memory-limit", OPTION_MEMORY_LIMIT, "MB", 0, "Give up a file that takes more (default 4096)", 0 },
 		{ "pid", 'p', "PID[,PID...]", 0, "Cover only these processes and their descendants", 0 },
@@ -94,7 +75,7 @@ int command_lend(int argc, char **argv)
 	};
 	static const struct argp argp = {
 		.options = options, .parser = parse_option, .args_doc = "[[--] COMMAND [ARG...]]",
-		.doc = "Lend the kernel a table for each file that any process runs, so that all tracers get "
+		.doc = "Lend the kernel a table for all the code that any process runs, so that all tracers get "
 		       "complete stacks.  Once the tables of what is running are in place, run COMMAND.  "
 		       "Go on until that ends, or without one, until a signal.\v"
 		       "The exit status is that of COMMAND, or 2 if lending cannot begin.",

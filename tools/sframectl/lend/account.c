@@ -19,7 +19,7 @@ struct failure {
 
 bool account_is_verbose;
 
-static size_t nr_made, nr_reused, nr_unkept, nr_unnoted;
+static size_t nr_made, nr_pages, nr_reused, nr_unkept, nr_unnoted;
 static uint64_t total_size;
 static VECTOR(struct failure) failures;
 
@@ -38,6 +38,11 @@ void account_for_table(const char *name, enum message_kind kind, size_t size)
 		      kind == MESSAGE_MADE ? "a new table" : "a stored table");
 		free(shown);
 	}
+}
+
+void account_for_page(void)
+{
+	nr_pages++;
 }
 
 void account_for_unkept_table(void)
@@ -144,6 +149,8 @@ void give_account(void)
 	drop_harmless_misses();
 	error(0, 0, "lent %zu tables, of %.1f MB; %zu were in the store", count_lent_tables(), total_size / 1048576.0,
 	      nr_reused);
+	if (nr_pages && account_is_verbose)
+		error(0, 0, "lent %zu more for single pages of code", nr_pages);
 	if (nr_unkept)
 		error(0, 0, "%zu could not be stored for the next run", nr_unkept);
 	if (failures.count)

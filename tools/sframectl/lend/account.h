@@ -12,6 +12,7 @@
 extern bool account_is_verbose;
 
 void account_for_table(const char *name, enum message_kind kind, size_t size);
+void account_for_page(void);
 void account_for_unkept_table(void);
 void account_for_failure(const char *name, const char *why);
 void account_for_task(const struct task *task, const char *why);

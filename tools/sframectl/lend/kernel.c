@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arch/native.h"
 #include "lend/kernel.h"
 #include "process/module.h"
 
@@ -70,14 +71,14 @@ int open_lender(struct problem *problem)
 	return -1;
 }
 
-static bool fail_for_refusal(const struct loan *loan, const char *what, struct problem *problem)
+static bool fail_for_refusal(uid_t user, const char *what, struct problem *problem)
 {
 	static const char cure[] = "raise kernel.stacktrace_setup_lent_kb, and start again";
 
 	if (errno == ENOSPC)
 		return fail(problem, "the kernel has no room for more; %s", cure);
 	if (errno == EDQUOT)
-		return fail(problem, "the files of user %u have half of the kernel's room already; %s", loan->user, cure);
+		return fail(problem, "the files of user %u have half of the kernel's room already; %s", user, cure);
 	if (errno == EMLINK)
 		return fail(problem, "it holds more libraries than the kernel takes for one file");
 	return fail_errno(problem, what);
@@ -112,7 +113,7 @@ enum loan_result begin_loan(int lender, struct loan *loan, pid_t thread, const s
 		fail(problem, "it was unmapped before it could be opened");
 		return LOAN_MISSED;
 	default:
-		fail_for_refusal(loan, "the kernel cannot watch it", problem);
+		fail_for_refusal(loan->user, "the kernel cannot watch it", problem);
 		return LOAN_REFUSED;
 	}
 }
@@ -134,7 +135,31 @@ bool lend_record(int lender, const struct loan *loan, const struct loan_record *
 		return true;
 	if (errno == ESTALE)
 		return fail(problem, "it changed while it was being read");
-	return fail_for_refusal(loan, "the kernel refuses its table", problem);
+	return fail_for_refusal(loan->user, "the kernel refuses its table", problem);
+}
+
+size_t take_misses(int lender, struct stacktrace_miss *misses, size_t room)
+{
+	long count = NATIVE_ARCH.instruction_set ?
+		     sframe_lending_call(STACKTRACE_READ_MISSES, lender, (uintptr_t)misses, room, 0) : 0;
+
+	return count > 0 ? count : 0;
+}
+
+bool lend_page(int lender, pid_t thread, uid_t user, const struct page_record *record, size_t size,
+	       struct problem *problem)
+{
+	struct stacktrace_code request = { .checks = (uintptr_t)record->checks, .pid = thread };
+
+	if (size < sizeof(*record) || record->nr_checks > (size - sizeof(*record)) / sizeof(*record->checks))
+		return fail(problem, "its parser gave no table");
+	request.page = record->page;
+	request.nr_checks = record->nr_checks;
+	request.table_start = (uintptr_t)(record->checks + record->nr_checks);
+	request.table_length = (uintptr_t)record + size - request.table_start;
+
+	return !sframe_lending_call(STACKTRACE_LEND_CODE, lender, (uintptr_t)&request, sizeof(request), 0) ||
+	       (errno != ESRCH && fail_for_refusal(user, "the kernel refuses its table", problem));
 }
 
 bool has_lost_loans(int lender)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/stacktrace.h>
 
+#include "live/answer.h"
 #include "process/process.h"
 #include "util/problem.h"
 
@@ -43,6 +44,13 @@ enum loan_result begin_loan(int lender, struct loan *loan, pid_t thread, const s
 /* RECORD need not be sound.  It takes the place of any that the loan has. */
 bool lend_record(int lender, const struct loan *loan, const struct loan_record *record, size_t size,
 		 struct problem *problem);
+
+/* Return how many misses walks have had since the last call.  Until the first, the kernel notes none. */
+size_t take_misses(int lender, struct stacktrace_miss *misses, size_t room);
+
+/* RECORD need not be sound.  That THREAD has gone is no problem, though this then fails. */
+bool lend_page(int lender, pid_t thread, uid_t user, const struct page_record *record, size_t size,
+	       struct problem *problem);
 
 /* Has a file lost its loan, since the last call, while it was mapped? */
 bool has_lost_loans(int lender);

@@ -13,6 +13,7 @@
 #include "lend/command.h"
 #include "lend/events.h"
 #include "lend/lender.h"
+#include "lend/misses.h"
 #include "lend/named.h"
 #include "lend/scan.h"
 #include "lend/subjects.h"
@@ -43,6 +44,7 @@ struct lender {
 	struct command command;
 	struct pool pool;
 	struct events events;
+	struct misses misses;
 	int signals;
 	int named_files;	/* Keeps those mapped until the command starts; or -1. */
 
@@ -82,8 +84,8 @@ static void reap_children(struct lender *lender)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		if (pid == lender->command.pid)
 			end_with(lender, status);
-		else
-			finish_job(&lender->pool, pid, status);
+		finish_job(&lender->pool, pid, status);
+		finish_code_job(&lender->misses, &lender->pool, pid, status);
 	}
 }
 
@@ -183,6 +185,7 @@ static void await_first_tables(struct lender *lender)
 
 	end_progress(lender);
 	lender->is_ready = true;
+	read_misses(&lender->misses, &lender->pool);
 	if (lender->named_files >= 0)
 		close(lender->named_files);
 	if (!lender->command.words || account_is_verbose)
@@ -191,36 +194,43 @@ static void await_first_tables(struct lender *lender)
 		end_with(lender, W_EXITCODE(EXIT_TROUBLE, 0));
 }
 
-enum { LENDER, SIGNALS, FIRST_RING };
+enum { LENDER, MISSES, SIGNALS, FIRST_RING };
 
-/* Return a bit for each of the first two sources that is ready. */
+/* Return a bit for each of the first three sources that is ready. */
 static unsigned int wait_until(const struct lender *lender, double due)
 {
 	size_t count = FIRST_RING + lender->events.rings.count;
+	const bool wants_misses = now() >= lender->misses.read_due;
 	struct pollfd sources[count];
 
+	due = wants_misses ? due : MIN(due, lender->misses.read_due);
 	sources[LENDER] = (struct pollfd){ .fd = lender->pool.lender, .events = POLLIN };
+	sources[MISSES] = (struct pollfd){ .fd = wants_misses ? lender->pool.lender : -1, .events = POLLPRI };
 	sources[SIGNALS] = (struct pollfd){ .fd = lender->signals, .events = POLLIN };
 	for (size_t i = FIRST_RING; i < count; i++)
 		sources[i] = (struct pollfd){ .fd = lender->events.rings.items[i - FIRST_RING].fd, .events = POLLIN };
 	poll(sources, count, MAX(0, (due - now()) * 1000 + 1));
-	return !!sources[LENDER].revents << LENDER | !!sources[SIGNALS].revents << SIGNALS;
+	return !!sources[LENDER].revents << LENDER | !!sources[MISSES].revents << MISSES |
+	       !!sources[SIGNALS].revents << SIGNALS;
 }
 
 static void serve(struct lender *lender)
 {
 	for (unsigned int ready = 0; !lender->has_ended;) {
-		double due;
+		double due, next_turn;
 
 		check_events(lender);
 		scan_if_needed(lender, ready & 1 << LENDER);
 		due = tend_pool(&lender->pool);
+		next_turn = tend_misses(&lender->misses, &lender->pool);
 		if (!lender->is_ready)
 			await_first_tables(lender);
 
-		due = MIN(MIN(due, lender->check_due), MIN(lender->scan_due, lender->progress_due));
+		due = MIN(MIN(MIN(due, next_turn), lender->check_due), MIN(lender->scan_due, lender->progress_due));
 		ready = wait_until(lender, lender->events.pending.count || lender->has_ended ? 0 : due);
 		handle_events(&lender->events, &lender->pool);
+		if (ready & 1 << MISSES)
+			read_misses(&lender->misses, &lender->pool);
 		if (ready & 1 << SIGNALS)
 			handle_signals(lender);
 	}
@@ -283,6 +293,7 @@ int lend_tables(const struct lending *request)
 	serve(&lender);
 
 	close_events(&lender.events);
+	end_misses(&lender.misses);
 	stop_lending(&lender.pool);
 	if (has_store)
 		finish_tables(&lender);

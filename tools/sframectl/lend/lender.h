@@ -7,7 +7,6 @@
 
 struct lending {
 	char **command;		/* NULL if there is none. */
-	bool covers_jit;
 	unsigned int nr_jobs;
 	struct limits limits;
 };

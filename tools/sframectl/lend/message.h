@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What a parser says to its job, and a job to the lender. */
+/* What a parser and its job say to each other, and a job to the lender. */
 #ifndef LEND_MESSAGE_H
 #define LEND_MESSAGE_H
 
@@ -8,11 +8,14 @@
 
 #include "util/problem.h"
 
-/* The first three are a loan_record.  All but a draft are the last word. */
+/* The first three are a loan_record.  Of those, all but a draft are the last word. */
 enum message_kind {
 	MESSAGE_DRAFT,		/* From CFI alone; empty if there is none. */
 	MESSAGE_MADE,
 	MESSAGE_REUSED,
+	MESSAGE_MISSES,		/* To a parser: an array of them. */
+	MESSAGE_MEMORY,		/* From a parser, an address; to it, the memory_page. */
+	MESSAGE_PAGE,		/* A page_record. */
 	MESSAGE_PROBLEM,	/* Its text. */
 	MESSAGE_NO_MEMORY,
 };

@@ -4,9 +4,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "arch/native.h"
 #include "lend/kernel.h"
 #include "lend/message.h"
 #include "lend/parser.h"
+#include "live/answer.h"
 #include "store/key.h"
 #include "table/table.h"
 
@@ -143,14 +145,45 @@ static bool parse(const struct parser_request *request, void *image, struct prob
 	return send_whole_table(&object);
 }
 
+/* If the job has gone, no page can be read. */
+static void ask_for_memory(u64 start, struct memory_page *page, void *input)
+{
+	struct message answer;
+
+	if (!send_message(messages, &(struct message){ MESSAGE_MEMORY, sizeof(start), &start }) ||
+	    !receive_message(*(int *)input, &answer, sizeof(*page), &(struct problem){ 0 }))
+		return;
+	memcpy(page, answer.bytes, answer.size);
+	free(answer.bytes);
+}
+
+static void send_page(const struct page_record *record, size_t size, void *context __attribute__((unused)))
+{
+	send_message(messages, &(struct message){ MESSAGE_PAGE, size, (void *)record });
+}
+
+static bool parse_misses(int input, struct problem *problem)
+{
+	struct snapshot snapshot = { .read = ask_for_memory, .context = &input };
+	struct message misses;
+
+	if (!receive_message(input, &misses, UINT64_MAX, problem))
+		return false;
+	answer_misses(&(struct object)NATIVE_OBJECT, &snapshot, misses.bytes, misses.size / sizeof(struct stacktrace_miss),
+		      send_page, NULL);
+	return send_message(messages, &(struct message){ .kind = MESSAGE_MADE });
+}
+
 void run_parser(const struct parser_request *request, int file, int output, int lifeline)
 {
+	const bool is_live = request->task == PARSE_MISSES;
 	struct problem problem = { 0 };
-	void *image = map_image(file, request, &problem);
+	void *image = is_live ? NULL : map_image(file, request, &problem);
 
 	messages = output;
 	volunteer_for_oom_killer();
-	if (!image || !enter_sandbox(output, lifeline, &request->limits, &problem) || !parse(request, image, &problem))
+	if ((!is_live && !image) || !enter_sandbox(is_live ? file : -1, output, lifeline, &request->limits, &problem) ||
+	    !(is_live ? parse_misses(file, &problem) : parse(request, image, &problem)))
 		send_problem(output, &problem);
 	_exit(EXIT_SUCCESS);
 }

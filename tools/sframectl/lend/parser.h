@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Make the loan_record of a file that may be hostile, in a process that has no privileges. */
+/* Make tables for code that may be hostile, in a process that has no privileges. */
 #ifndef LEND_PARSER_H
 #define LEND_PARSER_H
 
@@ -9,6 +9,7 @@ enum parser_task {
 	PARSE_WHOLE,
 	PARSE_DRAFT_AND_WHOLE,
 	PARSE_FOR_STORED,	/* A record without a table, if that from the store is the image's. */
+	PARSE_MISSES,		/* The file is a pipe, for messages about a running process. */
 };
 
 struct parser_request {

@@ -170,7 +170,7 @@ static void wait_again(struct pool *pool, struct task *task)
 	enqueue(&pool->waiting, task);
 }
 
-static bool has_launcher(struct pool *pool, struct problem *problem)
+bool has_launcher(struct pool *pool, struct problem *problem)
 {
 	if (pool->launcher.pid)
 		return true;

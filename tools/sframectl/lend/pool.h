@@ -40,6 +40,9 @@ enum loan_result offer_to_pool(struct pool *pool, pid_t thread, const struct map
 /* Start jobs, and end those that are late.  Return when to do so again, or INFINITY. */
 double tend_pool(struct pool *pool);
 
+/* Start it, unless it runs. */
+bool has_launcher(struct pool *pool, struct problem *problem);
+
 /* After JOB_SIGNAL. */
 void read_jobs(struct pool *pool);
 

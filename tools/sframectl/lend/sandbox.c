@@ -81,7 +81,7 @@ static bool drop_privileges(void)
 void prepare_sandbox(void)
 {
 	static const int allowed[] = {
-		SCMP_SYS(brk), SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(write), SCMP_SYS(exit_group),
+		SCMP_SYS(brk), SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(read), SCMP_SYS(write), SCMP_SYS(exit_group),
 	};
 	/* Other kinds of memory would not count against its limit.  On s390x, the arguments are in memory. */
 	const struct scmp_arg_cmp is_private = SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE);
@@ -108,9 +108,9 @@ static bool hang_on(int lifeline)
 	       !fcntl(lifeline, F_SETFL, O_ASYNC) && !poll(&(struct pollfd){ .fd = lifeline }, 1, 0);
 }
 
-bool enter_sandbox(int output, int lifeline, const struct limits *limits, struct problem *problem)
+bool enter_sandbox(int input, int output, int lifeline, const struct limits *limits, struct problem *problem)
 {
-	close_all_but((const int[]){ output, lifeline }, 2);
+	close_all_but((const int[]){ input, output, lifeline }, 3);
 	return (hang_on(lifeline) && lower_limit(RLIMIT_DATA, limits->bytes) &&
 		lower_limit(RLIMIT_CPU, limits->seconds + 1) && drop_privileges() && filter_calls()) ||
 	       fail_errno(problem, "cannot confine its parser");

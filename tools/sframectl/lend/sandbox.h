@@ -26,9 +26,9 @@ void volunteer_for_oom_killer(void);
 void prepare_sandbox(void);
 
 /*
- * Afterwards it can only compute, allocate, write to OUTPUT and exit.  It dies when the
- * last writer closes the pipe that LIFELINE reads.
+ * Afterwards it can only compute, allocate, read INPUT unless that is -1, write to OUTPUT
+ * and exit.  It dies when the last writer closes the pipe that LIFELINE reads.
  */
-bool enter_sandbox(int output, int lifeline, const struct limits *limits, struct problem *problem);
+bool enter_sandbox(int input, int output, int lifeline, const struct limits *limits, struct problem *problem);
 
 #endif

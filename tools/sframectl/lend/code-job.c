@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The parser decides what to read, and this process, which has the right to, reads it. */
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "lend/code-job.h"
+#include "lend/launcher.h"
+#include "lend/message.h"
+#include "live/snapshot.h"
+#include "util/allocate.h"
+
+#define PARSER_MEMORY (64 << 20)
+#define LARGEST_RECORD (256 << 10)
+
+struct reader {
+	pid_t thread;
+	int maps, to_parser, output;
+	unsigned int nr_read;
+	size_t nr_records_left;
+	struct problem problem;
+};
+
+static void read_memory(const struct reader *job, u64 start, struct memory_page *page)
+{
+	struct procmap_query query = { .size = sizeof(query), .query_addr = start };
+
+	if (ioctl(job->maps, PROCMAP_QUERY, &query) ||
+	    process_vm_readv(job->thread, &(struct iovec){ page->bytes, CODE_PAGE }, 1,
+			     &(struct iovec){ (void *)(uintptr_t)start, CODE_PAGE }, 1, 0) != CODE_PAGE)
+		return;
+	page->mapping = (struct range){ query.vma_start, query.vma_end };
+	page->is_executable = query.vma_flags & PROCMAP_QUERY_VMA_EXECUTABLE;
+}
+
+/* Return whether there is more to come. */
+static bool serve_parser(struct reader *job, const struct message *message)
+{
+	struct memory_page page = { 0 };
+
+	if (message->kind == MESSAGE_PAGE)
+		return job->nr_records_left-- && send_message(job->output, message);
+	if (message->kind != MESSAGE_MEMORY || message->size != sizeof(u64) || job->nr_read == MOST_PAGES_READ)
+		return false;
+	job->nr_read++;
+	read_memory(job, page_start(*(const u64 *)message->bytes), &page);
+	return send_message(job->to_parser, &(struct message){ MESSAGE_MEMORY, sizeof(page), &page });
+}
+
+static bool begin_parser(struct reader *job, struct parser *parser, int launcher)
+{
+	const struct parser_request request = { PARSE_MISSES, .limits = { CODE_JOB_SECONDS, PARSER_MEMORY } };
+	int ends[2];
+
+	if (pipe(ends))
+		return fail_errno(&job->problem, "cannot run its parser");
+	job->to_parser = ends[1];
+	return start_parser(parser, launcher, ends[0], &request, &job->problem) && !close(ends[0]);
+}
+
+/* The process ends with this, so nothing is closed. */
+void run_code_job(pid_t thread, const struct stacktrace_miss *misses, size_t count, int output, int launcher)
+{
+	struct reader job = { .thread = thread, .output = output, .nr_records_left = count };
+	struct message message = { MESSAGE_MISSES, count * sizeof(*misses), (void *)misses };
+	struct parser parser;
+	sigset_t none;
+	bool goes_on;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGALRM, SIG_DFL);
+	alarm(CODE_JOB_SECONDS);
+	job.maps = open(format_string("/proc/%d/maps", thread), O_RDONLY);
+	if (job.maps < 0 && errno == EACCES)
+		fail(&job.problem, "reading it takes CAP_SYS_PTRACE");
+	goes_on = job.maps >= 0 && begin_parser(&job, &parser, launcher) && send_message(job.to_parser, &message);
+	while (goes_on && receive_message(parser.messages, &message, LARGEST_RECORD, &job.problem)) {
+		goes_on = serve_parser(&job, &message);
+		free(message.bytes);
+	}
+	if (job.problem.text[0])
+		send_problem(output, &job.problem);
+	_exit(job.nr_read / PAGES_PER_UNIT);
+}

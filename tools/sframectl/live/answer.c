@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Each page that has a miss is read straight through.  The graph then grows until every miss has its way back. */
+#include "live/luajit.h"
+#include "live/record.h"
+#include "util/allocate.h"
+
+/* Reading from a wrong start falls into step with the instructions within this many bytes. */
+#define LEAD 64
+
+/* Most functions that leave a page return within this many instructions. */
+#define NODES_AROUND_PAGE 512
+
+/* Further rounds take so many times as much, and look as many times as far back for a way in. */
+#define GROWTH 8
+#define NR_ROUNDS 3
+
+struct inquiry {
+	struct graph graph;
+	const struct stacktrace_miss *misses, *end;
+	VECTOR(u64) pages;
+	told_list told;
+	struct conclusion *conclusions;
+	bool is_exhausted;	/* Asking again would find no more. */
+};
+
+#define for_each_miss(miss, inquiry) \
+	for (const struct stacktrace_miss *miss = (inquiry)->misses; miss < (inquiry)->end; miss++)
+
+static bool is_return(const struct stacktrace_miss *miss)
+{
+	return miss->flags & STACKTRACE_MISS_RETURN;
+}
+
+/* Interpreters return to places that no call precedes. */
+static u32 node_of(const struct inquiry *inquiry, const struct stacktrace_miss *miss)
+{
+	const struct graph *graph = &inquiry->graph;
+
+	return is_return(miss) ? call_before(graph, miss->addr + 1) ?: known_node(graph, miss->addr + 1) :
+	       known_node(graph, miss->addr);
+}
+
+static void add_page(struct inquiry *inquiry, u64 page)
+{
+	vector_for_each(known, &inquiry->pages)
+		if (*known == page)
+			return;
+	*vector_add(&inquiry->pages) = page;
+	sweep(&inquiry->graph, page - min(page, (u64)LEAD), page + CODE_PAGE);
+	tell_of_traces(&inquiry->graph, page, &inquiry->told);
+}
+
+static void explore_around(struct graph *graph, u64 page)
+{
+	node_list queue = { 0 };
+
+	for (u64 addr = page; addr < page + CODE_PAGE; addr++)
+		if (known_node(graph, addr))
+			*vector_add(&queue) = known_node(graph, addr);
+	explore(graph, &queue, NODES_AROUND_PAGE);
+	free(queue.items);
+}
+
+/* A stub that only jumps on has no way out to follow.  But the call that has led to it may be known. */
+static u32 callee_of_caller(struct graph *graph, u64 caller)
+{
+	u32 nr;
+
+	if (caller < LEAD)
+		return 0;
+	sweep(graph, caller - LEAD, caller);
+	nr = call_before(graph, caller);
+	nr = nr ? node_at(graph, target_of(graph, nr)) : 0;
+	graph->nodes.items[nr].is_called = true;
+	return nr;
+}
+
+/* Return false if every miss has its way back.  Otherwise add some MORE nodes for those that have none. */
+static bool widen(struct inquiry *inquiry, size_t more)
+{
+	const size_t nr_found = inquiry->graph.nodes.count;
+	struct graph *graph = &inquiry->graph;
+	node_list queue = { 0 };
+
+	for_each_miss(miss, inquiry) {
+		u32 nr = node_of(inquiry, miss), callee;
+
+		if (!nr || (nr < nr_found && is_solved(&inquiry->conclusions[nr])))
+			continue;
+		callee = callee_of_caller(graph, miss->caller);
+		*vector_add(&queue) = nr;
+		*vector_add(&queue) = callee;
+	}
+	if (!queue.count)
+		return false;
+
+	for (size_t i = 0, count = queue.count; i < count; i += 2) {
+		u64 page = page_start(graph->nodes.items[queue.items[i]].addr);
+
+		if (!known_node(graph, page - more / 2) && graph->nodes.count < nr_found + more)
+			sweep(graph, page - min(page, more / 2), page);
+	}
+	explore(graph, &queue, more);
+	free(queue.items);
+	return true;
+}
+
+static void inquire(struct inquiry *inquiry)
+{
+	size_t more = NODES_AROUND_PAGE;
+
+	for_each_miss(miss, inquiry) {
+		add_page(inquiry, page_start(miss->addr));
+		node_at(&inquiry->graph, miss->addr + is_return(miss));
+	}
+	vector_for_each(page, &inquiry->pages)
+		explore_around(&inquiry->graph, *page);
+
+	inquiry->conclusions = solve(&inquiry->graph, &inquiry->told, false);
+	for (int round = 1; round < NR_ROUNDS && widen(inquiry, more *= GROWTH); round++) {
+		inquiry->is_exhausted = round == NR_ROUNDS - 1;
+		free(inquiry->conclusions);
+		inquiry->conclusions = solve(&inquiry->graph, &inquiry->told, inquiry->is_exhausted);
+	}
+}
+
+static void offer(const struct inquiry *inquiry, const struct conclusion **at, u32 nr)
+{
+	if (inquiry->is_exhausted || is_solved(&inquiry->conclusions[nr]))
+		*at = &inquiry->conclusions[nr];
+}
+
+/* A caller is looked up at the last byte of its call.  Where data overlaps with code, a miss decides. */
+static void gather(const struct inquiry *inquiry, u64 page, const struct conclusion *conclusions[CODE_PAGE])
+{
+	const struct graph *graph = &inquiry->graph;
+
+	for (u64 addr = page - min(page, (u64)LEAD); addr < page + CODE_PAGE; addr++) {
+		const u32 nr = known_node(graph, addr);
+		const struct instruction *instruction = &graph->nodes.items[nr].instruction;
+		const u64 last = addr + instruction->size - 1;
+
+		if (instruction->size && addr >= page && !conclusions[addr - page])
+			offer(inquiry, &conclusions[addr - page], nr);
+		if (instruction->flow == FLOW_CALL && page_start(last) == page)
+			offer(inquiry, &conclusions[last - page], nr);
+	}
+
+	for_each_miss(miss, inquiry) {
+		const struct conclusion *conclusion = &inquiry->conclusions[node_of(inquiry, miss)];
+
+		/* A function that has been called is not the one that is returned to. */
+		if (is_return(miss) && !call_before(graph, miss->addr + 1) && is_way_at_entry(&graph->machine, &conclusion->way))
+			conclusion = &inquiry->conclusions[0];
+		if (page_start(miss->addr) == page)
+			conclusions[miss->addr - page] = conclusion;
+	}
+}
+
+void answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
+		   size_t count, record_taker *take, void *context)
+{
+	struct inquiry inquiry = { .misses = misses, .end = misses + count };
+
+	begin_graph(&inquiry.graph, &(struct machine){ object->abi, object->arch, object->arch->instruction_set }, snapshot);
+	inquire(&inquiry);
+	vector_for_each(page, &inquiry.pages) {
+		const struct snapshot_page *memory = known_page(snapshot, *page);
+		const struct conclusion *conclusions[CODE_PAGE] = { 0 };
+		struct page_record *record;
+		size_t size;
+
+		if (!memory || !memory->memory.is_executable)
+			continue;
+		gather(&inquiry, *page, conclusions);
+		record = make_page_record(object, &inquiry.graph, *page, conclusions, &size);
+		take(record, size, context);
+		free(record);
+	}
+	free(inquiry.conclusions);
+	free(inquiry.pages.items);
+	free(inquiry.told.items);
+	free_graph(&inquiry.graph);
+}

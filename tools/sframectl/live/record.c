@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "digest.h"
+#include "live/record.h"
+#include "table/encode.h"
+#include "util/allocate.h"
+
+#define BLOCK STACKTRACE_CODE_BLOCK
+
+typedef VECTOR(struct stacktrace_check) check_list;
+
+/* A block is its own witness if it has no other within reach. */
+static s32 witness_for(struct snapshot *snapshot, u64 block, const struct conclusion *conclusion)
+{
+	u64 witness = is_solved(conclusion) ? conclusion->witness : block;
+
+	if (!read_page(snapshot, witness))
+		witness = page_start(witness) + CODE_PAGE;
+	else if (!read_page(snapshot, witness + BLOCK - 1))
+		witness = page_start(witness) + CODE_PAGE - BLOCK;
+	return (s64)(witness - block) == (s32)(witness - block) ? witness - block : 0;
+}
+
+static void add_check(check_list *checks, struct snapshot *snapshot, u64 addr, const struct conclusion *conclusion)
+{
+	const u64 block = addr - addr % BLOCK;
+	const struct stacktrace_check new = { addr % CODE_PAGE / BLOCK, .witness = witness_for(snapshot, block, conclusion) };
+	struct stacktrace_check *check = checks->count ? &checks->items[checks->count - 1] : NULL;
+
+	if (!check || check->block != new.block || check->witness != new.witness) {
+		u64 words[SFRAME_CHECKED_WORDS] = { 0 };
+
+		read_bytes(snapshot, block, words, BLOCK);
+		read_bytes(snapshot, block + new.witness, (u8 *)words + BLOCK, BLOCK);
+		check = vector_add(checks);
+		*check = new;
+		check->digest = sframe_digest(words);
+	}
+	check->addresses |= 1 << addr % BLOCK;
+}
+
+struct page_record *make_page_record(const struct object *object, const struct graph *graph, u64 page,
+				     const struct conclusion *const conclusions[CODE_PAGE], size_t *size)
+{
+	struct new_table table = { .object = object };
+	struct function function = { 0 };
+	struct page_record *record;
+	check_list checks = { 0 };
+
+	/* No check lets a walk use what a row says of the bytes between. */
+	for (size_t at = 0, next; at < CODE_PAGE; at = next) {
+		struct sframe_rule rule;
+
+		for (next = at + 1; next < CODE_PAGE && !conclusions[next];)
+			next++;
+		if (!conclusions[at])
+			continue;
+		rule = rule_of_way(&graph->machine, &conclusions[at]->way);
+		add_span(&function, page + at, page + next, is_solved(conclusions[at]) ? SPAN_RULE : SPAN_INEXPRESSIBLE, &rule);
+		add_check(&checks, graph->snapshot, page + at, conclusions[at]);
+	}
+	add_entries(&table, &function);
+
+	*size = sizeof(*record) + checks.count * sizeof(*checks.items) + table_size(&table);
+	record = allocated(function.spans.failed || table.index.failed || table.rows.failed ? NULL : malloc(*size));
+	*record = (struct page_record){ page, checks.count };
+	if (checks.count)
+		memcpy(record->checks, checks.items, checks.count * sizeof(*checks.items));
+	place_table(&table, page, (u8 *)(record->checks + checks.count));
+
+	free_table(&table);
+	free(function.spans.items);
+	free(checks.items);
+	return record;
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * At a return, the way back is plain to see.  It follows for each instruction that leads
+ * there, which is a proof that needs no start of a function.  From those it spreads along all
+ * other edges, the surest first.  Each such step is an assumption, and where two results
+ * contradict each other, all that rests on their assumptions is taken back.
+ */
+#include "live/solve.h"
+#include "util/allocate.h"
+
+/* In the order of their trust.  The first proves. */
+enum step_kind {
+	BACK,
+	ON,
+	INTO_CALLEE,
+	BACK_OVER_CALL,
+	BACK_TO_TABLE,
+	ON_FROM_TABLE,
+	ON_OVER_CALL,
+	NR_STEP_KINDS
+};
+
+/* For INTO_CALLEE the items are nodes, and otherwise edges.  Those before NEXT have been tried. */
+struct steps {
+	node_list list;
+	size_t next;
+};
+
+struct solver {
+	const struct graph *graph;
+	struct conclusion *conclusions;
+	struct steps steps[NR_STEP_KINDS];
+	node_list known;	/* In the order in which they became so. */
+};
+
+/* The bytes that end with NODE. */
+static u64 block_up_to(const struct node *node)
+{
+	return node->addr + node->instruction.size - STACKTRACE_CODE_BLOCK;
+}
+
+static void conclude(struct solver *solver, u32 nr, struct conclusion conclusion)
+{
+	static const enum step_kind back[] = { BACK, BACK_OVER_CALL, BACK_TO_TABLE };
+	static const enum step_kind on[] = { ON, ON_OVER_CALL, ON_FROM_TABLE };
+	const struct graph *graph = solver->graph;
+
+	if (solver->conclusions[nr].is_known)
+		return;
+	conclusion.is_known = true;
+	solver->conclusions[nr] = conclusion;
+	*vector_add(&solver->known) = nr;
+
+	for_each_edge(edge, graph, nr, in)
+		if (!solver->conclusions[edge->from].is_known)
+			*vector_add(&solver->steps[back[edge->kind]].list) = edge - graph->edges.items;
+	for_each_edge(edge, graph, nr, out)
+		if (!solver->conclusions[edge->to].is_known)
+			*vector_add(&solver->steps[on[edge->kind]].list) = edge - graph->edges.items;
+}
+
+static void assume_entry(struct solver *solver, u32 nr)
+{
+	conclude(solver, nr, (struct conclusion){
+		way_at_entry(&solver->graph->machine), solver->graph->nodes.items[nr].addr, .assumption = nr
+	});
+}
+
+static void weigh_witness(const struct machine *machine, const struct node *node, bool goes_back,
+			  struct conclusion *conclusion)
+{
+	const struct effect *move = effect_on(&node->instruction, machine->abi->sp_reg);
+
+	if (move && move->operation == OP_SET && conclusion->way.sp.reg == move->base && llabs(move->offset) >= conclusion->weight) {
+		conclusion->weight = llabs(move->offset);
+		conclusion->witness = goes_back ? node->addr : block_up_to(node);
+	}
+}
+
+/* What follows a call that never returns is often the next function. */
+static bool leads_into_next_function(const struct solver *solver, const struct edge *edge)
+{
+	return edge->kind == EDGE_AFTER_CALL && is_way_at_entry(&solver->graph->machine, &solver->conclusions[edge->to].way);
+}
+
+static void take_step(struct solver *solver, enum step_kind kind, const struct edge *edge)
+{
+	const bool goes_back = kind == BACK || kind == BACK_OVER_CALL || kind == BACK_TO_TABLE;
+	const u32 basis = goes_back ? edge->to : edge->from, nr = goes_back ? edge->from : edge->to;
+	struct conclusion conclusion = solver->conclusions[basis];
+	const struct graph *graph = solver->graph;
+
+	if (solver->conclusions[nr].is_known || (goes_back && leads_into_next_function(solver, edge)))
+		return;
+	if (kind == ON_OVER_CALL && is_prologue(graph, nr)) {
+		assume_entry(solver, nr);
+	} else if ((goes_back ? pull_back : push_on)(graph, edge->from, &conclusion.way)) {
+		weigh_witness(&graph->machine, &graph->nodes.items[edge->from], goes_back, &conclusion);
+		conclusion.basis = basis;
+		if (kind > ON || (kind == ON && !conclusion.assumption))
+			conclusion.assumption = nr;
+		conclude(solver, nr, conclusion);
+	}
+}
+
+static void spread(struct solver *solver)
+{
+	for (enum step_kind kind = 0; kind < NR_STEP_KINDS;) {
+		struct steps *steps = &solver->steps[kind];
+		u32 item;
+
+		if (steps->next == steps->list.count) {
+			kind++;
+			continue;
+		}
+		item = steps->list.items[steps->next++];
+		if (kind == INTO_CALLEE)
+			assume_entry(solver, item);
+		else
+			take_step(solver, kind, &solver->graph->edges.items[item]);
+		kind = 0;
+	}
+}
+
+static void begin_at_node(struct solver *solver, u32 nr)
+{
+	const struct graph *graph = solver->graph;
+	const struct node *node = &graph->nodes.items[nr];
+	const u32 callee = node->instruction.flow == FLOW_CALL && node->instruction.is_direct ?
+			   known_node(graph, node->instruction.target) : 0;
+	struct conclusion conclusion = { way_at_entry(&graph->machine), .witness = block_up_to(node) };
+	const u8 reg = return_register(graph, nr);
+
+	if (reg != NO_REG)
+		conclusion.way = (struct way_back){ in_register(conclusion.way.sp.reg), in_register(reg), conclusion.way.fp };
+	if (reg != NO_REG || node->instruction.flow == FLOW_RETURN)
+		conclude(solver, nr, conclusion);
+	if (callee)
+		*vector_add(&solver->steps[INTO_CALLEE].list) = callee;
+	if (node->is_called)
+		*vector_add(&solver->steps[INTO_CALLEE].list) = nr;
+}
+
+/* A push in the middle of others says nothing of how the stack was aligned. */
+static bool is_first_move(const struct graph *graph, u32 nr)
+{
+	const u32 sp_reg = graph->machine.abi->sp_reg;
+	int left = 32;
+
+	if (!writes(&graph->nodes.items[nr].instruction, sp_reg))
+		return false;
+	while (left-- && (nr = graph->nodes.items[nr].previous) && graph->nodes.items[nr].instruction.flow != FLOW_CALL)
+		if (writes(&graph->nodes.items[nr].instruction, sp_reg))
+			return false;
+	return true;
+}
+
+static int by_address(const void *a, const void *b, void *nodes)
+{
+	return COMPARE(((struct node *)nodes)[*(const u32 *)a].addr, ((struct node *)nodes)[*(const u32 *)b].addr);
+}
+
+/* For functions that never return, and that no known call leads to. */
+static void begin_at_prologues(struct solver *solver)
+{
+	const struct graph *graph = solver->graph;
+	node_list moves = { 0 };
+
+	for (u32 nr = 1; nr < graph->nodes.count; nr++)
+		if (!solver->conclusions[nr].is_known && is_first_move(graph, nr))
+			*vector_add(&moves) = nr;
+	if (moves.count)
+		qsort_r(moves.items, moves.count, sizeof(*moves.items), by_address, graph->nodes.items);
+	vector_for_each(nr, &moves) {
+		if (!solver->conclusions[*nr].is_known && is_prologue(graph, *nr)) {
+			assume_entry(solver, *nr);
+			spread(solver);
+		}
+	}
+	free(moves.items);
+}
+
+static void check_edge(struct solver *solver, const struct edge *edge)
+{
+	struct conclusion *conclusions = solver->conclusions, *from = &conclusions[edge->from], *to = &conclusions[edge->to];
+	struct way_back way = to->way;
+
+	if (!from->is_known || !to->is_known || from->basis == edge->to || to->basis == edge->from ||
+	    edge->kind == EDGE_OF_TABLE || leads_into_next_function(solver, edge) ||
+	    !pull_back(solver->graph, edge->from, &way) || !contradict(&way, &from->way))
+		return;
+	conclusions[from->assumption].is_doubted = conclusions[to->assumption].is_doubted = true;
+
+	/* Its two ways out lead to different callers. */
+	from->is_doubted |= !from->assumption && !to->assumption && from->basis && edge->kind == EDGE_SURE;
+}
+
+static void take_back_doubted(struct solver *solver)
+{
+	struct conclusion *conclusions = solver->conclusions;
+
+	for (size_t nr = 1; nr < solver->graph->edges.count; nr++)
+		check_edge(solver, &solver->graph->edges.items[nr]);
+	conclusions[0].is_doubted = false;
+	vector_for_each(nr, &solver->known)
+		conclusions[*nr].is_doubted |= conclusions[conclusions[*nr].basis].is_doubted;
+}
+
+struct conclusion *solve(const struct graph *graph, const told_list *told, bool is_last_resort)
+{
+	struct solver solver = { graph, .conclusions = allocated(calloc(graph->nodes.count, sizeof(*solver.conclusions))) };
+
+	vector_for_each(item, told) {
+		for (u64 addr = item->range.start; addr < item->range.end; addr++) {
+			u32 nr = known_node(graph, addr);
+
+			if (nr)
+				conclude(&solver, nr, (struct conclusion){ item->way, item->witness, .weight = UINT32_MAX });
+		}
+	}
+	for (u32 nr = 1; nr < graph->nodes.count; nr++)
+		begin_at_node(&solver, nr);
+	spread(&solver);
+	if (is_last_resort)
+		begin_at_prologues(&solver);
+	take_back_doubted(&solver);
+
+	for (enum step_kind kind = 0; kind < NR_STEP_KINDS; kind++)
+		free(solver.steps[kind].list.items);
+	free(solver.known.items);
+	return solver.conclusions;
+}
