@@ -6,6 +6,5 @@ with_jit_library := -I$(jit_dir) -Lout/lib -lsframe-jit -Wl,-rpath,$(builddir)/o
 functions := $(tests)/sframe.jit/functions.c
 
 test-programs: libsframe-jit
-$(call programs,jit/kernel jit/unaware,$(table) -I$(jit_dir) $(functions),$(functions))
+$(call programs,jit/kernel,$(table) -I$(jit_dir) $(functions),$(functions))
 $(call programs,jit/library jit/churn jit/stock,$(table) $(functions) $(with_jit_library),$(functions) $(jit_library))
-$(eval $(call program,jit/libregistrar.so,registrar,-shared -fPIC $(table)))

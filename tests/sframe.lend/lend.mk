@@ -5,7 +5,8 @@ no_warnings := -Wl,--no-warnings
 one_build_id := -Wl,--build-id=0x0123456789abcdef0123456789abcdef
 
 $(call programs,$(addprefix lend/,calls mapped shares walks files stress),$(table))
-$(call programs,lend/busy lend/holder lend/member)
+$(call programs,lend/pages,$(table) $(decoder_flags))
+$(call programs,$(if $(filter s390x,$(arch)),,lend/generator) lend/busy lend/holder lend/member)
 $(eval $(call program,lend/busy-static,busy,-static $(no_warnings)))
 $(eval $(call program,lend/libsmall.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=24 $(one_build_id)))
 $(eval $(call program,lend/liblarge.so,../sframe.walk/sized,-shared -fPIC -DFRAME_SIZE=88 $(one_build_id)))

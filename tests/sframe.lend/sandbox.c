@@ -49,7 +49,7 @@ int main(void)
 	if (!child) {
 		void *volatile memory;
 
-		require(enter_sandbox(output[1], lifeline[0], &(struct limits){ 2, 256 << 20 }, &problem));
+		require(enter_sandbox(-1, output[1], lifeline[0], &(struct limits){ 2, 256 << 20 }, &problem));
 		results[0] = (memory = malloc(64 << 20));
 		results[1] = !(memory = malloc(256 << 20));
 		results[2] = open("/dev/null", O_RDONLY) < 0 && errno == EPERM;
@@ -73,7 +73,7 @@ int main(void)
 	require(!pipe(output));
 	child = fork();
 	if (!child) {
-		require(enter_sandbox(output[1], lifeline[0], &(struct limits){ 1000, 256 << 20 }, &problem));
+		require(enter_sandbox(-1, output[1], lifeline[0], &(struct limits){ 1000, 256 << 20 }, &problem));
 		for (require(write(output[1], "", 1) == 1);;)
 			;
 	}

@@ -23,10 +23,11 @@ public class Churn {
         long value = 0;
 
         for (int round = 0; round < Integer.parseInt(arguments[0]); round++) {
-            value = runCopy(path, value, 1000 + round);
+            value = runCopy(path, value, 1000 + round % 50);
             if (round % 4 == 3)
                 System.gc();
+            if (round == 12)
+                System.out.println("value " + value);
         }
-        System.out.println("value " + value);
     }
 }

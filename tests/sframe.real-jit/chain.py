@@ -31,5 +31,5 @@ value = rounds = 0
 while rounds <= last or time.monotonic() < end:
     value = outer(value)
     if rounds == last:
-        print(value, sys._jit.is_enabled(), flush=True)
+        print(value, flush=True)
     rounds += 1

@@ -2,18 +2,24 @@
 # What the real JIT compilers are given to run.
 
 real_jit := $(tests)/sframe.real-jit
-jni_flags := -shared -fPIC -isystem $(jdk)/include -isystem $(jdk)/include/linux
-witness_sources := $(decoder)/decode.c $(common)/lib/registry.c $(common)/lib/check.c
+jdk := /usr/lib/jvm/default-java
 
-$(eval $(call program,real-jit/libcross.so,cross,$(jni_flags)))
-$(eval $(call program,real-jit/libwitness.so,witness,$(jni_flags) -Wno-unused-parameter $(decoder_flags) \
-  $(witness_sources),$(witness_sources)))
+$(eval $(call program,real-jit/libcross.so,cross,-shared -fPIC -isystem $(jdk)/include -isystem $(jdk)/include/linux))
 
-scripts_to_run := $(addprefix $(t)/real-jit/,chain.js chain.lua chain.py compare.py query.sql)
-test-programs: $(addprefix $(t)/real-jit/,Chain.class Churn.class chain.ll) $(scripts_to_run)
+scripts_to_run := $(addprefix $(t)/real-jit/,$(addprefix chain.,js lua php py rb scm) Managed.runtimeconfig.json query.sql)
+test-programs: $(addprefix $(t)/real-jit/,Chain.class chain.ll) $(scripts_to_run) \
+  $(if $(filter real-jit,$(SUITES)),$(addprefix $(t)/real-jit/,Churn.class Managed.exe chain.beam))
 
 $(t)/real-jit/%.class: $(real_jit)/%.java
 	javac -d $(@D) $<
+
+$(t)/real-jit/%.exe: $(real_jit)/%.cs
+	@mkdir -p $(@D)
+	mcs -optimize+ -out:$@ $<
+
+$(t)/real-jit/%.beam: $(real_jit)/%.erl
+	@mkdir -p $(@D)
+	erlc -o $(@D) $<
 
 $(t)/real-jit/chain.ll: $(real_jit)/chain.cc
 	@mkdir -p $(@D)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <fnmatch.h>
 
+#include "arch/native.h"
 #include "commands/remedy.h"
 #include "process/loader.h"
 #include "store/key.h"
@@ -40,15 +41,9 @@ bool advise_frame_pointers(struct diagnosis *found)
 
 bool advise_on_generated(const struct process *process, struct diagnosis *found)
 {
-	/* V8 keeps frame pointers, and gets no rules from the preloaded library. */
-	if (maps_file(process, "@(libsframe-jit*.so*|libnode.so*|node)"))
-		return true;
-	if (process->kernel_has_module)
-		return advise(found, "have its compiler keep frame pointers; the module has no tables for such code");
-	if (!maps_file(process, "@(libc.so.6|libc-2.*.so)*"))
-		return advise(found, "have its compiler keep frame pointers, or use libsframe-jit");
-	return advise(found, "start the program under 'sframectl lend --jit', or have its compiler keep "
-		      "frame pointers or use libsframe-jit");
+	if (!NATIVE_ARCH.instruction_set)
+		return advise(found, "have its compiler keep a back chain, or use libsframe-jit");
+	return process->lender || maps_file(process, "libsframe-jit.so*") || advise_lending(process, NULL, found);
 }
 
 /* Why a stored table would not be used even after a restart, or NULL. */

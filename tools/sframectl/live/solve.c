@@ -8,6 +8,11 @@
 #include "live/solve.h"
 #include "util/allocate.h"
 
+#define FUNCTION_ALIGNMENT 16
+
+/* How many instructions a function can have before it builds its frame. */
+#define BEFORE_FIRST_MOVE 32
+
 /* In the order of their trust.  The first proves. */
 enum step_kind {
 	BACK,
@@ -17,6 +22,7 @@ enum step_kind {
 	BACK_TO_TABLE,
 	ON_FROM_TABLE,
 	ON_OVER_CALL,
+	BACK_FROM_LABEL,	/* Over a call.  What follows one that never returns is a label. */
 	NR_STEP_KINDS
 };
 
@@ -39,9 +45,18 @@ static u64 block_up_to(const struct node *node)
 	return node->addr + node->instruction.size - STACKTRACE_CODE_BLOCK;
 }
 
+static enum step_kind kind_of_step_back(const struct graph *graph, const struct edge *edge)
+{
+	if (edge->kind != EDGE_AFTER_CALL)
+		return edge->kind == EDGE_SURE ? BACK : BACK_TO_TABLE;
+	for (u32 nr = edge->to; nr; nr = graph->nodes.items[nr].instruction.is_filler ? graph->nodes.items[nr].next : 0)
+		if (graph->edges.items[graph->nodes.items[nr].first_in].next_in)
+			return BACK_FROM_LABEL;
+	return BACK_OVER_CALL;
+}
+
 static void conclude(struct solver *solver, u32 nr, struct conclusion conclusion)
 {
-	static const enum step_kind back[] = { BACK, BACK_OVER_CALL, BACK_TO_TABLE };
 	static const enum step_kind on[] = { ON, ON_OVER_CALL, ON_FROM_TABLE };
 	const struct graph *graph = solver->graph;
 
@@ -53,7 +68,7 @@ static void conclude(struct solver *solver, u32 nr, struct conclusion conclusion
 
 	for_each_edge(edge, graph, nr, in)
 		if (!solver->conclusions[edge->from].is_known)
-			*vector_add(&solver->steps[back[edge->kind]].list) = edge - graph->edges.items;
+			*vector_add(&solver->steps[kind_of_step_back(graph, edge)].list) = edge - graph->edges.items;
 	for_each_edge(edge, graph, nr, out)
 		if (!solver->conclusions[edge->to].is_known)
 			*vector_add(&solver->steps[on[edge->kind]].list) = edge - graph->edges.items;
@@ -83,17 +98,35 @@ static bool leads_into_next_function(const struct solver *solver, const struct e
 	return edge->kind == EDGE_AFTER_CALL && is_way_at_entry(&solver->graph->machine, &solver->conclusions[edge->to].way);
 }
 
+/* Is there an aligned place, from node NR on, where the stack grows before much else has happened? */
+static bool may_be_next_function(const struct graph *graph, u32 nr)
+{
+	while (graph->nodes.items[nr].instruction.is_filler)
+		nr = graph->nodes.items[nr].next;
+	if (graph->nodes.items[nr].addr % FUNCTION_ALIGNMENT)
+		return false;
+	for (int left = BEFORE_FIRST_MOVE; left && nr; left--, nr = graph->nodes.items[nr].next) {
+		const struct instruction *instruction = &graph->nodes.items[nr].instruction;
+		const struct effect *move = effect_on(instruction, graph->machine.abi->sp_reg);
+
+		if (move || instruction->flow == FLOW_CALL)
+			return move && move->offset < 0;
+	}
+	return false;
+}
+
 static void take_step(struct solver *solver, enum step_kind kind, const struct edge *edge)
 {
-	const bool goes_back = kind == BACK || kind == BACK_OVER_CALL || kind == BACK_TO_TABLE;
+	const bool goes_back = kind == BACK || kind == BACK_OVER_CALL || kind == BACK_TO_TABLE || kind == BACK_FROM_LABEL;
 	const u32 basis = goes_back ? edge->to : edge->from, nr = goes_back ? edge->from : edge->to;
 	struct conclusion conclusion = solver->conclusions[basis];
 	const struct graph *graph = solver->graph;
 
 	if (solver->conclusions[nr].is_known || (goes_back && leads_into_next_function(solver, edge)))
 		return;
-	if (kind == ON_OVER_CALL && is_prologue(graph, nr)) {
-		assume_entry(solver, nr);
+	if (kind == ON_OVER_CALL && may_be_next_function(graph, nr)) {
+		if (is_prologue(graph, nr))
+			assume_entry(solver, nr);
 	} else if ((goes_back ? pull_back : push_on)(graph, edge->from, &conclusion.way)) {
 		weigh_witness(&graph->machine, &graph->nodes.items[edge->from], goes_back, &conclusion);
 		conclusion.basis = basis;
@@ -145,7 +178,7 @@ static void begin_at_node(struct solver *solver, u32 nr)
 static bool is_first_move(const struct graph *graph, u32 nr)
 {
 	const u32 sp_reg = graph->machine.abi->sp_reg;
-	int left = 32;
+	int left = BEFORE_FIRST_MOVE;
 
 	if (!writes(&graph->nodes.items[nr].instruction, sp_reg))
 		return false;

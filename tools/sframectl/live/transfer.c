@@ -37,7 +37,7 @@ static bool differ(struct place a, struct place b)
 
 bool contradict(const struct way_back *a, const struct way_back *b)
 {
-	return differ(a->pc, b->pc) || differ(a->sp, b->sp);
+	return differ(a->pc, b->pc) || differ(a->sp, b->sp) || differ(a->fp, b->fp);
 }
 
 static struct sframe_location location_of(struct place place, struct place cfa, u32 own_reg)
