@@ -15,7 +15,7 @@
 #define WITNESS 256
 
 static struct generated code;
-static struct stacktrace_check checks[FUNCTION_SIZE / BLOCK + 1];
+static struct stacktrace_check checks[2];
 static uint8_t *function;
 static int lender;
 
@@ -132,7 +132,7 @@ static void test_checks(void)
 	checks[(RETURN_OFFSET - 1) / BLOCK].addresses ^= 1 << (RETURN_OFFSET - 1) % BLOCK;
 	check(!lend_page(page) && is_not_covered(), "an address without a check has no rule");
 	page = describe_page();
-	checks[(RETURN_OFFSET - 1) / BLOCK].witness = -2 * PAGE;
+	checks[(RETURN_OFFSET - 1) / BLOCK].witness = -2 * (int)PAGE;
 	check(!lend_page(page) && is_not_covered(), "nor has one with another witness");
 
 	/* The digest is then of other bytes than the function's. */

@@ -30,6 +30,7 @@ struct rcu_head {
 };
 
 #define __uninitialized
+#define noinline_for_stack __attribute__((noinline))
 #define rcu_read_lock() ((void)0)
 #define rcu_read_unlock() ((void)0)
 

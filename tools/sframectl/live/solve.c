@@ -124,10 +124,10 @@ static void take_step(struct solver *solver, enum step_kind kind, const struct e
 
 	if (solver->conclusions[nr].is_known || (goes_back && leads_into_next_function(solver, edge)))
 		return;
-	if (kind == ON_OVER_CALL && may_be_next_function(graph, nr)) {
-		if (is_prologue(graph, nr))
-			assume_entry(solver, nr);
-	} else if ((goes_back ? pull_back : push_on)(graph, edge->from, &conclusion.way)) {
+	if (kind == ON_OVER_CALL && is_prologue(graph, nr)) {
+		assume_entry(solver, nr);
+	} else if ((kind != ON_OVER_CALL || !may_be_next_function(graph, nr)) &&
+		   (goes_back ? pull_back : push_on)(graph, edge->from, &conclusion.way)) {
 		weigh_witness(&graph->machine, &graph->nodes.items[edge->from], goes_back, &conclusion);
 		conclusion.basis = basis;
 		if (kind > ON || (kind == ON && !conclusion.assumption))

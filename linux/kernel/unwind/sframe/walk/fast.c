@@ -318,7 +318,7 @@ static __always_inline enum miss run(struct loop *l, struct sframe_cached_rule *
 }
 
 /* A page's table has to be checked at each use, so its rules always come this way. */
-static noinline struct sframe_cached_rule *
+static noinline_for_stack struct sframe_cached_rule *
 watched_rule(struct sframe_walk *walk, struct sframe_cache *cache, u64 pc, bool is_topmost)
 {
 	struct sframe_source source __uninitialized;
