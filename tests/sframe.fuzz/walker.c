@@ -40,10 +40,9 @@ static bool is_generated(void)
 /* Only the walks that take short cuts have the copy, and some of those have a second table. */
 bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct sframe_memory *memory)
 {
-	*region = (struct sframe_region){ { 0, UINT16_MAX + 1 } };
+	*region = (struct sframe_region){ { 0, UINT16_MAX + 1 }, .is_watched = has_copy && task.entry & 128 };
 	if (!sframe_narrow(&region->span, addr, 0, task.text_end)) {
 		region->is_generated = is_generated();
-		region->is_watched = has_copy && task.entry & 128;
 		return is_code(addr);
 	}
 

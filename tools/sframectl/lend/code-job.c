@@ -4,7 +4,6 @@
 #include <linux/fs.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "lend/code-job.h"
@@ -17,20 +16,20 @@
 #define LARGEST_RECORD (256 << 10)
 
 struct reader {
-	pid_t thread;
-	int maps, to_parser, output;
+	int maps, memory, to_parser, output;
 	unsigned int nr_read;
 	size_t nr_records_left;
 	struct problem problem;
 };
 
+/* Shared memory that is no code can be a device's, which a read may disturb. */
 static void read_memory(const struct reader *job, u64 start, struct memory_page *page)
 {
-	struct procmap_query query = { .size = sizeof(query), .query_addr = start };
+	struct procmap_query query = { .size = sizeof(query), .query_flags = PROCMAP_QUERY_VMA_READABLE, .query_addr = start };
 
 	if (ioctl(job->maps, PROCMAP_QUERY, &query) ||
-	    process_vm_readv(job->thread, &(struct iovec){ page->bytes, CODE_PAGE }, 1,
-			     &(struct iovec){ (void *)(uintptr_t)start, CODE_PAGE }, 1, 0) != CODE_PAGE)
+	    (query.vma_flags & (PROCMAP_QUERY_VMA_SHARED | PROCMAP_QUERY_VMA_EXECUTABLE)) == PROCMAP_QUERY_VMA_SHARED ||
+	    pread(job->memory, page->bytes, CODE_PAGE, start) != CODE_PAGE)
 		return;
 	page->mapping = (struct range){ query.vma_start, query.vma_end };
 	page->is_executable = query.vma_flags & PROCMAP_QUERY_VMA_EXECUTABLE;
@@ -64,7 +63,7 @@ static bool begin_parser(struct reader *job, struct parser *parser, int launcher
 /* The process ends with this, so nothing is closed. */
 void run_code_job(pid_t thread, const struct stacktrace_miss *misses, size_t count, int output, int launcher)
 {
-	struct reader job = { .thread = thread, .output = output, .nr_records_left = count };
+	struct reader job = { .output = output, .nr_records_left = count };
 	struct message message = { MESSAGE_MISSES, count * sizeof(*misses), (void *)misses };
 	struct parser parser;
 	sigset_t none;
@@ -75,9 +74,10 @@ void run_code_job(pid_t thread, const struct stacktrace_miss *misses, size_t cou
 	signal(SIGALRM, SIG_DFL);
 	alarm(CODE_JOB_SECONDS);
 	job.maps = open(format_string("/proc/%d/maps", thread), O_RDONLY);
-	if (job.maps < 0 && errno == EACCES)
-		fail(&job.problem, "reading it takes CAP_SYS_PTRACE");
-	goes_on = job.maps >= 0 && begin_parser(&job, &parser, launcher) && send_message(job.to_parser, &message);
+	job.memory = job.maps < 0 ? -1 : open(format_string("/proc/%d/mem", thread), O_RDONLY);
+	if (job.memory < 0 && (errno == EACCES || errno == EPERM))
+		fail(&job.problem, "reading it takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
+	goes_on = job.memory >= 0 && begin_parser(&job, &parser, launcher) && send_message(job.to_parser, &message);
 	while (goes_on && receive_message(parser.messages, &message, LARGEST_RECORD, &job.problem)) {
 		goes_on = serve_parser(&job, &message);
 		free(message.bytes);

@@ -20,7 +20,7 @@
 #define SFRAME_CACHED_PROCESSES	16
 #define SFRAME_CACHED_REGIONS	16
 
-/* No copy has these ids: the region is bare, or is watched too, or its first table has no copy. */
+/* No copy has these ids: the region is bare, or is watched, or its first table has no copy. */
 #define SFRAME_BARE		(~0ULL)
 #define SFRAME_WATCHED		(~1ULL)
 #define SFRAME_NOT_COPIED	(~2ULL)

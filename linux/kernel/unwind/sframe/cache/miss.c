@@ -34,7 +34,7 @@ const struct sframe_cached_region *sframe_cache_region(struct sframe_cache *cach
 	*cached = (struct sframe_cached_region){
 		.start		= region.span.start,
 		.last		= region.span.end - region.span.start - 1,
-		.id		= region.is_watched ? SFRAME_WATCHED : SFRAME_BARE,
+		.id		= SFRAME_BARE,
 		.loan		= region.loan,
 		.is_generated	= region.is_generated,
 		.is_final	= region.nr_sources <= 1,
@@ -44,6 +44,8 @@ const struct sframe_cached_region *sframe_cache_region(struct sframe_cache *cach
 		cached->copy = region.sources->copy;
 		cached->id = cached->copy ? cached->copy->id : SFRAME_NOT_COPIED;
 	}
+	if (region.is_watched && cached->id != SFRAME_NOT_COPIED && cached->is_final)
+		cached->id = SFRAME_WATCHED;
 	return cached;
 }
 

@@ -153,7 +153,9 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr,
 		add_lent(region, &view, addr);
 	}
 	region->is_generated = view.is_generated && !region->nr_sources;
-	region->is_watched = is_lending && !region->nr_sources && atomic_read(&sframe_nr_watchers);
+	/* Text that was moved keeps its file's own table, which may have little, and loses the loan. */
+	region->is_watched = is_lending && (!region->nr_sources || view.is_generated) &&
+			     atomic_read(&sframe_nr_watchers);
 	return true;
 }
 

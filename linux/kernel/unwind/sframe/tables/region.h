@@ -33,7 +33,7 @@ struct sframe_source {
  * @span:         where it is
  * @loan:         the file for which one of @sources is lent, or NULL
  * @is_generated: it has no table, and is anonymous or shared, as a JIT compiler's code is
- * @is_watched:   it has no table, and a lender will lend one for any page that walks miss
+ * @is_watched:   where @sources have no rule, a lender will lend a table for the page
  * @nr_sources:   how many tables it has; code that has none is called bare
  * @sources:      the tables, in the order in which they are asked
  *

@@ -95,7 +95,7 @@ static __always_inline void enter_region(struct loop *l, const struct sframe_cac
 
 static __always_inline bool is_bare(const struct loop *l)
 {
-	return l->id >= SFRAME_WATCHED;
+	return l->id == SFRAME_BARE || (l->id == SFRAME_WATCHED && !l->region->copy);
 }
 
 /* Can @pc, in the loop's region, be neither a pointer to a function nor a trampoline? */
@@ -317,29 +317,37 @@ static __always_inline enum miss run(struct loop *l, struct sframe_cached_rule *
 	return miss;
 }
 
-/* A page's table has to be checked at each use, so its rules always come this way. */
-static noinline_for_stack struct sframe_cached_rule *
-watched_rule(struct sframe_walk *walk, struct sframe_cache *cache, u64 pc, bool is_topmost)
+static struct sframe_cached_rule *rule_in(struct sframe_walk *walk, struct sframe_cache *cache,
+					  const struct sframe_copy *copy, u64 origin, u64 pc,
+					  bool is_topmost)
 {
-	struct sframe_source source __uninitialized;
-	struct sframe_cached_region page;
+	const struct sframe_cached_region table = { .origin = origin, .id = copy->id, .copy = copy };
 	struct sframe_cached_rule *rule;
 
-	if (!sframe_find_page_table(&source, pc, walk->memory)) {
-		sframe_report_miss(walk, pc);
-		rule = sframe_recall_rule(cache, SFRAME_BARE, 0, false);
-		return walk->memory->budget > 0 ? rule : NULL;
-	}
-
-	page.origin = source.origin;
-	page.copy = source.copy;
-	page.id = source.copy->id;
-	rule = sframe_recall_rule(cache, page.id, pc - page.origin, is_topmost);
+	rule = sframe_recall_rule(cache, table.id, pc - origin, is_topmost);
 	if (rule)
 		return rule;
-	rule = sframe_cache_rule(cache, &page, pc, is_topmost, walk->memory);
+	rule = sframe_cache_rule(cache, &table, pc, is_topmost, walk->memory);
 	walk->nr_cached -= rule && rule->kind < SFRAME_NO_RULE;
 	return rule;
+}
+
+/* A page's table has to be checked at each use, so the rules of its region always come this way. */
+static noinline_for_stack struct sframe_cached_rule *
+watched_rule(struct sframe_walk *walk, struct sframe_cache *cache,
+	     const struct sframe_cached_region *region, u64 pc, bool is_topmost)
+{
+	struct sframe_source page __uninitialized;
+	struct sframe_cached_rule *rule;
+
+	rule = region->copy ? rule_in(walk, cache, region->copy, region->origin, pc, is_topmost) :
+			      sframe_recall_rule(cache, SFRAME_BARE, 0, false);
+	if (!rule || rule->kind != SFRAME_NO_RULE)
+		return rule;
+	if (sframe_find_page_table(&page, pc, walk->memory))
+		return rule_in(walk, cache, page.copy, page.origin, pc, is_topmost);
+	sframe_report_miss(walk, pc);
+	return walk->memory->budget > 0 ? rule : NULL;
 }
 
 /* Return NULL if the region's table has no copy, or if the budget has gone. */
@@ -348,7 +356,7 @@ static __always_inline struct sframe_cached_rule *fill_rule(struct loop *l, u64 
 	struct sframe_cached_rule *rule = NULL;
 
 	if (l->id == SFRAME_WATCHED)
-		return watched_rule(l->walk, l->cache, pc, is_topmost);
+		return watched_rule(l->walk, l->cache, l->region, pc, is_topmost);
 	if (l->region->copy)
 		rule = sframe_cache_rule(l->cache, l->region, pc, is_topmost, l->walk->memory);
 	l->walk->nr_cached -= rule && rule->kind < SFRAME_NO_RULE;

@@ -183,8 +183,6 @@ static enum sframe_status ask(struct sframe_walk *walk, const struct question *q
 
 	if (!sframe_region_at(walk, question->pc))
 		return status;
-	if (walk->steps.region.is_watched)
-		return ask_page(walk, question);
 	for (unsigned int nr = 0; nr < walk->steps.region.nr_sources; nr++) {
 		if (!ask_source(walk, nr, question, &status))
 			break;
@@ -193,6 +191,8 @@ static enum sframe_status ask(struct sframe_walk *walk, const struct question *q
 		if (sframe_is_answer(status))
 			break;
 	}
+	if (status == SFRAME_NO_ENTRY && walk->steps.region.is_watched)
+		return ask_page(walk, question);
 	return status;
 }
 
