@@ -7,6 +7,8 @@
 /* How many instructions back the operand of a jump is looked for. */
 #define LOOK_BACK 12
 
+#define LONGEST_HELPER 128
+
 /* An interpreter has an entry for each value of a byte. */
 #define LONGEST_TABLE 256
 
@@ -179,6 +181,23 @@ static bool is_last_system_call(struct graph *graph, u32 nr)
 		number == set->clone || number == set->clone3);
 }
 
+/* Compilers do so in short helpers of their own. */
+static u16 popped_by_callee(struct graph *graph, u32 call)
+{
+	const u32 sp_reg = graph->machine.abi->sp_reg;
+	u32 nr = graph->machine.abi->ra_reg == SFRAME_NO_REG && setter_of(graph, call, sp_reg) ?
+		 node_at(graph, target_of(graph, call)) : 0;
+
+	for (int left = LONGEST_HELPER; nr && left; left--) {
+		const struct node *node = &graph->nodes.items[nr];
+
+		if (node->instruction.flow == FLOW_RETURN)
+			return effect_on(&node->instruction, sp_reg)->offset - SFRAME_WORD_SIZE;
+		nr = can_fall_through(&node->instruction) ? node_at(graph, node->addr + node->instruction.size) : 0;
+	}
+	return 0;
+}
+
 static void go_straight_on(struct graph *graph, u32 nr, enum edge_kind kind)
 {
 	u32 next = node_at(graph, graph->nodes.items[nr].addr + graph->nodes.items[nr].instruction.size);
@@ -192,6 +211,7 @@ static void go_straight_on(struct graph *graph, u32 nr, enum edge_kind kind)
 static void expand(struct graph *graph, u32 nr)
 {
 	const struct instruction instruction = graph->nodes.items[nr].instruction;
+	u16 popped;
 	u64 target;
 
 	if (graph->nodes.items[nr].is_expanded)
@@ -202,6 +222,8 @@ static void expand(struct graph *graph, u32 nr)
 		return;
 	}
 
+	popped = instruction.flow == FLOW_CALL ? popped_by_callee(graph, nr) : 0;
+	graph->nodes.items[nr].popped = popped;
 	if (can_fall_through(&instruction) && (instruction.flow != FLOW_SYSTEM_CALL || !is_last_system_call(graph, nr)))
 		go_straight_on(graph, nr, instruction.flow == FLOW_CALL ? EDGE_AFTER_CALL : EDGE_SURE);
 	if (instruction.flow != FLOW_JUMP && !is_branch(&instruction))

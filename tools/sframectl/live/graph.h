@@ -30,6 +30,7 @@ struct node {
 	u32 first_in, first_out;
 	u32 previous, next;	/* As control goes straight on. */
 	u32 visit;
+	u16 popped;		/* How many bytes of its arguments the callee of a call drops. */
 	bool is_expanded;	/* It has its edges out. */
 	bool is_called;		/* By a call that a thread seems to have made. */
 };

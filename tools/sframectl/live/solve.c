@@ -220,6 +220,7 @@ static void check_edge(struct solver *solver, const struct edge *edge)
 
 	if (!from->is_known || !to->is_known || from->basis == edge->to || to->basis == edge->from ||
 	    edge->kind == EDGE_OF_TABLE || leads_into_next_function(solver, edge) ||
+	    (edge->kind == EDGE_AFTER_CALL && from->assumption == to->assumption) ||
 	    !pull_back(solver->graph, edge->from, &way) || !contradict(&way, &from->way))
 		return;
 	conclusions[from->assumption].is_doubted = conclusions[to->assumption].is_doubted = true;

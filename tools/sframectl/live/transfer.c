@@ -118,6 +118,14 @@ static bool is_below_stack(const struct machine *machine, struct place place)
 	return place.deref && place.reg == machine->abi->sp_reg && place.offset < 0;
 }
 
+/* On the other side, the stack pointer is so much LOWER. */
+static struct place across_call(const struct machine *machine, struct place place, int lower)
+{
+	if (place.reg != machine->abi->sp_reg)
+		return place.reg != NO_REG && preserved_by_abi(machine) >> place.reg & 1 ? place : LOST;
+	return place.offset < 0 || check_add_overflow(place.offset, lower, &place.offset) || place.offset < 0 ? LOST : place;
+}
+
 static struct place place_before(const struct graph *graph, u32 nr, struct place after)
 {
 	const struct instruction *instruction = &graph->nodes.items[nr].instruction;
@@ -127,8 +135,7 @@ static struct place place_before(const struct graph *graph, u32 nr, struct place
 	if (after.reg == NO_REG)
 		return LOST;
 	if (instruction->flow == FLOW_CALL)
-		return (preserved_by_abi(machine) | 1U << machine->abi->sp_reg) >> after.reg & 1 &&
-		       !is_below_stack(machine, after) ? after : LOST;
+		return across_call(machine, after, graph->nodes.items[nr].popped);
 
 	place = substitute(instruction, after);
 	undo_store(instruction, &place);
@@ -209,8 +216,16 @@ bool push_on(const struct graph *graph, u32 nr, struct way_back *way)
 	struct span span = { 0 };
 	struct state state;
 
-	if (instruction->flow == FLOW_CALL ||
-	    !touches(instruction, mask_of(way->sp) | mask_of(way->pc) | mask_of(way->fp) | 1U << fp_reg))
+	if (instruction->flow == FLOW_CALL) {
+		const int lower = -graph->nodes.items[nr].popped;
+
+		*way = (struct way_back){
+			across_call(machine, way->sp, lower), across_call(machine, way->pc, lower),
+			across_call(machine, way->fp, lower)
+		};
+		return way->sp.reg != NO_REG && way->pc.reg != NO_REG;
+	}
+	if (!touches(instruction, mask_of(way->sp) | mask_of(way->pc) | mask_of(way->fp) | 1U << fp_reg))
 		return pull_back(graph, nr, way);
 	if (!make_state(machine, way, &state))
 		return false;
