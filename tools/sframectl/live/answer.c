@@ -50,13 +50,18 @@ static void add_page(struct inquiry *inquiry, u64 page)
 	tell_of_traces(&inquiry->graph, page, &inquiry->told);
 }
 
+static void add_nodes(const struct graph *graph, node_list *queue, u64 start, u64 end)
+{
+	for (u64 addr = start; addr < end; addr++)
+		if (known_node(graph, addr))
+			*vector_add(queue) = known_node(graph, addr);
+}
+
 static void explore_around(struct graph *graph, u64 page)
 {
 	node_list queue = { 0 };
 
-	for (u64 addr = page; addr < page + CODE_PAGE; addr++)
-		if (known_node(graph, addr))
-			*vector_add(&queue) = known_node(graph, addr);
+	add_nodes(graph, &queue, page, page + CODE_PAGE);
 	explore(graph, &queue, NODES_AROUND_PAGE);
 	free(queue.items);
 }
@@ -75,34 +80,48 @@ static u32 callee_of_caller(struct graph *graph, u64 caller)
 	return nr;
 }
 
-/* Return false if every miss has its way back.  Otherwise add some MORE nodes for those that have none. */
+static bool is_open(const struct inquiry *inquiry, size_t nr_concluded, const struct stacktrace_miss *miss)
+{
+	u32 nr = node_of(inquiry, miss);
+
+	return nr && (nr >= nr_concluded || !is_solved(&inquiry->conclusions[nr]));
+}
+
+/*
+ * Return false if every miss has its way back.  Otherwise add some MORE nodes that the others lead to, and as
+ * many for their neighbours, which may lead to them.
+ */
 static bool widen(struct inquiry *inquiry, size_t more)
 {
-	const size_t nr_found = inquiry->graph.nodes.count;
+	const size_t nr_concluded = inquiry->graph.nodes.count;
 	struct graph *graph = &inquiry->graph;
-	node_list queue = { 0 };
+	node_list open = { 0 }, neighbours = { 0 };
+	bool has_open;
 
 	for_each_miss(miss, inquiry) {
-		u32 nr = node_of(inquiry, miss), callee;
-
-		if (!nr || (nr < nr_found && is_solved(&inquiry->conclusions[nr])))
-			continue;
-		callee = callee_of_caller(graph, miss->caller);
-		*vector_add(&queue) = nr;
-		*vector_add(&queue) = callee;
+		if (is_open(inquiry, nr_concluded, miss)) {
+			*vector_add(&open) = callee_of_caller(graph, miss->caller);
+			*vector_add(&open) = node_of(inquiry, miss);
+		}
 	}
-	if (!queue.count)
-		return false;
+	has_open = open.count;
+	explore(graph, &open, more);
 
-	for (size_t i = 0, count = queue.count; i < count; i += 2) {
-		u64 page = page_start(graph->nodes.items[queue.items[i]].addr);
+	vector_for_each(page, &inquiry->pages) {
+		const u64 start = *page - min(*page, more / 2);
 
-		if (!known_node(graph, page - more / 2) && graph->nodes.count < nr_found + more)
-			sweep(graph, page - min(page, more / 2), page);
+		for_each_miss(miss, inquiry) {
+			if (page_start(miss->addr) != *page || neighbours.count > more || !is_open(inquiry, nr_concluded, miss))
+				continue;
+			sweep(graph, start, *page);
+			add_nodes(graph, &neighbours, start, *page + CODE_PAGE);
+			break;
+		}
 	}
-	explore(graph, &queue, more);
-	free(queue.items);
-	return true;
+	explore(graph, &neighbours, more);
+	free(open.items);
+	free(neighbours.items);
+	return has_open;
 }
 
 static void inquire(struct inquiry *inquiry)

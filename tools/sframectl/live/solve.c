@@ -9,6 +9,7 @@
 #include "util/allocate.h"
 
 #define FUNCTION_ALIGNMENT 16
+#define LANDING_PAD_SIZE 4
 
 /* How many instructions a function can have before it builds its frame. */
 #define BEFORE_FIRST_MOVE 32
@@ -45,10 +46,13 @@ static u64 block_up_to(const struct node *node)
 	return node->addr + node->instruction.size - STACKTRACE_CODE_BLOCK;
 }
 
-static enum step_kind kind_of_step_back(const struct graph *graph, const struct edge *edge)
+/* A way that goes by the frame pointer is the same all through a function, whatever the edge. */
+static enum step_kind kind_of_step_back(const struct graph *graph, const struct edge *edge, const struct way_back *way)
 {
-	if (edge->kind != EDGE_AFTER_CALL)
-		return edge->kind == EDGE_SURE ? BACK : BACK_TO_TABLE;
+	if (edge->kind == EDGE_SURE || way->pc.reg == graph->machine.abi->fp_reg)
+		return BACK;
+	if (edge->kind == EDGE_OF_TABLE)
+		return BACK_TO_TABLE;
 	for (u32 nr = edge->to; nr; nr = graph->nodes.items[nr].instruction.is_filler ? graph->nodes.items[nr].next : 0)
 		if (graph->edges.items[graph->nodes.items[nr].first_in].next_in)
 			return BACK_FROM_LABEL;
@@ -68,7 +72,7 @@ static void conclude(struct solver *solver, u32 nr, struct conclusion conclusion
 
 	for_each_edge(edge, graph, nr, in)
 		if (!solver->conclusions[edge->from].is_known)
-			*vector_add(&solver->steps[kind_of_step_back(graph, edge)].list) = edge - graph->edges.items;
+			*vector_add(&solver->steps[kind_of_step_back(graph, edge, &conclusion.way)].list) = edge - graph->edges.items;
 	for_each_edge(edge, graph, nr, out)
 		if (!solver->conclusions[edge->to].is_known)
 			*vector_add(&solver->steps[on[edge->kind]].list) = edge - graph->edges.items;
@@ -124,10 +128,9 @@ static void take_step(struct solver *solver, enum step_kind kind, const struct e
 
 	if (solver->conclusions[nr].is_known || (goes_back && leads_into_next_function(solver, edge)))
 		return;
-	if (kind == ON_OVER_CALL && is_prologue(graph, nr)) {
-		assume_entry(solver, nr);
-	} else if ((kind != ON_OVER_CALL || !may_be_next_function(graph, nr)) &&
-		   (goes_back ? pull_back : push_on)(graph, edge->from, &conclusion.way)) {
+	if (kind == ON_OVER_CALL && (may_be_next_function(graph, nr) || is_prologue(graph, nr)))
+		return;
+	if ((goes_back ? pull_back : push_on)(graph, edge->from, &conclusion.way)) {
 		weigh_witness(&graph->machine, &graph->nodes.items[edge->from], goes_back, &conclusion);
 		conclusion.basis = basis;
 		if (kind > ON || (kind == ON && !conclusion.assumption))
@@ -174,13 +177,23 @@ static void begin_at_node(struct solver *solver, u32 nr)
 		*vector_add(&solver->steps[INTO_CALLEE].list) = nr;
 }
 
+/* It saves a register for the caller, or is at the start of a function but for a landing pad. */
+static bool can_begin_frame(const struct machine *machine, const struct node *node)
+{
+	const struct effect *first = node->instruction.effects;
+
+	return writes(&node->instruction, machine->abi->sp_reg) && node->instruction.nr_effects &&
+	       (first->operation == OP_STORE ? first->reg < MAX_REGS && preserved_by_abi(machine) >> first->reg & 1 :
+		node->addr % FUNCTION_ALIGNMENT == 0 || node->addr % FUNCTION_ALIGNMENT == LANDING_PAD_SIZE);
+}
+
 /* A push in the middle of others says nothing of how the stack was aligned. */
 static bool is_first_move(const struct graph *graph, u32 nr)
 {
 	const u32 sp_reg = graph->machine.abi->sp_reg;
 	int left = BEFORE_FIRST_MOVE;
 
-	if (!writes(&graph->nodes.items[nr].instruction, sp_reg))
+	if (!can_begin_frame(&graph->machine, &graph->nodes.items[nr]))
 		return false;
 	while (left-- && (nr = graph->nodes.items[nr].previous) && graph->nodes.items[nr].instruction.flow != FLOW_CALL)
 		if (writes(&graph->nodes.items[nr].instruction, sp_reg))

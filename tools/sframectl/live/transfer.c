@@ -188,17 +188,25 @@ static struct place place_of(const struct sframe_location *location, struct plac
 	return cfa.deref || check_add_overflow(cfa.offset, location->offset, &slot.offset) ? LOST : slot;
 }
 
-static bool touches(const struct instruction *instruction, u32 mask)
+static bool bears_on(const struct instruction *instruction, struct place place)
 {
+	if (place.reg == NO_REG)
+		return false;
 	for_each_effect(effect, instruction)
-		if (effect->reg < MAX_REGS && mask >> effect->reg & 1)
+		if (effect->reg == place.reg)
 			return true;
-	return instruction->clobbered & mask;
+	return instruction->clobbered >> place.reg & 1 || undo_store(instruction, &place);
 }
 
-static u32 mask_of(struct place place)
+/* Only one copy is kept track of, and that which has been popped will not last. */
+static struct place prefer_popped(const struct graph *graph, u32 nr, struct place before, struct place after)
 {
-	return place.reg == NO_REG ? 0 : 1U << place.reg;
+	if (is_below_stack(&graph->machine, after))
+		for_each_effect(effect, &graph->nodes.items[nr].instruction)
+			if (effect->operation == OP_LOAD && effect->reg < MAX_REGS && is_simple(effect) &&
+			    same_place(before, (struct place){ effect->base, true, effect->offset }))
+				return in_register(effect->reg);
+	return after;
 }
 
 static void take_step(const struct machine *machine, struct state *state, const struct instruction *instruction)
@@ -225,8 +233,9 @@ bool push_on(const struct graph *graph, u32 nr, struct way_back *way)
 		};
 		return way->sp.reg != NO_REG && way->pc.reg != NO_REG;
 	}
-	if (!touches(instruction, mask_of(way->sp) | mask_of(way->pc) | mask_of(way->fp) | 1U << fp_reg))
-		return pull_back(graph, nr, way);
+	if (!bears_on(instruction, way->sp) && !bears_on(instruction, way->pc) && !bears_on(instruction, way->fp) &&
+	    !writes(instruction, fp_reg))
+		return true;
 	if (!make_state(machine, way, &state))
 		return false;
 	take_step(machine, &state, instruction);
@@ -235,7 +244,7 @@ bool push_on(const struct graph *graph, u32 nr, struct way_back *way)
 		return false;
 
 	way->sp = place_of(&span.rule.cfa, LOST, NO_REG);
-	way->pc = place_of(&span.rule.ra, way->sp, machine->abi->ra_reg);
+	way->pc = prefer_popped(graph, nr, way->pc, place_of(&span.rule.ra, way->sp, machine->abi->ra_reg));
 	way->fp = place_of(&span.rule.fp, way->sp, fp_reg);
 	if (span.rule.fp.base == SFRAME_UNCHANGED && !is_initial(state.regs[fp_reg], fp_reg))
 		way->fp = LOST;
