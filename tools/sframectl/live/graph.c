@@ -126,6 +126,20 @@ u64 target_of(struct graph *graph, u32 nr)
 	return evaluate(graph, nr, effect_on(instruction, TARGET_REG), 0, &target) ? target : 0;
 }
 
+bool is_disguised_jump(const struct graph *graph, u32 nr)
+{
+	const struct sframe_abi *abi = graph->machine.abi;
+	const u32 push = graph->nodes.items[nr].previous;
+	const struct instruction *instruction = &graph->nodes.items[push].instruction;
+	const struct effect *store = instruction->effects, *load;
+
+	if (abi->ra_reg != SFRAME_NO_REG || !effect_on(instruction, abi->sp_reg) || store->operation != OP_STORE ||
+	    store->reg == NO_REG)
+		return false;
+	load = effect_on(&graph->nodes.items[setter_of(graph, push, store->reg)].instruction, store->reg);
+	return load && load->operation == OP_LOAD && load->base != abi->sp_reg && load->base != abi->fp_reg;
+}
+
 /* An interpreter that drops its arguments pops the return address, and jumps to it. */
 u8 return_register(const struct graph *graph, u32 nr)
 {
@@ -198,6 +212,18 @@ static u16 popped_by_callee(struct graph *graph, u32 call)
 	return 0;
 }
 
+/* A callee that pops its return address at once goes on in its caller's frame.  Return where. */
+static u32 past_popped_return(struct graph *graph, u64 callee)
+{
+	const u32 sp_reg = graph->machine.abi->sp_reg, nr = known_page(graph->snapshot, callee) ? node_at(graph, callee) : 0;
+	const struct instruction *first = &graph->nodes.items[nr].instruction;
+	const struct effect *load = first->effects;
+
+	return graph->machine.abi->ra_reg == SFRAME_NO_REG && first->flow == FLOW_NEXT && effect_on(first, sp_reg) &&
+	       load->operation == OP_LOAD && load->base == sp_reg && !(preserved_by_abi(&graph->machine) >> load->reg & 1) ?
+	       node_at(graph, callee + first->size) : 0;
+}
+
 static void go_straight_on(struct graph *graph, u32 nr, enum edge_kind kind)
 {
 	u32 next = node_at(graph, graph->nodes.items[nr].addr + graph->nodes.items[nr].instruction.size);
@@ -226,6 +252,8 @@ static void expand(struct graph *graph, u32 nr)
 	graph->nodes.items[nr].popped = popped;
 	if (can_fall_through(&instruction) && (instruction.flow != FLOW_SYSTEM_CALL || !is_last_system_call(graph, nr)))
 		go_straight_on(graph, nr, instruction.flow == FLOW_CALL ? EDGE_AFTER_CALL : EDGE_SURE);
+	if (instruction.flow == FLOW_CALL && instruction.is_direct)
+		add_edge(graph, nr, past_popped_return(graph, instruction.target), EDGE_SURE);
 	if (instruction.flow != FLOW_JUMP && !is_branch(&instruction))
 		return;
 	target = target_of(graph, nr);

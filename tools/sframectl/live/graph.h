@@ -69,6 +69,9 @@ u32 call_before(const struct graph *graph, u64 addr);
 /* Where a call or a jump goes, as far as its last few instructions say; or 0. */
 u64 target_of(struct graph *graph, u32 nr);
 
+/* Does a return only jump, to an address that it has just pushed from elsewhere than the stack? */
+bool is_disguised_jump(const struct graph *graph, u32 nr);
+
 /* The register through which an instruction returns, or NO_REG. */
 u8 return_register(const struct graph *graph, u32 nr);
 

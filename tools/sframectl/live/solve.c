@@ -18,8 +18,8 @@
 enum step_kind {
 	BACK,
 	ON,
-	INTO_CALLEE,
 	BACK_OVER_CALL,
+	INTO_CALLEE,
 	BACK_TO_TABLE,
 	ON_FROM_TABLE,
 	ON_OVER_CALL,
@@ -169,7 +169,7 @@ static void begin_at_node(struct solver *solver, u32 nr)
 
 	if (reg != NO_REG)
 		conclusion.way = (struct way_back){ in_register(conclusion.way.sp.reg), in_register(reg), conclusion.way.fp };
-	if (reg != NO_REG || node->instruction.flow == FLOW_RETURN)
+	if (reg != NO_REG || (node->instruction.flow == FLOW_RETURN && !is_disguised_jump(graph, nr)))
 		conclude(solver, nr, conclusion);
 	if (callee)
 		*vector_add(&solver->steps[INTO_CALLEE].list) = callee;

@@ -53,19 +53,19 @@ struct sframe_loan {
 
 /**
  * struct sframe_lender - what a descriptor for lending stands for
- * @mutex:     lets one op run at a time
- * @lock:      for what follows, and for its loans' files; a loan can end outside any op
- * @by_age:    the loans, the longest unused first
- * @nr_loans:  how many there are
- * @nr_tables: how many of them have a table
- * @size:      what they all take of the limit
- * @nr_lost:   loans that were lost while their file was mapped, and not yet read()
- * @wake:      wakes @readers from any context
- * @readers:   those who wait for @nr_lost
- * @group:     of the loans' marks; the lender is freed with it
+ * @mutex:      lets one op on files run at a time
+ * @lock:       for what follows, and for its loans' files; a loan can end outside any op
+ * @by_age:     the loans for files, the longest unused first
+ * @nr_loans:   how many there are
+ * @nr_tables:  how many of them have a table
+ * @size:       what they all take of the limit
+ * @nr_lost:    loans that were lost while their file was mapped, and not yet read()
+ * @wake:       wakes @readers from any context
+ * @readers:    those who wait for @nr_lost
+ * @group:      of the loans' marks; the lender is freed with it
  * @miss_round: the first round whose misses it has not read; 0 if it has never asked
- * @nr_pages:  how many tables it has lent for pages
- * @idle_work: ends those that are not used
+ * @nr_pages:   how many tables it has lent for pages; see code.c for its lock
+ * @idle_work:  ends those that are not used
  */
 struct sframe_lender {
 	struct mutex		mutex;	/* Outside @lock. */

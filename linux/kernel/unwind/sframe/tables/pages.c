@@ -15,8 +15,8 @@
 #include "pages.h"
 #include "region.h"
 
-/* What these take of a walk's budget: a search with its longest chain, and a note. */
-#define COST_PAGE	150
+/* What these take of a walk's budget: a search with its check, and a note. */
+#define COST_PAGE	350
 #define COST_MISS	150
 
 /* A user's misses can overwrite only those in one group of slots. */
@@ -60,28 +60,34 @@ static const struct stacktrace_check *find_check(const struct sframe_page *page,
 	return NULL;
 }
 
+/* A window never waits for a page, whatever the walk may do otherwise. */
 static bool passes(const struct stacktrace_check *check, unsigned long block,
 		   struct sframe_memory *memory)
 {
 	const unsigned long witness = block + check->witness;
 	u64 words[SFRAME_CHECKED_WORDS] __uninitialized;
+	struct sframe_window window;
+	bool is_read;
 
-	return sframe_read(memory, block, &words[0], sizeof(u64)) &&
-	       sframe_read(memory, block + sizeof(u64), &words[1], sizeof(u64)) &&
-	       sframe_read(memory, witness, &words[2], sizeof(u64)) &&
-	       sframe_read(memory, witness + sizeof(u64), &words[3], sizeof(u64)) &&
-	       sframe_digest(words) == check->digest;
+	if (!sframe_open_window(&window, memory))
+		return false;
+	is_read = sframe_read_window(&window, block, &words[0]) &&
+		  sframe_read_window(&window, block + sizeof(u64), &words[1]) &&
+		  sframe_read_window(&window, witness, &words[2]) &&
+		  sframe_read_window(&window, witness + sizeof(u64), &words[3]);
+	sframe_close_window();
+	return is_read && sframe_digest(words) == check->digest;
 }
 
-/* Under RCU and without waiting, find the page's table, if that still holds for @addr. */
+/* Under RCU, find the page's table, if that still holds for @addr. */
 bool sframe_find_page_table(struct sframe_source *source, unsigned long addr,
 			    struct sframe_memory *memory)
 {
 	struct sframe_page *page = find_page(round_down(addr, STACKTRACE_CODE_PAGE));
 	const struct stacktrace_check *check = page ? find_check(page, addr) : NULL;
 
-	sframe_spend(memory, COST_PAGE);
-	if (!check || !passes(check, round_down(addr, STACKTRACE_CODE_BLOCK), memory))
+	if (!sframe_afford(memory, COST_PAGE) || !check ||
+	    !passes(check, round_down(addr, STACKTRACE_CODE_BLOCK), memory))
 		return false;
 	if (!READ_ONCE(page->is_used))
 		WRITE_ONCE(page->is_used, true);

@@ -148,14 +148,18 @@ void sframe_report_miss(struct sframe_walk *walk, unsigned long pc)
 {
 	const struct sframe_frame *frame = &walk->frame;
 	const bool is_return = !frame->interrupted || pc != frame->pc;
+	struct sframe_window window;
 	u64 caller = 0;
 
 	if (walk->memory->budget <= 0)
 		return;
-	if (!is_return && !SFRAME_ARCH_CALL_SIZE)
+	if (!is_return && !SFRAME_ARCH_CALL_SIZE) {
 		caller = sframe_arch_strip(walk->link);
-	else if (!is_return && !sframe_read(walk->memory, frame->sp, &caller, sizeof(caller)))
-		caller = 0;
+	} else if (!is_return && sframe_open_window(&window, walk->memory)) {
+		if (!sframe_read_window(&window, frame->sp, &caller))
+			caller = 0;
+		sframe_close_window();
+	}
 	sframe_note_miss(pc, is_return, caller, walk->memory);
 }
 
@@ -165,14 +169,12 @@ static enum sframe_status ask_page(struct sframe_walk *walk, const struct questi
 	enum sframe_status status = SFRAME_NO_ENTRY;
 	struct sframe_source source;
 
-	walk->memory->may_wait = false;
 	rcu_read_lock();
 	if (sframe_find_page_table(&source, question->pc, walk->memory))
 		status = ask_copy(walk, &source, question);
 	else if (question->pc == sframe_lookup_pc(&walk->frame))
 		sframe_report_miss(walk, question->pc);
 	rcu_read_unlock();
-	sframe_restore_patience(walk);
 	return status;
 }
 
