@@ -153,7 +153,7 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr,
 		add_lent(region, &view, addr);
 	}
 	region->is_generated = view.is_generated && !region->nr_sources;
-	/* Text that was moved keeps its file's own table, which may have little, and loses the loan. */
+	/* Text that was moved loses its loan, and its file's own table may have little. */
 	region->is_watched = is_lending && (!region->nr_sources || view.is_generated) &&
 			     atomic_read(&sframe_nr_watchers);
 	return true;

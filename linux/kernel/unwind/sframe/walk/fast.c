@@ -321,7 +321,9 @@ static struct sframe_cached_rule *rule_in(struct sframe_walk *walk, struct sfram
 					  const struct sframe_copy *copy, u64 origin, u64 pc,
 					  bool is_topmost)
 {
-	const struct sframe_cached_region table = { .origin = origin, .id = copy->id, .copy = copy };
+	const struct sframe_cached_region table = {
+		.origin = origin, .id = copy->id, .copy = copy
+	};
 	struct sframe_cached_rule *rule;
 
 	rule = sframe_recall_rule(cache, table.id, pc - origin, is_topmost);

@@ -163,7 +163,7 @@ void sframe_report_miss(struct sframe_walk *walk, unsigned long pc)
 	sframe_note_miss(pc, is_return, caller, walk->memory);
 }
 
-/* Other addresses than the frame's are looked up only on suspicion, and may be of no instruction. */
+/* Any address but the frame's is looked up only on suspicion, and may be of no instruction. */
 static enum sframe_status ask_page(struct sframe_walk *walk, const struct question *question)
 {
 	enum sframe_status status = SFRAME_NO_ENTRY;
