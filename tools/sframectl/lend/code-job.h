@@ -6,8 +6,11 @@
 #include <stddef.h>
 #include <sys/stacktrace.h>
 
-/* Its exit status is the number of pages that it has read, in such units. */
-#define PAGES_PER_UNIT 4
+/*
+ * Its exit status is how many milliseconds of work it has done.  Those are reckoned and not
+ * measured, so that a busy machine does not take longer still to warm up.
+ */
+#define MOST_MILLISECONDS 255
 
 #define CODE_JOB_SECONDS 20
 

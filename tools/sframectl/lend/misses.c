@@ -33,10 +33,6 @@
 #define MOST_JOBS 8
 #define MOST_JOBS_OF_USER 3
 
-/* Work is reckoned, so that a busy machine does not take longer still to warm up. */
-#define SECONDS_PER_JOB 0.003
-#define SECONDS_PER_PAGE 0.0002
-
 /* The parts of the time that they get, of which they can save up so much. */
 #define SHARE_OF_PROCESS 0.01
 #define SHARE_OF_USER 0.1
@@ -172,9 +168,9 @@ static size_t take_in_hand(struct asker *asker, struct stacktrace_miss *taken)
 	return count;
 }
 
-static void settle(struct misses *misses, struct asker *asker, unsigned int nr_pages)
+static void settle(struct misses *misses, struct asker *asker, int milliseconds)
 {
-	const double seconds = SECONDS_PER_JOB + SECONDS_PER_PAGE * nr_pages;
+	const double seconds = milliseconds / 1e3;
 
 	charge(&asker->payer, seconds, SHARE_OF_PROCESS);
 	charge(payer_of_user(misses, asker->user), seconds, SHARE_OF_USER);
@@ -200,7 +196,7 @@ static void start_code_job(struct misses *misses, struct pool *pool, struct aske
 		return;
 	}
 	close(job.output);
-	settle(misses, asker, 0);
+	settle(misses, asker, 1);
 }
 
 static double turn_of(struct misses *misses, const struct asker *asker)
@@ -257,7 +253,7 @@ void finish_code_job(struct misses *misses, const struct pool *pool, pid_t pid, 
 			continue;
 		lend_answers(pool->lender, job);
 		read_misses(misses, pool);
-		settle(misses, job->asker, WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) * PAGES_PER_UNIT : MOST_PAGES_READ);
+		settle(misses, job->asker, WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : MOST_MILLISECONDS);
 		close(job->output);
 		*job = misses->jobs.items[--misses->jobs.count];
 		return;

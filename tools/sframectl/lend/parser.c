@@ -166,12 +166,13 @@ static bool parse_misses(int input, struct problem *problem)
 {
 	struct snapshot snapshot = { .read = ask_for_memory, .context = &input };
 	struct message misses;
+	u64 work;
 
 	if (!receive_message(input, &misses, UINT64_MAX, problem))
 		return false;
-	answer_misses(&(struct object)NATIVE_OBJECT, &snapshot, misses.bytes, misses.size / sizeof(struct stacktrace_miss),
-		      send_page, NULL);
-	return send_message(messages, &(struct message){ .kind = MESSAGE_MADE });
+	work = answer_misses(&(struct object)NATIVE_OBJECT, &snapshot, misses.bytes,
+			     misses.size / sizeof(struct stacktrace_miss), send_page, NULL);
+	return send_message(messages, &(struct message){ MESSAGE_WORK, sizeof(work), &work });
 }
 
 void run_parser(const struct parser_request *request, int file, int output, int lifeline)

@@ -176,8 +176,8 @@ static void gather(const struct inquiry *inquiry, u64 page, const struct conclus
 	}
 }
 
-void answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
-		   size_t count, record_taker *take, void *context)
+u64 answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
+		  size_t count, record_taker *take, void *context)
 {
 	struct inquiry inquiry = { .misses = misses, .end = misses + count };
 
@@ -200,4 +200,5 @@ void answer_misses(const struct object *object, struct snapshot *snapshot, const
 	free(inquiry.pages.items);
 	free(inquiry.told.items);
 	free_graph(&inquiry.graph);
+	return inquiry.graph.nodes.count + inquiry.graph.edges.count;
 }

@@ -65,7 +65,7 @@ static void add_edge(struct graph *graph, u32 from, u32 to, enum edge_kind kind)
 {
 	struct node *nodes = graph->nodes.items;
 
-	if (!to)
+	if (!to || graph->edges.count >= MOST_EDGES)
 		return;
 	*vector_add(&graph->edges) = (struct edge){ from, to, nodes[to].first_in, nodes[from].first_out, kind };
 	nodes[to].first_in = nodes[from].first_out = graph->edges.count - 1;
@@ -178,7 +178,7 @@ static void expand_table(struct graph *graph, u32 nr)
 	size_t count = read_bytes(graph->snapshot, graph->nodes.items[nr].addr, entries, sizeof(entries)) / sizeof(*entries);
 	const struct snapshot_page *first = count ? read_page(graph->snapshot, *entries) : NULL;
 
-	for (size_t i = 0; first && i < count; i++) {
+	for (size_t i = 0; first && i < count && graph->edges.count < MOST_EDGES; i++) {
 		if (entries[i] < first->memory.mapping.start || entries[i] >= first->memory.mapping.end)
 			break;
 		add_edge(graph, nr, node_at(graph, entries[i]), EDGE_OF_TABLE);

@@ -10,6 +10,7 @@
 #include "live/snapshot.h"
 
 #define MOST_NODES 100000
+#define MOST_EDGES 200000
 
 enum edge_kind {
 	EDGE_SURE,
