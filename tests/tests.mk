@@ -127,8 +127,9 @@ $(t)/agreement/agreement: $(tests)/sframe.agreement/agreement.c $(common)/lib/ch
 	@mkdir -p $(@D)
 	$(compile_for_build) -I$(common)/lib $(sframectl_flags) -o $@ $(filter %.c %.o,$^) $(table_libraries)
 
+live_sources := $(table_sources) $(wildcard $(addprefix $(sframectl_dir)/,live/*.c util/allocate.c))
 $(t)/agreement/live: $(tests)/sframe.agreement/live.c $(common)/lib/check.c $(test_inputs) \
-  $(call objects,$(build_variant),$(table_sources) $(wildcard $(addprefix $(sframectl_dir)/,live/*.c util/allocate.c)))
+  $(call objects,$(build_variant),$(live_sources))
 	@mkdir -p $(@D)
 	$(compile_for_build) -I$(common)/lib $(sframectl_flags) -o $@ $(filter %.c %.o,$^) $(table_libraries)
 

@@ -80,10 +80,11 @@ fuzz_cc = clang -std=gnu11 -D_GNU_SOURCE -Wall -O2 -g -fsanitize=fuzzer $(saniti
   -Dmain=unused_main
 $(eval $(call variant,fuzzed,$$(fuzz_cc)))
 
-fuzzers := $(addprefix $(t)/fuzz/,decoder flow walker sframectl)
+fuzzers := $(addprefix $(t)/fuzz/,decoder flow live walker sframectl)
 test-programs: $(fuzzers)
 $(t)/fuzz/decoder: $(call objects,fuzzed,$(decoder)/decode.c $(decoder)/step.c)
 $(t)/fuzz/flow: $(call objects,fuzzed,$(table_sources))
+$(t)/fuzz/live: $(call objects,fuzzed,$(live_sources))
 $(t)/fuzz/walker: $(call objects,fuzzed,$(walker_sources))
 $(t)/fuzz/sframectl: $(call objects,fuzzed,$(sframectl_sources))
 $(fuzzers): $(t)/fuzz/%: $(tests)/sframe.fuzz/%.c $(sframectl_headers)

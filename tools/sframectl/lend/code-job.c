@@ -31,7 +31,9 @@ struct reader {
 /* Shared memory that is no code can be a device's, which a read may disturb. */
 static void read_memory(const struct reader *job, u64 start, struct memory_page *page)
 {
-	struct procmap_query query = { .size = sizeof(query), .query_flags = PROCMAP_QUERY_VMA_READABLE, .query_addr = start };
+	struct procmap_query query = {
+		.size = sizeof(query), .query_flags = PROCMAP_QUERY_VMA_READABLE, .query_addr = start
+	};
 
 	if (ioctl(job->maps, PROCMAP_QUERY, &query) ||
 	    (query.vma_flags & (PROCMAP_QUERY_VMA_SHARED | PROCMAP_QUERY_VMA_EXECUTABLE)) == PROCMAP_QUERY_VMA_SHARED ||

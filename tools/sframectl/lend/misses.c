@@ -219,7 +219,8 @@ double tend_misses(struct misses *misses, struct pool *pool)
 		vector_for_each(asker, &misses->askers) {
 			double turn = (*asker)->is_waiting && !(*asker)->has_job ? turn_of(misses, *asker) : INFINITY;
 
-			if (turn < first_turn || (first && turn == first_turn && (*asker)->payer.paid_until < first->payer.paid_until)) {
+			if (turn < first_turn ||
+			    (first && turn == first_turn && (*asker)->payer.paid_until < first->payer.paid_until)) {
 				first = *asker;
 				first_turn = turn;
 			}

@@ -111,7 +111,8 @@ static bool widen(struct inquiry *inquiry, size_t more)
 		const u64 start = *page - min(*page, more / 2);
 
 		for_each_miss(miss, inquiry) {
-			if (page_start(miss->addr) != *page || neighbours.count > more || !is_open(inquiry, nr_concluded, miss))
+			if (page_start(miss->addr) != *page || neighbours.count > more ||
+			    !is_open(inquiry, nr_concluded, miss))
 				continue;
 			sweep(graph, start, *page);
 			add_nodes(graph, &neighbours, start, *page + CODE_PAGE);
@@ -169,7 +170,8 @@ static void gather(const struct inquiry *inquiry, u64 page, const struct conclus
 		const struct conclusion *conclusion = &inquiry->conclusions[node_of(inquiry, miss)];
 
 		/* A function that has been called is not the one that is returned to. */
-		if (is_return(miss) && !call_before(graph, miss->addr + 1) && is_way_at_entry(&graph->machine, &conclusion->way))
+		if (is_return(miss) && !call_before(graph, miss->addr + 1) &&
+		    is_way_at_entry(&graph->machine, &conclusion->way))
 			conclusion = &inquiry->conclusions[0];
 		if (page_start(miss->addr) == page)
 			conclusions[miss->addr - page] = conclusion;
@@ -179,9 +181,10 @@ static void gather(const struct inquiry *inquiry, u64 page, const struct conclus
 u64 answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
 		  size_t count, record_taker *take, void *context)
 {
+	const struct machine machine = { object->abi, object->arch, object->arch->instruction_set };
 	struct inquiry inquiry = { .misses = misses, .end = misses + count };
 
-	begin_graph(&inquiry.graph, &(struct machine){ object->abi, object->arch, object->arch->instruction_set }, snapshot);
+	begin_graph(&inquiry.graph, &machine, snapshot);
 	inquire(&inquiry);
 	vector_for_each(page, &inquiry.pages) {
 		const struct snapshot_page *memory = known_page(snapshot, *page);

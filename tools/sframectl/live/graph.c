@@ -14,7 +14,8 @@
 
 void begin_graph(struct graph *graph, const struct machine *machine, struct snapshot *snapshot)
 {
-	*graph = (struct graph){ .machine = *machine, .snapshot = snapshot, .decoder = allocated(machine->set->open_decoder()) };
+	*graph = (struct graph){ .machine = *machine, .snapshot = snapshot };
+	graph->decoder = allocated(machine->set->open_decoder());
 	*vector_add(&graph->nodes) = (struct node){ .is_expanded = true };
 	*vector_add(&graph->edges) = (struct edge){ 0 };
 }
@@ -110,7 +111,8 @@ static bool evaluate(struct graph *graph, u32 nr, const struct effect *effect, i
 		*value = (base & ~(mask << effect->shift)) | (effect->offset & mask) << effect->shift;
 		return true;
 	case OP_LOAD:
-		return !~mask && read_bytes(graph->snapshot, base + effect->offset, value, sizeof(*value)) == sizeof(*value);
+		return !~mask &&
+		       read_bytes(graph->snapshot, base + effect->offset, value, sizeof(*value)) == sizeof(*value);
 	default:
 		return false;
 	}
@@ -168,14 +170,17 @@ static u32 table_of(struct graph *graph, u32 nr)
 		return 0;
 	addr += load->offset;
 	page = read_page(graph->snapshot, addr);
-	return !page ? 0 : known_node(graph, addr) ?: add_node(graph, page, addr, &(struct instruction){ .flow = FLOW_JUMP });
+	if (!page)
+		return 0;
+	return known_node(graph, addr) ?: add_node(graph, page, addr, &(struct instruction){ .flow = FLOW_JUMP });
 }
 
 /* The table ends where it leaves the mapping that its first entry is in. */
 static void expand_table(struct graph *graph, u32 nr)
 {
 	u64 entries[LONGEST_TABLE];
-	size_t count = read_bytes(graph->snapshot, graph->nodes.items[nr].addr, entries, sizeof(entries)) / sizeof(*entries);
+	size_t size = read_bytes(graph->snapshot, graph->nodes.items[nr].addr, entries, sizeof(entries));
+	size_t count = size / sizeof(*entries);
 	const struct snapshot_page *first = count ? read_page(graph->snapshot, *entries) : NULL;
 
 	for (size_t i = 0; first && i < count && graph->edges.count < MOST_EDGES; i++) {
@@ -215,13 +220,14 @@ static u16 popped_by_callee(struct graph *graph, u32 call)
 /* A callee that pops its return address at once goes on in its caller's frame.  Return where. */
 static u32 past_popped_return(struct graph *graph, u64 callee)
 {
-	const u32 sp_reg = graph->machine.abi->sp_reg, nr = known_page(graph->snapshot, callee) ? node_at(graph, callee) : 0;
+	const u32 sp_reg = graph->machine.abi->sp_reg;
+	const u32 nr = known_page(graph->snapshot, callee) ? node_at(graph, callee) : 0;
 	const struct instruction *first = &graph->nodes.items[nr].instruction;
 	const struct effect *load = first->effects;
 
 	return graph->machine.abi->ra_reg == SFRAME_NO_REG && first->flow == FLOW_NEXT && effect_on(first, sp_reg) &&
-	       load->operation == OP_LOAD && load->base == sp_reg && !(preserved_by_abi(&graph->machine) >> load->reg & 1) ?
-	       node_at(graph, callee + first->size) : 0;
+	       load->operation == OP_LOAD && load->base == sp_reg &&
+	       !(preserved_by_abi(&graph->machine) >> load->reg & 1) ? node_at(graph, callee + first->size) : 0;
 }
 
 static void go_straight_on(struct graph *graph, u32 nr, enum edge_kind kind)
@@ -304,7 +310,8 @@ u32 call_before(const struct graph *graph, u64 addr)
 	for (unsigned int size = 1; size <= LONGEST_INSTRUCTION; size++) {
 		u32 nr = known_node(graph, addr - size);
 
-		if (graph->nodes.items[nr].instruction.flow == FLOW_CALL && graph->nodes.items[nr].instruction.size == size)
+		if (graph->nodes.items[nr].instruction.flow == FLOW_CALL &&
+		    graph->nodes.items[nr].instruction.size == size)
 			return nr;
 	}
 	return 0;

@@ -21,7 +21,7 @@
 struct area_header {
 	u64 next, size;
 	u32 cie_length, cie_id;
-	char version_and_augmentation[5];
+	char cie_start[5];	/* Its version and its augmentation. */
 };
 
 /* Each of the addresses is the end of an instruction. */
@@ -106,9 +106,9 @@ static bool find_area(struct snapshot *snapshot, u64 addr, struct range *area)
 
 	for (area->end = page ? page->memory.mapping.start : addr + 1; area->end <= addr; area->end += header.size) {
 		area->start = area->end;
-		if (read_bytes(snapshot, area->start, &header, sizeof(header)) != sizeof(header) || header.next % CODE_PAGE ||
-		    !header.size || header.size % CODE_PAGE || header.size > LARGEST_AREA || header.cie_id ||
-		    memcmp(header.version_and_augmentation, "\1zPR", sizeof(header.version_and_augmentation)))
+		if (read_bytes(snapshot, area->start, &header, sizeof(header)) != sizeof(header) ||
+		    header.next % CODE_PAGE || !header.size || header.size % CODE_PAGE || header.size > LARGEST_AREA ||
+		    header.cie_id || memcmp(header.cie_start, "\1zPR", sizeof(header.cie_start)))
 			return false;
 	}
 	return page;

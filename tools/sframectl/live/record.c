@@ -23,7 +23,9 @@ static s32 witness_for(struct snapshot *snapshot, u64 block, const struct conclu
 static void add_check(check_list *checks, struct snapshot *snapshot, u64 addr, const struct conclusion *conclusion)
 {
 	const u64 block = addr - addr % BLOCK;
-	const struct stacktrace_check new = { addr % CODE_PAGE / BLOCK, .witness = witness_for(snapshot, block, conclusion) };
+	const struct stacktrace_check new = {
+		.block = addr % CODE_PAGE / BLOCK, .witness = witness_for(snapshot, block, conclusion)
+	};
 	struct stacktrace_check *check = checks->count ? &checks->items[checks->count - 1] : NULL;
 
 	if (!check || check->block != new.block || check->witness != new.witness) {
@@ -55,7 +57,8 @@ struct page_record *make_page_record(const struct object *object, const struct g
 		if (!conclusions[at])
 			continue;
 		rule = rule_of_way(&graph->machine, &conclusions[at]->way);
-		add_span(&function, page + at, page + next, is_solved(conclusions[at]) ? SPAN_RULE : SPAN_INEXPRESSIBLE, &rule);
+		add_span(&function, page + at, page + next, is_solved(conclusions[at]) ? SPAN_RULE : SPAN_INEXPRESSIBLE,
+			 &rule);
 		add_check(&checks, graph->snapshot, page + at, conclusions[at]);
 	}
 	add_entries(&table, &function);

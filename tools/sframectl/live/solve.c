@@ -72,7 +72,8 @@ static void conclude(struct solver *solver, u32 nr, struct conclusion conclusion
 
 	for_each_edge(edge, graph, nr, in)
 		if (!solver->conclusions[edge->from].is_known)
-			*vector_add(&solver->steps[kind_of_step_back(graph, edge, &conclusion.way)].list) = edge - graph->edges.items;
+			*vector_add(&solver->steps[kind_of_step_back(graph, edge, &conclusion.way)].list) =
+				edge - graph->edges.items;
 	for_each_edge(edge, graph, nr, out)
 		if (!solver->conclusions[edge->to].is_known)
 			*vector_add(&solver->steps[on[edge->kind]].list) = edge - graph->edges.items;
@@ -90,7 +91,8 @@ static void weigh_witness(const struct machine *machine, const struct node *node
 {
 	const struct effect *move = effect_on(&node->instruction, machine->abi->sp_reg);
 
-	if (move && move->operation == OP_SET && conclusion->way.sp.reg == move->base && llabs(move->offset) >= conclusion->weight) {
+	if (move && move->operation == OP_SET && conclusion->way.sp.reg == move->base &&
+	    llabs(move->offset) >= conclusion->weight) {
 		conclusion->weight = llabs(move->offset);
 		conclusion->witness = goes_back ? node->addr : block_up_to(node);
 	}
@@ -99,7 +101,8 @@ static void weigh_witness(const struct machine *machine, const struct node *node
 /* What follows a call that never returns is often the next function. */
 static bool leads_into_next_function(const struct solver *solver, const struct edge *edge)
 {
-	return edge->kind == EDGE_AFTER_CALL && is_way_at_entry(&solver->graph->machine, &solver->conclusions[edge->to].way);
+	return edge->kind == EDGE_AFTER_CALL &&
+	       is_way_at_entry(&solver->graph->machine, &solver->conclusions[edge->to].way);
 }
 
 /* Is there an aligned place, from node NR on, where the stack grows before much else has happened? */
@@ -167,8 +170,10 @@ static void begin_at_node(struct solver *solver, u32 nr)
 	struct conclusion conclusion = { way_at_entry(&graph->machine), .witness = block_up_to(node) };
 	const u8 reg = return_register(graph, nr);
 
-	if (reg != NO_REG)
-		conclusion.way = (struct way_back){ in_register(conclusion.way.sp.reg), in_register(reg), conclusion.way.fp };
+	if (reg != NO_REG) {
+		conclusion.way.sp.offset = 0;
+		conclusion.way.pc = in_register(reg);
+	}
 	if (reg != NO_REG || (node->instruction.flow == FLOW_RETURN && !is_disguised_jump(graph, nr)))
 		conclude(solver, nr, conclusion);
 	if (callee)
@@ -228,7 +233,8 @@ static void begin_at_prologues(struct solver *solver)
 
 static void check_edge(struct solver *solver, const struct edge *edge)
 {
-	struct conclusion *conclusions = solver->conclusions, *from = &conclusions[edge->from], *to = &conclusions[edge->to];
+	struct conclusion *conclusions = solver->conclusions;
+	struct conclusion *from = &conclusions[edge->from], *to = &conclusions[edge->to];
 	struct way_back way = to->way;
 
 	if (!from->is_known || !to->is_known || from->basis == edge->to || to->basis == edge->from ||
@@ -255,14 +261,16 @@ static void take_back_doubted(struct solver *solver)
 
 struct conclusion *solve(const struct graph *graph, const told_list *told, bool is_last_resort)
 {
-	struct solver solver = { graph, .conclusions = allocated(calloc(graph->nodes.count, sizeof(*solver.conclusions))) };
+	struct solver solver = { .graph = graph };
 
+	solver.conclusions = allocated(calloc(graph->nodes.count, sizeof(*solver.conclusions)));
 	vector_for_each(item, told) {
 		for (u64 addr = item->range.start; addr < item->range.end; addr++) {
 			u32 nr = known_node(graph, addr);
 
 			if (nr)
-				conclude(&solver, nr, (struct conclusion){ item->way, item->witness, .weight = UINT32_MAX });
+				conclude(&solver, nr,
+					 (struct conclusion){ item->way, item->witness, .weight = UINT32_MAX });
 		}
 	}
 	for (u32 nr = 1; nr < graph->nodes.count; nr++)

@@ -83,8 +83,9 @@ static struct place substitute(const struct instruction *instruction, struct pla
 static bool undo_store(const struct instruction *instruction, struct place *place)
 {
 	for_each_effect(effect, instruction) {
-		if (effect->operation != OP_STORE || !place->deref || effect->base != place->reg || effect->index != NO_REG ||
-		    effect->offset >= (s64)place->offset + SFRAME_WORD_SIZE || effect->offset + effect->width <= place->offset)
+		if (effect->operation != OP_STORE || !place->deref || effect->base != place->reg ||
+		    effect->index != NO_REG || effect->offset >= (s64)place->offset + SFRAME_WORD_SIZE ||
+		    effect->offset + effect->width <= place->offset)
 			continue;
 		*place = is_simple(effect) && effect->offset == place->offset ? in_register(effect->reg) : LOST;
 		return true;
@@ -123,7 +124,9 @@ static struct place across_call(const struct machine *machine, struct place plac
 {
 	if (place.reg != machine->abi->sp_reg)
 		return place.reg != NO_REG && preserved_by_abi(machine) >> place.reg & 1 ? place : LOST;
-	return place.offset < 0 || check_add_overflow(place.offset, lower, &place.offset) || place.offset < 0 ? LOST : place;
+	if (place.offset < 0 || check_add_overflow(place.offset, lower, &place.offset))
+		return LOST;
+	return place.offset < 0 ? LOST : place;
 }
 
 static struct place place_before(const struct graph *graph, u32 nr, struct place after)
