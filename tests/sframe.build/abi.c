@@ -20,6 +20,17 @@ int main(void)
 	       sizeof(struct stacktrace_loan), IN_LOAN(ticket), IN_LOAN(table_start), IN_LOAN(table_length),
 	       IN_LOAN(segments), IN_LOAN(nr_segments), IN_LOAN(fd), sizeof(struct stacktrace_segment),
 	       IN_SEGMENT(offset), IN_SEGMENT(length), IN_SEGMENT(table_offset));
+	printf("%d %u %d %zu: %zu %zu %zu %zu %zu\n", STACKTRACE_READ_MISSES, STACKTRACE_MISS_RETURN, STACKTRACE_MAX_MISSES,
+	       sizeof(struct stacktrace_miss), offsetof(struct stacktrace_miss, caller), offsetof(struct stacktrace_miss, pid),
+	       offsetof(struct stacktrace_miss, thread), offsetof(struct stacktrace_miss, user),
+	       offsetof(struct stacktrace_miss, flags));
+	printf("%d %d %zu: %zu %zu %zu\n", STACKTRACE_CODE_PAGE, STACKTRACE_CODE_BLOCK, sizeof(struct stacktrace_check),
+	       offsetof(struct stacktrace_check, addresses), offsetof(struct stacktrace_check, witness),
+	       offsetof(struct stacktrace_check, digest));
+	printf("%d %d %zu: %zu %zu %zu %zu %zu\n", STACKTRACE_LEND_CODE, STACKTRACE_CODE_SIZE_VER0,
+	       sizeof(struct stacktrace_code), offsetof(struct stacktrace_code, table_start),
+	       offsetof(struct stacktrace_code, table_length), offsetof(struct stacktrace_code, checks),
+	       offsetof(struct stacktrace_code, nr_checks), offsetof(struct stacktrace_code, pid));
 	printf("%d %u %u %d %zu: %zu %zu %zu %zu %zu %zu %zu\n", STACKTRACE_BEGIN_MAPPED_LOAN, STACKTRACE_LOAN_REPLACE,
 	       STACKTRACE_MAPPING_DRY_RUN, STACKTRACE_MAPPING_SIZE_VER0, sizeof(struct stacktrace_mapping),
 	       IN_MAPPING(start), IN_MAPPING(end), IN_MAPPING(pid), IN_MAPPING(flags), IN_MAPPING(ticket),

@@ -29,7 +29,7 @@
 
 #define NR_WORDS (PAGE / sizeof(long))
 #define MAX_EXTRA_SECONDS 60
-#define LAST_OP STACKTRACE_BEGIN_MAPPED_LOAN
+#define LAST_OP STACKTRACE_LEND_CODE
 
 static struct generated code, scratch, borrower;
 static int directory, lender, lent_file;
@@ -219,6 +219,15 @@ static struct call plausible_call(int op, unsigned long *words)
 			(uintptr_t)borrower.text, (uintptr_t)borrower.text + TEXT_SIZE, getpid(), below(2)
 		};
 		return (struct call){ { lender, (uintptr_t)words, sizeof(struct stacktrace_mapping) } };
+	case STACKTRACE_READ_MISSES:
+		return (struct call){ { lender, (uintptr_t)words, 2 } };
+	case STACKTRACE_LEND_CODE:
+		*(struct stacktrace_check *)(words + 8) = (struct stacktrace_check){ 0, 0xffff, random_word() };
+		*(struct stacktrace_code *)words = (struct stacktrace_code){
+			(uintptr_t)(below(2) ? borrower.text : code.text) + FUNCTION_OFFSET, table, scratch.table_size,
+			(uintptr_t)(words + 8), 1, getpid()
+		};
+		return (struct call){ { lender, (uintptr_t)words, sizeof(struct stacktrace_code) } };
 	case STACKTRACE_HOLD_SFRAME_BATCH:
 		*(struct stacktrace_held *)words = (struct stacktrace_held){ (uintptr_t)"table", text, 10, table };
 		return (struct call){ { (uintptr_t)words, 1 + !below(4), sizeof(struct stacktrace_held), directory } };
