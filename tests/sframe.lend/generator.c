@@ -38,9 +38,9 @@ static void write_relay(uint8_t *at, int extra)
 
 #ifdef __x86_64__
 	PUT(at, uint8_t, 0x55, 0x31, 0xed, 0x48, 0x83, 0xec, 32 + 16 * extra, 0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7);
-	at = memset(at, 0x90, NR_NOPS) + NR_NOPS;
+	at = (uint8_t *)memset(at, 0x90, NR_NOPS) + NR_NOPS;
 	PUT(at, uint8_t, 0xff, 0xd0);
-	at = memset(at, 0x90, NR_NOPS) + NR_NOPS;
+	at = (uint8_t *)memset(at, 0x90, NR_NOPS) + NR_NOPS;
 	PUT(at, uint8_t, 0x48, 0x83, 0xc4, 32 + 16 * extra, 0x5d, 0xc3);
 #else
 	PUT(at, uint32_t, 0xa9bf7bfd, 0xd280001d, 0xd10083ff + (16 * extra << 10), 0xaa0003e2, 0xaa0103e0);

@@ -84,15 +84,13 @@ static void test_misses(void)
 	check(!has_misses() && !was_missed(), "it is reported once");
 }
 
-#define REFUSED(change, error) do {						\
-	struct stacktrace_code page = describe_page();				\
-										\
-	change;									\
-	check_equal(lend_page(page), -error, "%s: %s", #change, #error);	\
-} while (0)
+#define REFUSED(change, cause) \
+	(page = describe_page(), change, check_equal(lend_page(page), -cause, "%s: %s", #change, #cause))
 
 static void test_refusals(void)
 {
+	struct stacktrace_code page;
+
 	REFUSED(page.page += BLOCK, EINVAL);
 	REFUSED(page.pid = 0x3fffffff, ESRCH);
 	REFUSED(page.table_length = 3, EINVAL);
