@@ -13,6 +13,9 @@
 /* Enough for the registers that a callee saves, and a few copies of the stack pointer. */
 #define MAX_SLOTS 18
 
+/* Where compilers like to begin a function. */
+#define FUNCTION_ALIGNMENT 16
+
 struct machine {
 	const struct sframe_abi *abi;
 	const struct arch *arch;

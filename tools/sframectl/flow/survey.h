@@ -20,8 +20,6 @@ struct workshop {
 	bool lacks_memory;
 };
 
-#define FUNCTION_ALIGNMENT 16
-
 enum mark {
 	MARK_OPEN = 1 << 0,		/* Nothing else describes the byte. */
 	MARK_EXPORTED = 1 << 1,		/* A function that other code may call, as the ABI says. */

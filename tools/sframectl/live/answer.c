@@ -111,9 +111,11 @@ static bool widen(struct inquiry *inquiry, size_t more)
 		const u64 start = *page - min(*page, more / 2);
 
 		for_each_miss(miss, inquiry) {
-			if (page_start(miss->addr) != *page || neighbours.count > more ||
-			    !is_open(inquiry, nr_concluded, miss))
+			if (page_start(miss->addr) != *page || !is_open(inquiry, nr_concluded, miss))
 				continue;
+			look_into_callees(graph, *page);
+			if (neighbours.count > more)
+				break;
 			sweep(graph, start, *page);
 			add_nodes(graph, &neighbours, start, *page + CODE_PAGE);
 			break;

@@ -221,7 +221,7 @@ static u16 popped_by_callee(struct graph *graph, u32 call)
 static u32 past_popped_return(struct graph *graph, u64 callee)
 {
 	const u32 sp_reg = graph->machine.abi->sp_reg;
-	const u32 nr = known_page(graph->snapshot, callee) ? node_at(graph, callee) : 0;
+	const u32 nr = node_at(graph, callee);
 	const struct instruction *first = &graph->nodes.items[nr].instruction;
 	const struct effect *load = first->effects;
 
@@ -258,8 +258,6 @@ static void expand(struct graph *graph, u32 nr)
 	graph->nodes.items[nr].popped = popped;
 	if (can_fall_through(&instruction) && (instruction.flow != FLOW_SYSTEM_CALL || !is_last_system_call(graph, nr)))
 		go_straight_on(graph, nr, instruction.flow == FLOW_CALL ? EDGE_AFTER_CALL : EDGE_SURE);
-	if (instruction.flow == FLOW_CALL && instruction.is_direct)
-		add_edge(graph, nr, past_popped_return(graph, instruction.target), EDGE_SURE);
 	if (instruction.flow != FLOW_JUMP && !is_branch(&instruction))
 		return;
 	target = target_of(graph, nr);
@@ -286,13 +284,12 @@ void sweep(struct graph *graph, u64 start, u64 end)
 	}
 }
 
-bool explore(struct graph *graph, node_list *queue, size_t more)
+void explore(struct graph *graph, node_list *queue, size_t more)
 {
 	const size_t most = min(graph->nodes.count + more, (size_t)MOST_NODES);
 	const u32 visit = ++graph->nr_visits;
-	size_t done;
 
-	for (done = 0; done < queue->count && graph->nodes.count < most; done++) {
+	for (size_t done = 0; done < queue->count && graph->nodes.count < most; done++) {
 		u32 nr = queue->items[done];
 
 		expand(graph, nr);
@@ -302,7 +299,22 @@ bool explore(struct graph *graph, node_list *queue, size_t more)
 			graph->nodes.items[edge->to].visit = visit;
 		}
 	}
-	return done == queue->count;
+}
+
+void look_into_callees(struct graph *graph, u64 page)
+{
+	const struct snapshot_page *known = known_page(graph->snapshot, page);
+	const struct range mapping = known ? known->memory.mapping : (struct range){ 0 };
+
+	for (u64 addr = page; addr < page + CODE_PAGE; addr++) {
+		const u32 nr = known_node(graph, addr);
+		const struct node *node = &graph->nodes.items[nr];
+		const u64 callee = node->instruction.target;
+
+		if (node->instruction.flow == FLOW_CALL && node->instruction.is_direct && callee >= mapping.start &&
+		    callee < mapping.end && node->first_out && graph->edges.items[node->first_out].kind == EDGE_AFTER_CALL)
+			add_edge(graph, nr, past_popped_return(graph, callee), EDGE_SURE);
+	}
 }
 
 u32 call_before(const struct graph *graph, u64 addr)

@@ -61,8 +61,11 @@ u32 node_at(struct graph *graph, u64 addr);
 /* Add what follows from reading straight through a range. */
 void sweep(struct graph *graph, u64 start, u64 end);
 
-/* Add some MORE nodes that QUEUE's lead to, the nearest first.  Return false if there are others. */
-bool explore(struct graph *graph, node_list *queue, size_t more);
+/* Add some MORE nodes that QUEUE's lead to, the nearest first. */
+void explore(struct graph *graph, node_list *queue, size_t more);
+
+/* Add an edge for each call in PAGE, which has been swept, that is only a jump.  That reads a page for each callee. */
+void look_into_callees(struct graph *graph, u64 page);
 
 /* The call that returns to ADDR. */
 u32 call_before(const struct graph *graph, u64 addr);

@@ -8,7 +8,6 @@
 #include "live/solve.h"
 #include "util/allocate.h"
 
-#define FUNCTION_ALIGNMENT 16
 #define LANDING_PAD_SIZE 4
 
 /* How many instructions a function can have before it builds its frame. */
