@@ -2,7 +2,6 @@
 /* The parser decides what to read, and this process, which has the right to, reads it. */
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -76,14 +75,9 @@ void run_code_job(pid_t thread, const struct stacktrace_miss *misses, size_t cou
 	struct reader job = { .output = output, .nr_records_left = count };
 	struct message message = { MESSAGE_MISSES, count * sizeof(*misses), (void *)misses };
 	struct parser parser;
-	sigset_t none;
 	bool goes_on;
 	u64 ns;
 
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	signal(SIGALRM, SIG_DFL);
-	alarm(CODE_JOB_SECONDS);
 	job.maps = open(format_string("/proc/%d/maps", thread), O_RDONLY);
 	job.memory = job.maps < 0 ? -1 : open(format_string("/proc/%d/mem", thread), O_RDONLY);
 	if (job.memory < 0 && (errno == EACCES || errno == EPERM))

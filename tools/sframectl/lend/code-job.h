@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The work on the misses of one process, in a process of its own: reading another's memory can block for good. */
+/* The work on the misses of one process, which is a job of the pool. */
 #ifndef LEND_CODE_JOB_H
 #define LEND_CODE_JOB_H
 

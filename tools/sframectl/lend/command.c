@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <errno.h>
 #include <error.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lend/command.h"
-#include "lend/job.h"
+#include "lend/pool.h"
 #include "util/printable.h"
 
 /* As a shell has them. */

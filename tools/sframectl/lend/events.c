@@ -129,7 +129,7 @@ static int by_time(const void *a, const void *b)
  * A birth has to be known before what the child does, which may be in a ring that
  * was read later.  So only what happened before any ring was read is in order.
  */
-void handle_events(struct events *events, struct pool *pool)
+void handle_events(struct events *events, struct tasks *tasks)
 {
 	double began = now();
 	size_t kept = 0;
@@ -145,7 +145,7 @@ void handle_events(struct events *events, struct pool *pool)
 		if (!event->thread)
 			note_birth(event->pid, event->parent);
 		else if (is_subject(event->pid))
-			offer_mapping(pool, event->pid, event->thread, &event->mapping);
+			offer_mapping(tasks, event->pid, event->thread, &event->mapping);
 		free(event->mapping.path);
 	}
 	events->pending.count = kept;

@@ -3,7 +3,7 @@
 #ifndef LEND_EVENTS_H
 #define LEND_EVENTS_H
 
-#include "lend/pool.h"
+#include "lend/tasks.h"
 #include "process/rings.h"
 
 struct events {
@@ -20,6 +20,6 @@ void close_events(struct events *events);
 bool renew_events(struct events *events, struct problem *problem);
 
 /* Offer POOL the files that subjects have mapped since the last call. */
-void handle_events(struct events *events, struct pool *pool);
+void handle_events(struct events *events, struct tasks *tasks);
 
 #endif

@@ -43,6 +43,7 @@
 struct lender {
 	struct command command;
 	struct pool pool;
+	struct tasks tasks;
 	struct events events;
 	struct misses misses;
 	int signals;
@@ -62,7 +63,7 @@ static void take_resources(struct lender *lender)
 	rlim_t most = lender->command.descriptors.rlim_max, others = SPARE_DESCRIPTORS + lender->events.rings.count;
 
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
-	lender->pool.nr_descriptors = most - MIN(others, most);
+	lender->tasks.nr_descriptors = most - MIN(others, most);
 
 	if (sched_getscheduler(0) == SCHED_OTHER && !getpriority(PRIO_PROCESS, 0) &&
 	    !sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){ 0 }))
@@ -85,7 +86,6 @@ static void reap_children(struct lender *lender)
 		if (pid == lender->command.pid)
 			end_with(lender, status);
 		finish_job(&lender->pool, pid, status);
-		finish_code_job(&lender->misses, &lender->pool, pid, status);
 	}
 }
 
@@ -113,10 +113,10 @@ static void scan(struct lender *lender)
 {
 	double began = now(), ended;
 
-	lender->pool.is_first_scan = lender->pool.has_put_off_first;
-	lender->pool.has_put_off_first = false;
-	scan_processes(&lender->pool);
-	lender->pool.is_first_scan = false;
+	lender->tasks.is_first_scan = lender->tasks.has_put_off_first;
+	lender->tasks.has_put_off_first = false;
+	scan_processes(&lender->tasks);
+	lender->tasks.is_first_scan = false;
 	ended = now();
 	lender->rest_until = ended + REST_PER_SCAN_SECOND * (ended - began);
 	lender->last_scan = ended;
@@ -131,19 +131,19 @@ static void plan_scan(struct lender *lender, double delay)
 /* No event tells of a file that is mapped already, or makes up for one that was lost. */
 static void scan_if_needed(struct lender *lender, bool is_lender_readable)
 {
-	if (lender->pool.wants_scan_now)
+	if (lender->tasks.wants_scan_now)
 		plan_scan(lender, 0);
-	if (now() >= lender->scan_due || (lender->pool.has_put_off_first && !lender->pool.nr_first_left))
+	if (now() >= lender->scan_due || (lender->tasks.has_put_off_first && !lender->tasks.nr_first_left))
 		scan(lender);
-	if ((is_lender_readable && has_lost_loans(lender->pool.lender)) || lender->events.has_lost_some)
+	if ((is_lender_readable && has_lost_loans(lender->tasks.lender)) || lender->events.has_lost_some)
 		plan_scan(lender, SCAN_DELAY_SECONDS);
-	if (lender->pool.wants_scan && isinf(lender->scan_due)) {
+	if (lender->tasks.wants_scan && isinf(lender->scan_due)) {
 		bool is_repeated = now() - lender->last_scan < lender->patience;
 
 		lender->patience = is_repeated ? MIN(2 * lender->patience, LONGEST_PATIENCE_SECONDS) : SCAN_DELAY_SECONDS;
 		plan_scan(lender, lender->patience);
 	}
-	lender->events.has_lost_some = lender->pool.wants_scan = lender->pool.wants_scan_now = false;
+	lender->events.has_lost_some = lender->tasks.wants_scan = lender->tasks.wants_scan_now = false;
 }
 
 static void check_events(struct lender *lender)
@@ -176,16 +176,16 @@ static void end_progress(struct lender *lender)
 
 static void await_first_tables(struct lender *lender)
 {
-	const struct pool *pool = &lender->pool;
+	const struct tasks *tasks = &lender->tasks;
 
-	if (pool->nr_first_left || pool->has_put_off_first) {
-		report_progress(lender, pool->nr_first - pool->nr_first_left, pool->nr_first);
+	if (tasks->nr_first_left || tasks->has_put_off_first) {
+		report_progress(lender, tasks->nr_first - tasks->nr_first_left, tasks->nr_first);
 		return;
 	}
 
 	end_progress(lender);
 	lender->is_ready = true;
-	read_misses(&lender->misses, &lender->pool);
+	read_misses(&lender->misses);
 	if (lender->named_files >= 0)
 		close(lender->named_files);
 	if (!lender->command.words || account_is_verbose)
@@ -204,8 +204,8 @@ static unsigned int wait_until(const struct lender *lender, double due)
 	struct pollfd sources[count];
 
 	due = wants_misses ? due : MIN(due, lender->misses.read_due);
-	sources[LENDER] = (struct pollfd){ .fd = lender->pool.lender, .events = POLLIN };
-	sources[MISSES] = (struct pollfd){ .fd = wants_misses ? lender->pool.lender : -1, .events = POLLPRI };
+	sources[LENDER] = (struct pollfd){ .fd = lender->tasks.lender, .events = POLLIN };
+	sources[MISSES] = (struct pollfd){ .fd = wants_misses ? lender->tasks.lender : -1, .events = POLLPRI };
 	sources[SIGNALS] = (struct pollfd){ .fd = lender->signals, .events = POLLIN };
 	for (size_t i = FIRST_RING; i < count; i++)
 		sources[i] = (struct pollfd){ .fd = lender->events.rings.items[i - FIRST_RING].fd, .events = POLLIN };
@@ -214,23 +214,34 @@ static unsigned int wait_until(const struct lender *lender, double due)
 	       !!sources[SIGNALS].revents << SIGNALS;
 }
 
+/* Return when to do so again. */
+static double tend_jobs(struct lender *lender)
+{
+	double time = now(), retry, next_turn, change;
+
+	end_late_jobs(&lender->pool);
+	retry = tend_tasks(&lender->tasks);
+	next_turn = tend_misses(&lender->misses);
+	change = next_change(&lender->pool, time);
+	return MIN(MIN(retry, next_turn), change);
+}
+
 static void serve(struct lender *lender)
 {
 	for (unsigned int ready = 0; !lender->has_ended;) {
-		double due, next_turn;
+		double due;
 
 		check_events(lender);
 		scan_if_needed(lender, ready & 1 << LENDER);
-		due = tend_pool(&lender->pool);
-		next_turn = tend_misses(&lender->misses, &lender->pool);
+		due = tend_jobs(lender);
 		if (!lender->is_ready)
 			await_first_tables(lender);
 
-		due = MIN(MIN(MIN(due, next_turn), lender->check_due), MIN(lender->scan_due, lender->progress_due));
+		due = MIN(MIN(due, lender->check_due), MIN(lender->scan_due, lender->progress_due));
 		ready = wait_until(lender, lender->events.pending.count || lender->has_ended ? 0 : due);
-		handle_events(&lender->events, &lender->pool);
+		handle_events(&lender->events, &lender->tasks);
 		if (ready & 1 << MISSES)
-			read_misses(&lender->misses, &lender->pool);
+			read_misses(&lender->misses);
 		if (ready & 1 << SIGNALS)
 			handle_signals(lender);
 	}
@@ -240,15 +251,15 @@ static void serve(struct lender *lender)
 static void finish_tables(struct lender *lender)
 {
 	const double deadline = now() + (lender->was_signalled ? FINISHING_SECONDS_AFTER_SIGNAL : FINISHING_SECONDS);
-	const size_t all = count_tasks(&lender->pool);
+	const size_t all = count_tasks(&lender->tasks);
 
 	lender->progress_due = now() + progress_interval();
 	for (lender->has_ended = false; !lender->has_ended && now() < deadline; handle_signals(lender)) {
-		double due = tend_pool(&lender->pool);
+		double due = tend_jobs(lender);
 
-		if (!count_tasks(&lender->pool))
+		if (!count_tasks(&lender->tasks))
 			break;
-		report_progress(lender, all - count_tasks(&lender->pool), all);
+		report_progress(lender, all - count_tasks(&lender->tasks), all);
 		wait_until(lender, MIN(MIN(due, deadline), lender->progress_due));
 	}
 	end_progress(lender);
@@ -257,8 +268,8 @@ static void finish_tables(struct lender *lender)
 /* The events come before the first scan, so that nothing is mapped between the two. */
 static bool begin(struct lender *lender, struct problem *problem)
 {
-	lender->pool.lender = open_lender(problem);
-	if (lender->pool.lender < 0)
+	lender->tasks.lender = lender->misses.lender = open_lender(problem);
+	if (lender->tasks.lender < 0)
 		return false;
 	if (lender->command.words && descends_from_subject(getpid()))
 		lender->named_files = map_named_files(lender->command.words);
@@ -272,7 +283,8 @@ int lend_tables(const struct lending *request)
 {
 	struct lender lender = {
 		.command.words = request->command, .named_files = -1,
-		.pool = { .nr_slots = request->nr_jobs, .limits = request->limits, .has_put_off_first = true },
+		.pool.launcher.socket = -1, .misses.pool = &lender.pool,
+		.tasks = { &lender.pool, .nr_slots = request->nr_jobs, .limits = request->limits, .has_put_off_first = true },
 	};
 	struct problem problem = { 0 };
 	bool has_store;
@@ -287,16 +299,17 @@ int lend_tables(const struct lending *request)
 		error(0, 0, "no table will be stored: %s: %s", LENT_DIRECTORY, problem.text);
 
 	take_resources(&lender);
-	begin_pool(&lender.pool);
+	begin_tasks(&lender.tasks);
 	lender.check_due = now() + CHECK_OF_EVENTS_SECONDS;
 	lender.progress_due = now() + progress_interval();
 	serve(&lender);
 
 	close_events(&lender.events);
 	end_misses(&lender.misses);
-	stop_lending(&lender.pool);
+	stop_lending(&lender.tasks);
 	if (has_store)
 		finish_tables(&lender);
+	end_tasks(&lender.tasks);
 	end_pool(&lender.pool);
 	give_account();
 	return end_as(lender.wait_status);

@@ -7,13 +7,12 @@
  * of the time.  One that makes new code without end gets its answers later, and delays no other.
  */
 #include <math.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "lend/account.h"
 #include "lend/code-job.h"
+#include "lend/kernel.h"
 #include "lend/misses.h"
 #include "lend/subjects.h"
 #include "live/snapshot.h"
@@ -29,7 +28,6 @@
 #define MOST_PAGES_PER_JOB 32
 
 /* A user has one job at a time, unless that is slow. */
-#define SLOW_SECONDS 0.25
 #define MOST_JOBS 8
 #define MOST_JOBS_OF_USER 3
 
@@ -51,18 +49,16 @@ struct asker {
 	pid_t thread;
 	uid_t user;
 	double last_asked;
-	bool is_waiting, has_job;
+	bool has_job;
 	size_t count;
 	struct stacktrace_miss misses[MOST_MISSES_KEPT];
 	u8 stages[MOST_MISSES_KEPT];
 };
 
-struct code_job {
-	pid_t pid, thread;
-	int output;
-	double began;
-	struct asker *asker;
-};
+static bool wants_job(const struct asker *asker)
+{
+	return !asker->has_job && memchr(asker->stages, WAITING, asker->count);
+}
 
 static void charge(struct payer *payer, double seconds, double share)
 {
@@ -120,13 +116,12 @@ static void keep_miss(struct asker *asker, const struct stacktrace_miss *miss)
 	asker->thread = miss->thread;
 	asker->user = miss->user;
 	asker->last_asked = now();
-	asker->is_waiting = true;
 }
 
-void read_misses(struct misses *misses, const struct pool *pool)
+void read_misses(struct misses *misses)
 {
 	struct stacktrace_miss noted[STACKTRACE_MAX_MISSES];
-	size_t count = take_misses(pool->lender, noted, ARRAY_SIZE(noted));
+	size_t count = take_misses(misses->lender, noted, ARRAY_SIZE(noted));
 	double time = now(), pause = count ? LONG_PAUSE_SECONDS : 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -147,25 +142,18 @@ static bool has_page(const u64 *pages, size_t count, u64 addr)
 	return count;
 }
 
-/* Take the pages of the newest misses in hand, and return how many misses those have. */
-static size_t take_in_hand(struct asker *asker, struct stacktrace_miss *taken)
+/* Take in hand all misses in the pages of the newest. */
+static void take_in_hand(struct asker *asker)
 {
 	u64 pages[MOST_PAGES_PER_JOB];
-	size_t nr_pages = 0, count = 0;
+	size_t nr_pages = 0;
 
 	for (size_t i = asker->count; i-- && nr_pages < ARRAY_SIZE(pages);)
 		if (asker->stages[i] == WAITING && !has_page(pages, nr_pages, asker->misses[i].addr))
 			pages[nr_pages++] = page_start(asker->misses[i].addr);
-
-	asker->is_waiting = false;
-	for (size_t i = 0; i < asker->count; i++) {
-		if (has_page(pages, nr_pages, asker->misses[i].addr)) {
+	for (size_t i = 0; i < asker->count; i++)
+		if (has_page(pages, nr_pages, asker->misses[i].addr))
 			asker->stages[i] = IN_HAND;
-			taken[count++] = asker->misses[i];
-		}
-		asker->is_waiting |= asker->stages[i] == WAITING;
-	}
-	return count;
 }
 
 static void settle(struct misses *misses, struct asker *asker, int milliseconds)
@@ -179,24 +167,52 @@ static void settle(struct misses *misses, struct asker *asker, int milliseconds)
 	asker->has_job = false;
 }
 
-/* If there can be no job now, walks will ask again. */
-static void start_code_job(struct misses *misses, struct pool *pool, struct asker *asker)
+static void run(const struct job *job, int output, int launcher)
 {
-	struct code_job job = { -1, asker->thread, memfd_create("messages", MFD_CLOEXEC), now(), asker };
 	struct stacktrace_miss taken[MOST_MISSES_KEPT];
-	size_t count = take_in_hand(asker, taken);
+	const struct asker *asker = job->subject;
+	size_t count = 0;
 
-	if (job.output >= 0 && has_launcher(pool, &(struct problem){ 0 }))
-		job.pid = fork_helper((const int[]){ job.output, pool->launcher.socket }, 2);
-	if (!job.pid)
-		run_code_job(job.thread, taken, count, job.output, pool->launcher.socket);
-	asker->has_job = true;
-	if (job.pid > 0) {
-		*vector_add(&misses->jobs) = job;
-		return;
-	}
-	close(job.output);
-	settle(misses, asker, 1);
+	for (size_t i = 0; i < asker->count; i++)
+		if (asker->stages[i] == IN_HAND)
+			taken[count++] = asker->misses[i];
+	run_code_job(asker->thread, taken, count, output, launcher);
+}
+
+static void lend_answer(struct job *job, const struct message *message)
+{
+	const struct misses *misses = job->owner;
+	const struct asker *asker = job->subject;
+
+	if (lend_page(misses->lender, asker->thread, asker->user, message->bytes, message->size, &job->problem))
+		account_for_page();
+}
+
+static void finish(struct job *job, int wait_status)
+{
+	struct misses *misses = job->owner;
+
+	if (job->problem.text[0])
+		account_for_failure("generated code", job->problem.text);
+	read_misses(misses);
+	settle(misses, job->subject,
+	       wait_status >= 0 && WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : MOST_MILLISECONDS);
+	misses->nr_running--;
+}
+
+static const struct job_kind for_misses = { run, lend_answer, finish };
+
+/* If there can be no job now, walks will ask again. */
+static void answer(struct misses *misses, struct asker *asker)
+{
+	struct job job = { .kind = &for_misses, .owner = misses, .subject = asker };
+
+	take_in_hand(asker);
+	asker->has_job = start_job(misses->pool, &job, -1, CODE_JOB_SECONDS);
+	if (asker->has_job)
+		misses->nr_running++;
+	else
+		settle(misses, asker, 1);
 }
 
 static double turn_of(struct misses *misses, const struct asker *asker)
@@ -204,20 +220,20 @@ static double turn_of(struct misses *misses, const struct asker *asker)
 	double turn = MAX(asker->payer.paid_until, payer_of_user(misses, asker->user)->paid_until);
 	unsigned int nr_jobs = 0;
 
-	vector_for_each(job, &misses->jobs)
-		if (job->asker->user == asker->user)
-			turn = ++nr_jobs < MOST_JOBS_OF_USER ? MAX(turn, job->began + SLOW_SECONDS) : INFINITY;
+	vector_for_each(job, &misses->pool->jobs)
+		if ((*job)->kind == &for_misses && ((struct asker *)(*job)->subject)->user == asker->user)
+			turn = ++nr_jobs < MOST_JOBS_OF_USER ? MAX(turn, (*job)->began + SLOW_SECONDS) : INFINITY;
 	return turn;
 }
 
-double tend_misses(struct misses *misses, struct pool *pool)
+double tend_misses(struct misses *misses)
 {
-	while (misses->jobs.count < MOST_JOBS) {
+	while (misses->nr_running < MOST_JOBS) {
 		struct asker *first = NULL;
 		double first_turn = INFINITY;
 
 		vector_for_each(asker, &misses->askers) {
-			double turn = (*asker)->is_waiting && !(*asker)->has_job ? turn_of(misses, *asker) : INFINITY;
+			double turn = wants_job(*asker) ? turn_of(misses, *asker) : INFINITY;
 
 			if (turn < first_turn ||
 			    (first && turn == first_turn && (*asker)->payer.paid_until < first->payer.paid_until)) {
@@ -227,50 +243,17 @@ double tend_misses(struct misses *misses, struct pool *pool)
 		}
 		if (!first || first_turn > now())
 			return first_turn;
-		start_code_job(misses, pool, first);
+		answer(misses, first);
 	}
 	return INFINITY;
 }
 
-static void lend_answers(int lender, const struct code_job *job)
-{
-	struct problem problem = { 0 };
-	struct message message;
-
-	lseek(job->output, 0, SEEK_SET);
-	while (has_whole_message(job->output) && receive_message(job->output, &message, UINT64_MAX, &problem)) {
-		if (lend_page(lender, job->thread, job->asker->user, message.bytes, message.size, &problem))
-			account_for_page();
-		free(message.bytes);
-	}
-	if (problem.text[0])
-		account_for_failure("generated code", problem.text);
-}
-
-void finish_code_job(struct misses *misses, const struct pool *pool, pid_t pid, int wait_status)
-{
-	vector_for_each(job, &misses->jobs) {
-		if (job->pid != pid)
-			continue;
-		lend_answers(pool->lender, job);
-		read_misses(misses, pool);
-		settle(misses, job->asker, WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : MOST_MILLISECONDS);
-		close(job->output);
-		*job = misses->jobs.items[--misses->jobs.count];
-		return;
-	}
-}
-
 void end_misses(struct misses *misses)
 {
-	vector_for_each(job, &misses->jobs) {
-		kill(job->pid, SIGKILL);
-		close(job->output);
-	}
+	abandon_jobs(misses->pool, &for_misses);
 	vector_for_each(asker, &misses->askers)
 		free(*asker);
 	free(misses->askers.items);
 	free(misses->users.items);
-	free(misses->jobs.items);
 	*misses = (struct misses){ 0 };
 }

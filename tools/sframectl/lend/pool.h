@@ -1,47 +1,52 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The files that are to get a table, and the jobs that are at work on them. */
+/* The jobs that are running, for files and for misses.  Each is a process, since any of its work can block for good. */
 #ifndef LEND_POOL_H
 #define LEND_POOL_H
 
-#include "lend/job.h"
+#include <signal.h>
+
 #include "lend/launcher.h"
-#include "lend/queue.h"
+#include "lend/message.h"
+#include "util/vector.h"
 
-struct pool {
-	/* The caller fills in these four, and zeroes the rest. */
-	int lender;
-	unsigned int nr_slots;
-	size_t nr_descriptors;
-	struct limits limits;
+/* A job sends the lender this to have its messages read before it ends. */
+#define JOB_SIGNAL SIGIO
 
-	/*
-	 * A file has been passed over that a later scan may be able to offer; or that one can
-	 * offer now, as it had to wait for other files.  The caller clears these.
-	 */
-	bool wants_scan, wants_scan_now;
-	bool has_put_off;
+/* One that has run for this long holds up no other. */
+#define SLOW_SECONDS 0.25
 
-	/* The files that the command waits for: the caller sets the first flag while it offers those. */
-	bool is_first_scan, has_put_off_first;
-	size_t nr_first, nr_first_left;
+/* In place of a wait status: it was killed for taking too long, or because the lender ends. */
+enum { JOB_LATE = -1, JOB_ABANDONED = -2 };
 
-	struct launcher launcher;	/* Its pid is 0 while none runs. */
-	struct queue waiting;
-	VECTOR(struct task *) running;
-	uint64_t memory;		/* For all jobs together. */
-	uint64_t kept_since_pruning;
+struct job {
+	const struct job_kind *kind;
+	void *owner, *subject;	/* Who has started it, and for what. */
+	pid_t pid;
+	int output;
+	double began, deadline;
+	struct problem problem;
 };
 
-void begin_pool(struct pool *pool);
+struct job_kind {
+	/* In the job's process.  OUTPUT is for its messages, and LAUNCHER that one's socket. */
+	void (*run)(const struct job *job, int output, int launcher);
 
-/* Have a table lent for a mapping of THREAD, if it needs one. */
-enum loan_result offer_to_pool(struct pool *pool, pid_t thread, const struct mapping *mapping);
+	/* In the lender's.  A job has left the pool when it is finished, and is freed afterwards. */
+	void (*take_message)(struct job *job, const struct message *message);
+	void (*finish)(struct job *job, int wait_status);
+};
 
-/* Start jobs, and end those that are late.  Return when to do so again, or INFINITY. */
-double tend_pool(struct pool *pool);
+/* Set the launcher's socket to -1 to begin with, and zero the rest. */
+struct pool {
+	struct launcher launcher;	/* Its pid is 0 while none runs. */
+	VECTOR(struct job *) jobs;
+};
 
-/* Start it, unless it runs. */
-bool has_launcher(struct pool *pool, struct problem *problem);
+/*
+ * JOB has a kind, an owner and a subject.  The pool takes a copy, or else leaves the problem in it.
+ * The job's process keeps FILE open, unless that is -1.
+ */
+bool start_job(struct pool *pool, struct job *job, int file, unsigned int seconds);
 
 /* After JOB_SIGNAL. */
 void read_jobs(struct pool *pool);
@@ -49,11 +54,14 @@ void read_jobs(struct pool *pool);
 /* PID may be any child. */
 void finish_job(struct pool *pool, pid_t pid, int wait_status);
 
-size_t count_tasks(const struct pool *pool);
+void end_late_jobs(struct pool *pool);
 
-/* Take all tables back.  The jobs that are left can go on, and keep theirs for the next run. */
-void stop_lending(struct pool *pool);
+/* The first moment after TIME at which a job turns slow or late, or INFINITY. */
+double next_change(const struct pool *pool, double time);
 
+void abandon_jobs(struct pool *pool, const struct job_kind *kind);
+
+/* It must have no jobs left. */
 void end_pool(struct pool *pool);
 
 #endif

@@ -14,13 +14,8 @@ struct task {
 	uint64_t memory;	/* That its job may take. */
 	bool is_first;		/* The command waits for it. */
 	bool has_draft, has_table;
+	double first_tried;
 	STAILQ_ENTRY(task) in_line;
-
-	/* Once it runs. */
-	pid_t pid;
-	int output;
-	struct problem *problem;
-	double first_tried, began;
 };
 
 STAILQ_HEAD(task_line, task);

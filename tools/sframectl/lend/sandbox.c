@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "lend/sandbox.h"
+#include "util/allocate.h"
 #include "util/vector.h"
 
 #define NOBODY 65534
@@ -45,6 +46,15 @@ pid_t fork_helper(const int *kept, size_t count)
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 		_exit(EXIT_FAILURE);
 	return 0;
+}
+
+int reopen(int fd, int flags)
+{
+	char *path = format_string("/proc/self/fd/%d", fd);
+
+	fd = open(path, flags | O_CLOEXEC);
+	free(path);
+	return fd;
 }
 
 void volunteer_for_oom_killer(void)

@@ -19,6 +19,9 @@ struct limits {
  */
 pid_t fork_helper(const int *kept, size_t count);
 
+/* Open anew what FD stands for. */
+int reopen(int fd, int flags);
+
 /* If memory runs out, this process is the one to go. */
 void volunteer_for_oom_killer(void);
 

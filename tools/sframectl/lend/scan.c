@@ -16,7 +16,7 @@ static bool may_be_program(const struct mapping *mapping)
 }
 
 struct scan {
-	struct pool *pool;
+	struct tasks *tasks;
 	const struct mapping *wanted;	/* Unless it is NULL, only mappings of its file count. */
 };
 
@@ -25,47 +25,47 @@ static void scan_mapping(pid_t thread, const struct mapping *mapping, void *cont
 	const struct scan *scan = context;
 
 	if (may_be_program(mapping) && (!scan->wanted || scan->wanted->inode == mapping->inode))
-		offer_to_pool(scan->pool, thread, mapping);
+		offer_file(scan->tasks, thread, mapping);
 }
 
-static void scan_process(struct pool *pool, pid_t pid, const struct mapping *wanted)
+static void scan_process(struct tasks *tasks, pid_t pid, const struct mapping *wanted)
 {
-	if (!visit_mappings(pid, scan_mapping, &(struct scan){ pool, wanted }) && errno == EACCES)
+	if (!visit_mappings(pid, scan_mapping, &(struct scan){ tasks, wanted }) && errno == EACCES)
 		account_for_failure("processes of other users", "reading their mappings takes CAP_SYS_PTRACE");
 }
 
-void offer_mapping(struct pool *pool, pid_t pid, pid_t thread, const struct mapping *mapping)
+void offer_mapping(struct tasks *tasks, pid_t pid, pid_t thread, const struct mapping *mapping)
 {
-	if (!may_be_program(mapping) || offer_to_pool(pool, thread, mapping) != LOAN_MISSED)
+	if (!may_be_program(mapping) || offer_file(tasks, thread, mapping) != LOAN_MISSED)
 		return;
 
 	/* The thread may have ended, or a loader mapped other segments over parts of the first mapping. */
-	scan_process(pool, pid, mapping);
+	scan_process(tasks, pid, mapping);
 
 	/* A child may have the mapping still, as after a daemon has forked. */
-	pool->wants_scan |= !was_hit(mapping);
+	tasks->wants_scan |= !was_hit(mapping);
 }
 
 /* The patched kernel has a table for it.  The module has a file that stands for every process's. */
-static void offer_vdso(pid_t thread, const struct mapping *mapping, void *pool)
+static void offer_vdso(pid_t thread, const struct mapping *mapping, void *tasks)
 {
 	if (!strcmp(mapping->path, "[vdso]"))
-		offer_to_pool(pool, thread, mapping);
+		offer_file(tasks, thread, mapping);
 }
 
 /* Each mapping is offered: nothing in /proc tells a file on overlayfs from the copy that has replaced it. */
-void scan_processes(struct pool *pool)
+void scan_processes(struct tasks *tasks)
 {
 	DIR *processes = opendir("/proc");
 	const struct dirent *entry;
 
 	if (needs_module())
-		visit_mappings(getpid(), offer_vdso, pool);
+		visit_mappings(getpid(), offer_vdso, tasks);
 	while (processes && (entry = readdir(processes))) {
 		pid_t pid = atoi(entry->d_name);
 
 		if (pid && descends_from_subject(pid))
-			scan_process(pool, pid, NULL);
+			scan_process(tasks, pid, NULL);
 	}
 	if (processes)
 		closedir(processes);

@@ -3,13 +3,13 @@
 #ifndef LEND_SCAN_H
 #define LEND_SCAN_H
 
-#include "lend/pool.h"
+#include "lend/tasks.h"
 #include "process/process.h"
 
 /* Offer the file of a mapping that THREAD, of the process PID, has just made. */
-void offer_mapping(struct pool *pool, pid_t pid, pid_t thread, const struct mapping *mapping);
+void offer_mapping(struct tasks *tasks, pid_t pid, pid_t thread, const struct mapping *mapping);
 
 /* Offer all files that any subject has mapped. */
-void scan_processes(struct pool *pool);
+void scan_processes(struct tasks *tasks);
 
 #endif

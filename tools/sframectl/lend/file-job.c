@@ -13,9 +13,8 @@
 #include <unistd.h>
 
 #include "lend/image.h"
-#include "lend/job.h"
-#include "lend/launcher.h"
-#include "lend/message.h"
+#include "lend/file-job.h"
+#include "lend/pool.h"
 #include "store/lent.h"
 #include "store/sources.h"
 #include "store/stamp.h"
@@ -34,7 +33,7 @@
 /* A table is in several processes at once, so it can take only this part of the memory. */
 #define TABLE_SHARE 8
 
-struct job {
+struct file_job {
 	int file, output, launcher;
 	struct stat status;
 	time_t began;
@@ -69,7 +68,7 @@ void forget_cached_tables(void)
 }
 
 /* There, a store through a mapping need not move a file's times. */
-static bool is_in_memory(const struct job *job)
+static bool is_in_memory(const struct file_job *job)
 {
 	struct statfs system;
 
@@ -85,7 +84,7 @@ static void move_segments(struct loan_record *record, uint64_t distance)
 }
 
 /* The lender wants offsets into the file.  MESSAGE has those into the image, before and after. */
-static bool hand_over(struct job *job, const struct message *message)
+static bool hand_over(struct file_job *job, const struct message *message)
 {
 	bool ok;
 
@@ -98,20 +97,20 @@ static bool hand_over(struct job *job, const struct message *message)
 	return ok;
 }
 
-static bool reuse_lent_table(struct job *job, const struct lent_name *name)
+static bool reuse_lent_table(struct file_job *job, const struct lent_name *name)
 {
 	job->table.kind = MESSAGE_REUSED;
 	job->table.bytes = read_lent(name, &job->table.size);
 	return job->table.bytes;
 }
 
-static bool receive(struct job *job, const struct parser *parser, struct message *message)
+static bool receive(struct file_job *job, const struct parser *parser, struct message *message)
 {
 	return receive_message(parser->messages, message, job->request.limits.bytes / TABLE_SHARE, &job->problem);
 }
 
 /* Only for the very file that it was made of, whatever build id another claims. */
-static bool reuse_cached_table(struct job *job)
+static bool reuse_cached_table(struct file_job *job)
 {
 	const struct source key = { .stamp = stamp_of(&job->status) };
 	const struct source *source = cached.count ? bsearch(&key, cached.items, cached.count, sizeof(key), by_stamp) : NULL;
@@ -143,7 +142,7 @@ static bool reuse_cached_table(struct job *job)
 }
 
 /* A file system could give the hash and the parser different bytes, if they each read for themselves. */
-static bool copy_image(struct job *job)
+static bool copy_image(struct file_job *job)
 {
 	off_t at = job->start, end = job->status.st_size;
 	ssize_t copied = 1;
@@ -159,7 +158,7 @@ static bool copy_image(struct job *job)
 	return at == end || fail(&job->problem, "it changed while it was being read");
 }
 
-static bool reuse_by_contents(struct job *job)
+static bool reuse_by_contents(struct file_job *job)
 {
 	void *bytes = job->copy < 0 ? MAP_FAILED :
 		      mmap(NULL, job->request.size, PROT_READ, MAP_SHARED | MAP_POPULATE, job->copy, 0);
@@ -171,7 +170,7 @@ static bool reuse_by_contents(struct job *job)
 	return reuse_lent_table(job, &job->name);
 }
 
-static bool pass_on_draft(struct job *job, const struct parser *parser)
+static bool pass_on_draft(struct file_job *job, const struct parser *parser)
 {
 	struct message draft;
 	bool ok;
@@ -184,7 +183,7 @@ static bool pass_on_draft(struct job *job, const struct parser *parser)
 	return ok;
 }
 
-static bool receive_table(struct job *job, const struct parser *parser)
+static bool receive_table(struct file_job *job, const struct parser *parser)
 {
 	bool ok = receive(job, parser, &job->table);
 
@@ -193,7 +192,7 @@ static bool receive_table(struct job *job, const struct parser *parser)
 }
 
 /* A draft takes no longer than the hash, so it does not wait for that. */
-static bool make_table(struct job *job, bool wants_draft)
+static bool make_table(struct file_job *job, bool wants_draft)
 {
 	struct parser parser;
 	bool ok;
@@ -213,7 +212,7 @@ static bool make_table(struct job *job, bool wants_draft)
 	return ok;
 }
 
-static bool stamp_is_settled(const struct job *job)
+static bool stamp_is_settled(const struct file_job *job)
 {
 	struct stat status;
 
@@ -222,7 +221,7 @@ static bool stamp_is_settled(const struct job *job)
 }
 
 /* What a stamp names has offsets into the file.  Return false if a table could not be written. */
-static bool keep_table(struct job *job, const struct lent_name *stamp)
+static bool keep_table(struct file_job *job, const struct lent_name *stamp)
 {
 	const bool has_name = job->name.text[0];
 
@@ -239,7 +238,7 @@ static bool keep_table(struct job *job, const struct lent_name *stamp)
 }
 
 /* Return whether the lender has been given a table. */
-static bool work(struct job *job, const struct loan *loan, bool wants_draft, int *status)
+static bool work(struct file_job *job, const struct loan *loan, bool wants_draft, int *status)
 {
 	struct lent_name stamp;
 	bool has_stamp = !is_in_memory(job) && name_of_stamp(&stamp, job->file, &job->status, loan->offset);
@@ -264,23 +263,15 @@ static bool work(struct job *job, const struct loan *loan, bool wants_draft, int
 	return true;
 }
 
-static int reopen(int fd, int flags)
+/* The process ends with this, so nothing is freed. */
+void run_file_job(const struct loan *loan, int output, int launcher, const struct limits *limits, bool wants_draft)
 {
-	char *path = format_string("/proc/self/fd/%d", fd);
-
-	fd = open(path, flags | O_CLOEXEC);
-	free(path);
-	return fd;
-}
-
-/* The process ends with this, so nothing is freed.  The lender reads the output at a position of its own. */
-void run_job(const struct loan *loan, int output, int launcher, const struct limits *limits, bool wants_draft)
-{
-	struct job job = { .launcher = launcher, .began = time(NULL), .copy = -1, .request.limits = *limits };
+	struct file_job job = {
+		.output = output, .launcher = launcher, .began = time(NULL), .copy = -1, .request.limits = *limits
+	};
 	int status = JOB_DONE;
 
 	volunteer_for_oom_killer();
-	job.output = reopen(output, O_WRONLY);
 	job.file = reopen(loan->file, O_RDONLY);
 	if (job.file < 0 || fstat(job.file, &job.status))
 		fail_errno(&job.problem, "cannot open");
