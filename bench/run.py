@@ -283,13 +283,27 @@ def lender() -> None:
         row(name, figures[f"{name}-whole"], figures[f"{name}-first"], "x")
 
 
+def generated() -> None:
+    script = f"python3 {BENCH}/chains.py {BUILD} node"
+    figures = in_guest("default", f"""python3 {BENCH}/compiling.py {BUILD}
+        {script}; {OUT}/sframectl lend -p $$ -- {script} | sed s/^/lent-/""")
+    heading("The lender, beside a JVM that runs javac", "")
+    row("thousandths of a processor, at first", 0, figures["first-load"], "+")
+    row("once it is warm", 0, figures["warm-load"], "+", 20)
+    row("peak memory with its jobs, in MB", 0, figures["memory"], "+", 100)
+    row("of 1,000 stacks, those cut at first", 0, figures["first-cut"], "+")
+    row("once it is warm", 0, figures["warm-cut"], "+", 10)
+    heading("What a call chain adds to a sample", "no lender")
+    row(f"node, {figures['lent-node-depth']:.0f} frames", figures["node-chain"], figures["lent-node-chain"], "x")
+
+
 def sframectl() -> None:
     print("\n" + output_of(BENCH / "sframectl", BUILD), end="")
 
 
 PARTS: dict[str, Callable[[], None]] = {
     part.__name__: part
-    for part in (walks, chains, native, samples, untraced, store, sizes, pointers, lender, sframectl)
+    for part in (walks, chains, native, samples, untraced, store, sizes, pointers, lender, generated, sframectl)
     if (part is chains if DISTRO else part is walks or configured("arch") == "x86_64")
 }
 

@@ -41,10 +41,14 @@ def folded_stacks(*checker: str) -> list[tuple[str, int]]:
     return [(line, int(line.split()[-1])) for line in lines]
 
 
-def require_complete_stacks(build: str, what: str) -> None:
+def share_of_complete(build: str) -> float:
     complete = re.compile((STACKS / "complete-stack.regex").read_text().strip())
     stacks = folded_stacks(f"{build}/out/guest/check-calls")
-    if sum(count for stack, count in stacks if complete.search(stack)) < 0.99 * sum(count for _, count in stacks):
+    return sum(count for stack, count in stacks if complete.search(stack)) / sum(count for _, count in stacks)
+
+
+def require_complete_stacks(build: str, what: str) -> None:
+    if share_of_complete(build) < 0.99:
         sys.exit(f"{what}: under 99% of the stacks are complete")
 
 

@@ -50,3 +50,7 @@ $(b)/dtc-%-pointer: $(b)/dtc-parser.tab.c
 $(b)/sframectl-%-pointer: $(sframectl_sources) $(sframectl_headers)
 	@mkdir -p $(@D)
 	$(test_cc) -f$*-pointer $(sframectl_flags) -o $@ $(sframectl_sources) $(sframectl_libraries)
+
+bench-programs: $(b)/Compile.class
+$(b)/Compile.class: $(bench)/Compile.java
+	javac -d $(@D) $<
