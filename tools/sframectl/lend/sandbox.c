@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <seccomp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 #include "lend/sandbox.h"
-#include "util/allocate.h"
 #include "util/vector.h"
 
 #define NOBODY 65534
@@ -50,11 +50,10 @@ pid_t fork_helper(const int *kept, size_t count)
 
 int reopen(int fd, int flags)
 {
-	char *path = format_string("/proc/self/fd/%d", fd);
+	char path[32];
 
-	fd = open(path, flags | O_CLOEXEC);
-	free(path);
-	return fd;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return open(path, flags | O_CLOEXEC);
 }
 
 void volunteer_for_oom_killer(void)
