@@ -48,7 +48,7 @@ def main(build: str) -> None:
         output_of(*lend, "true")
         with subprocess.Popen(lend, stderr=subprocess.PIPE, preexec_fn=join_group) as lender:
             assert lender.stderr and lender.stderr.readline()
-            loads = {name: record(jvm.pid, name) for name in ("first", "between", "warm")}
+            loads = {name: record(jvm.pid, name) for name in ("first", "second", "third", "warm")}
             lender.terminate()
         jvm.kill()
 

@@ -2,6 +2,7 @@
 /* The parser decides what to read, and this process, which has the right to, reads it. */
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <math.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,19 +11,15 @@
 #include "lend/message.h"
 #include "live/snapshot.h"
 #include "util/allocate.h"
+#include "util/clock.h"
 
 #define PARSER_MEMORY (64 << 20)
 #define LARGEST_RECORD (256 << 10)
 
-/* For the two processes, for reading a page, and for a node or an edge. */
-#define NS_PER_JOB 3000000
-#define NS_PER_PAGE 50000
-#define NS_PER_WORK 170
-
 struct reader {
 	int maps, memory, to_parser, output;
 	unsigned int nr_read;
-	u32 work;
+	double work;
 	size_t nr_records_left;
 	struct problem problem;
 };
@@ -49,8 +46,8 @@ static bool serve_parser(struct reader *job, const struct message *message)
 
 	if (message->kind == MESSAGE_PAGE)
 		return job->nr_records_left-- && send_message(job->output, message);
-	if (message->kind == MESSAGE_WORK && message->size == sizeof(u64))
-		job->work = *(const u64 *)message->bytes;
+	if (message->kind == MESSAGE_WORK && message->size == sizeof(job->work))
+		job->work = *(const double *)message->bytes;
 	if (message->kind != MESSAGE_MEMORY || message->size != sizeof(u64) || job->nr_read == MOST_PAGES_READ)
 		return false;
 	job->nr_read++;
@@ -76,20 +73,22 @@ void run_code_job(pid_t thread, const struct stacktrace_miss *misses, size_t cou
 	struct message message = { MESSAGE_MISSES, count * sizeof(*misses), (void *)misses };
 	struct parser parser;
 	bool goes_on;
-	u64 ns;
 
 	job.maps = open(format_string("/proc/%d/maps", thread), O_RDONLY);
 	job.memory = job.maps < 0 ? -1 : open(format_string("/proc/%d/mem", thread), O_RDONLY);
 	if (job.memory < 0 && (errno == EACCES || errno == EPERM))
 		fail(&job.problem, "reading it takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
 	goes_on = job.memory >= 0 && begin_parser(&job, &parser, launcher) && send_message(job.to_parser, &message);
-	job.work = goes_on ? UINT32_MAX : 0;
+	job.work = goes_on ? NAN : 0;
 	while (goes_on && receive_message(parser.messages, &message, LARGEST_RECORD, &job.problem)) {
 		goes_on = serve_parser(&job, &message);
 		free(message.bytes);
 	}
+	if (job.work >= 0) {
+		job.work += seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+		send_message(output, &(struct message){ MESSAGE_WORK, sizeof(job.work), &job.work });
+	}
 	if (job.problem.text[0])
 		send_problem(output, &job.problem);
-	ns = NS_PER_JOB + (u64)job.nr_read * NS_PER_PAGE + (u64)job.work * NS_PER_WORK;
-	_exit(min((ns + 500000) / 1000000, (u64)MOST_MILLISECONDS));
+	_exit(EXIT_SUCCESS);
 }

@@ -16,7 +16,7 @@ enum message_kind {
 	MESSAGE_MISSES,		/* To a parser: an array of them. */
 	MESSAGE_MEMORY,		/* From a parser, an address; to it, the memory_page. */
 	MESSAGE_PAGE,		/* A page_record. */
-	MESSAGE_WORK,		/* The last word after those: what answer_misses() has returned. */
+	MESSAGE_WORK,		/* The last word after those: the processor time in seconds, as a double. */
 	MESSAGE_PROBLEM,	/* Its text. */
 	MESSAGE_NO_MEMORY,
 };

@@ -3,12 +3,11 @@
  * A job starts from nothing, and its table for a page replaces the last.  So it is also
  * given the page's earlier misses, which may be all that says where an instruction begins.
  *
- * Each process, and each user, has an allowance of work: much at first, and then a small part
- * of the time.  One that makes new code without end gets its answers later, and delays no other.
+ * Each process, and each user, has an allowance of processor time: much at first, and then a
+ * small share.  One that makes new code without end gets its answers later, and delays no other.
  */
 #include <math.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 
 #include "lend/account.h"
 #include "lend/code-job.h"
@@ -32,9 +31,9 @@
 #define MOST_JOBS_OF_USER 3
 
 /* The parts of the time that they get, of which they can save up so much. */
-#define SHARE_OF_PROCESS 0.01
+#define SHARE_OF_PROCESS 0.0125
 #define SHARE_OF_USER 0.1
-#define SAVING_SECONDS 100
+#define SAVING_SECONDS 240
 
 enum stage { ANSWERED, WAITING, IN_HAND };
 
@@ -50,6 +49,7 @@ struct asker {
 	uid_t user;
 	double last_asked;
 	bool has_job;
+	double work;		/* The processor time of that, once it has told. */
 	size_t count;
 	struct stacktrace_miss misses[MOST_MISSES_KEPT];
 	u8 stages[MOST_MISSES_KEPT];
@@ -156,10 +156,8 @@ static void take_in_hand(struct asker *asker)
 			asker->stages[i] = IN_HAND;
 }
 
-static void settle(struct misses *misses, struct asker *asker, int milliseconds)
+static void settle(struct misses *misses, struct asker *asker, double seconds)
 {
-	const double seconds = milliseconds / 1e3;
-
 	charge(&asker->payer, seconds, SHARE_OF_PROCESS);
 	charge(payer_of_user(misses, asker->user), seconds, SHARE_OF_USER);
 	for (size_t i = 0; i < asker->count; i++)
@@ -182,21 +180,23 @@ static void run(const struct job *job, int output, int launcher)
 static void lend_answer(struct job *job, const struct message *message)
 {
 	const struct misses *misses = job->owner;
-	const struct asker *asker = job->subject;
+	struct asker *asker = job->subject;
 
-	if (lend_page(misses->lender, asker->thread, asker->user, message->bytes, message->size, &job->problem))
+	if (message->kind == MESSAGE_WORK)
+		asker->work = *(const double *)message->bytes;
+	else if (lend_page(misses->lender, asker->thread, asker->user, message->bytes, message->size, &job->problem))
 		account_for_page();
 }
 
-static void finish(struct job *job, int wait_status)
+static void finish(struct job *job, int wait_status __attribute__((unused)))
 {
 	struct misses *misses = job->owner;
+	struct asker *asker = job->subject;
 
 	if (job->problem.text[0])
 		account_for_failure("generated code", job->problem.text);
 	read_misses(misses);
-	settle(misses, job->subject,
-	       wait_status >= 0 && WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : MOST_MILLISECONDS);
+	settle(misses, asker, MIN(asker->work, now() - job->began));
 	misses->nr_running--;
 }
 
@@ -208,11 +208,12 @@ static void answer(struct misses *misses, struct asker *asker)
 	struct job job = { .kind = &for_misses, .owner = misses, .subject = asker };
 
 	take_in_hand(asker);
+	asker->work = INFINITY;
 	asker->has_job = start_job(misses->pool, &job, -1, CODE_JOB_SECONDS);
 	if (asker->has_job)
 		misses->nr_running++;
 	else
-		settle(misses, asker, 1);
+		settle(misses, asker, SHORT_PAUSE_SECONDS);
 }
 
 static double turn_of(struct misses *misses, const struct asker *asker)

@@ -11,6 +11,7 @@
 #include "live/answer.h"
 #include "store/key.h"
 #include "table/table.h"
+#include "util/clock.h"
 
 /* Where this process's messages go. */
 static int messages;
@@ -166,12 +167,13 @@ static bool parse_misses(int input, struct problem *problem)
 {
 	struct snapshot snapshot = { .read = ask_for_memory, .context = &input };
 	struct message misses;
-	u64 work;
+	double work;
 
 	if (!receive_message(input, &misses, UINT64_MAX, problem))
 		return false;
-	work = answer_misses(&(struct object)NATIVE_OBJECT, &snapshot, misses.bytes,
-			     misses.size / sizeof(struct stacktrace_miss), send_page, NULL);
+	answer_misses(&(struct object)NATIVE_OBJECT, &snapshot, misses.bytes, misses.size / sizeof(struct stacktrace_miss),
+		      send_page, NULL);
+	work = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 	return send_message(messages, &(struct message){ MESSAGE_WORK, sizeof(work), &work });
 }
 

@@ -91,6 +91,7 @@ void prepare_sandbox(void)
 {
 	static const int allowed[] = {
 		SCMP_SYS(brk), SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(read), SCMP_SYS(write), SCMP_SYS(exit_group),
+		SCMP_SYS(clock_gettime),
 	};
 	/* Other kinds of memory would not count against its limit.  On s390x, the arguments are in memory. */
 	const struct scmp_arg_cmp is_private = SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE);

@@ -180,8 +180,8 @@ static void gather(const struct inquiry *inquiry, u64 page, const struct conclus
 	}
 }
 
-u64 answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
-		  size_t count, record_taker *take, void *context)
+void answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
+		   size_t count, record_taker *take, void *context)
 {
 	const struct machine machine = { object->abi, object->arch, object->arch->instruction_set };
 	struct inquiry inquiry = { .misses = misses, .end = misses + count };
@@ -205,5 +205,4 @@ u64 answer_misses(const struct object *object, struct snapshot *snapshot, const 
 	free(inquiry.pages.items);
 	free(inquiry.told.items);
 	free_graph(&inquiry.graph);
-	return inquiry.graph.nodes.count + inquiry.graph.edges.count;
 }

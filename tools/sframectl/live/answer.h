@@ -15,11 +15,8 @@ struct page_record {
 
 typedef void record_taker(const struct page_record *record, size_t size, void *context);
 
-/*
- * Of OBJECT, only the architecture matters, which must have an instruction set.
- * Return the number of nodes and edges, which is what the time goes by.
- */
-u64 answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
-		  size_t count, record_taker *take, void *context);
+/* Of OBJECT, only the architecture matters, which must have an instruction set. */
+void answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
+		   size_t count, record_taker *take, void *context);
 
 #endif
