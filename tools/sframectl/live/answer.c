@@ -111,11 +111,9 @@ static bool widen(struct inquiry *inquiry, size_t more)
 		const u64 start = *page - min(*page, more / 2);
 
 		for_each_miss(miss, inquiry) {
-			if (page_start(miss->addr) != *page || !is_open(inquiry, nr_concluded, miss))
+			if (page_start(miss->addr) != *page || neighbours.count > more ||
+			    !is_open(inquiry, nr_concluded, miss))
 				continue;
-			look_into_callees(graph, *page);
-			if (neighbours.count > more)
-				break;
 			sweep(graph, start, *page);
 			add_nodes(graph, &neighbours, start, *page + CODE_PAGE);
 			break;
@@ -141,6 +139,8 @@ static void inquire(struct inquiry *inquiry)
 	inquiry->conclusions = solve(&inquiry->graph, &inquiry->told, false);
 	for (int round = 1; round < NR_ROUNDS && widen(inquiry, more *= GROWTH); round++) {
 		inquiry->is_exhausted = round == NR_ROUNDS - 1;
+		if (inquiry->is_exhausted)
+			look_into_callees(&inquiry->graph, more);
 		free(inquiry->conclusions);
 		inquiry->conclusions = solve(&inquiry->graph, &inquiry->told, inquiry->is_exhausted);
 	}

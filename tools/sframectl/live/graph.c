@@ -301,20 +301,21 @@ void explore(struct graph *graph, node_list *queue, size_t more)
 	}
 }
 
-void look_into_callees(struct graph *graph, u64 page)
+void look_into_callees(struct graph *graph, size_t more)
 {
-	const struct snapshot_page *known = known_page(graph->snapshot, page);
-	const struct range mapping = known ? known->memory.mapping : (struct range){ 0 };
+	node_list queue = { 0 };
 
-	for (u64 addr = page; addr < page + CODE_PAGE; addr++) {
-		const u32 nr = known_node(graph, addr);
-		const struct node *node = &graph->nodes.items[nr];
-		const u64 callee = node->instruction.target;
+	for (u32 nr = 1, count = graph->nodes.count; nr < count; nr++) {
+		const struct instruction *instruction = &graph->nodes.items[nr].instruction;
+		const u32 goes_on = instruction->flow == FLOW_CALL && instruction->is_direct ?
+				    past_popped_return(graph, instruction->target) : 0;
 
-		if (node->instruction.flow == FLOW_CALL && node->instruction.is_direct && callee >= mapping.start &&
-		    callee < mapping.end && node->first_out && graph->edges.items[node->first_out].kind == EDGE_AFTER_CALL)
-			add_edge(graph, nr, past_popped_return(graph, callee), EDGE_SURE);
+		add_edge(graph, nr, goes_on, EDGE_SURE);
+		if (goes_on)
+			*vector_add(&queue) = goes_on;
 	}
+	explore(graph, &queue, more);
+	free(queue.items);
 }
 
 u32 call_before(const struct graph *graph, u64 addr)

@@ -64,8 +64,8 @@ void sweep(struct graph *graph, u64 start, u64 end);
 /* Add some MORE nodes that QUEUE's lead to, the nearest first. */
 void explore(struct graph *graph, node_list *queue, size_t more);
 
-/* Add an edge for each call in PAGE, which has been swept, that is only a jump.  That reads a page for each callee. */
-void look_into_callees(struct graph *graph, u64 page);
+/* Follow each call that is only a jump, for some MORE nodes.  That reads a page for each callee, so do it once. */
+void look_into_callees(struct graph *graph, size_t more);
 
 /* The call that returns to ADDR. */
 u32 call_before(const struct graph *graph, u64 addr);
