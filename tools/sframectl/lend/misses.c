@@ -167,7 +167,7 @@ static void settle(struct misses *misses, struct asker *asker, double seconds)
 
 static void run(const struct job *job, int output, int launcher)
 {
-	struct stacktrace_miss taken[MOST_MISSES_KEPT];
+	struct stacktrace_miss taken[MOST_MISSES_KEPT] = { 0 };
 	const struct asker *asker = job->subject;
 	size_t count = 0;
 
