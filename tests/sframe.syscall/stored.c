@@ -97,9 +97,17 @@ static bool lets_go(void)
 	return !release() && !walks();
 }
 
+/* On s390x, a child's first access to each page is a fault, which a walk at the time of an event cannot take. */
+static bool child_walks(void)
+{
+	for (volatile char *byte = __builtin_frame_address(0); byte < (char *)environ; byte++)
+		(void)*byte;
+	return walks();
+}
+
 static bool child_shares_it(void)
 {
-	return !hold("table") && in_child(walks) && in_child(lets_go) && walks();
+	return !hold("table") && in_child(child_walks) && in_child(lets_go) && walks();
 }
 
 static bool covers_own_table(void)
