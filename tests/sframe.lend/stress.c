@@ -24,6 +24,9 @@
 #define PLACE "/dev/shm/stress"
 #define NR_FILES 8
 
+/* Under the kernel's checkers on a busy host, half a minute can pass with one loan. */
+#define MOST_EXTRA_SECONDS 120
+
 static struct { atomic_long loans, replacements, runs, execs, unmounts, deaths, changes; } *counts;
 
 /* Half of the files are on the file system that comes and goes. */
@@ -184,6 +187,12 @@ static void mount_and_unmount(void)
 	counts->unmounts++;
 }
 
+static bool all_have_acted(void)
+{
+	return counts->loans && counts->replacements && counts->runs && counts->execs && counts->changes &&
+	       counts->unmounts && counts->deaths;
+}
+
 int main(int argc, char **argv)
 {
 	void (*const roles[])(void) = {
@@ -205,7 +214,7 @@ int main(int argc, char **argv)
 		if (fork())
 			continue;
 		srandom(i + 1);
-		while (time(NULL) < end)
+		while (time(NULL) < end + (all_have_acted() ? 0 : MOST_EXTRA_SECONDS))
 			roles[i]();
 		_exit(0);
 	}
@@ -215,8 +224,7 @@ int main(int argc, char **argv)
 	printf("%ld loans, %ld runs, %ld execs, %ld changes, %ld unmounts, %ld deaths\n", counts->loans, counts->runs,
 	       counts->execs, counts->changes, counts->unmounts, counts->deaths);
 	check(all_ended_well, "every process lasts to the end");
-	check(counts->loans && counts->replacements && counts->runs && counts->execs && counts->changes &&
-	      counts->unmounts && counts->deaths, "and gets to do its part");
+	check(all_have_acted(), "and gets to do its part");
 
 	/* One loan and its table take just over 2 KB. */
 	write_number("/proc/sys/kernel/stacktrace_setup_lent_kb", 3);
