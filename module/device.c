@@ -23,6 +23,7 @@ static long make_call(const struct sframe_call __user *ucall)
 	case STACKTRACE_LEND_SFRAME:
 	case STACKTRACE_READ_MISSES:
 	case STACKTRACE_LEND_CODE:
+	case STACKTRACE_LEND_RUNTIME:
 		return sframe_lending_op(call.op, call.args[0], call.args[1], call.args[2],
 					 call.args[3]);
 	default:

@@ -137,6 +137,7 @@ include $(tests)/sframe.assembly/workloads.mk
 include $(tests)/sframe.lend/lend.mk
 include $(tests)/sframe.jit/jit.mk
 include $(tests)/sframe.module/module.mk
+include $(tests)/sframe.names/names.mk
 
 $(call library,perf/compare,compare,$(table))
 $(call library,perf/sorter,sorter,$(table),compare)

@@ -74,13 +74,26 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct
 	return find_code(addr, &region->span);
 }
 
-/* No region here is watched. */
-bool sframe_find_page_table(struct sframe_source *source, unsigned long addr, struct sframe_memory *memory)
+/* No region here is watched, and no walk has names. */
+unsigned int sframe_page_generation;
+u64 sframe_noted[1 << SFRAME_NOTED_SET_BITS];
+
+bool sframe_find_page_table(struct sframe_checked *found, unsigned long addr, struct sframe_memory *memory)
 {
 	abort();
 }
 
-void sframe_note_miss(unsigned long addr, bool is_return, unsigned long caller, struct sframe_memory *memory)
+const struct stacktrace_runtime *sframe_find_runtime(void)
+{
+	abort();
+}
+
+void sframe_note_miss(u64 addr, u64 hint, u32 flags, struct sframe_memory *memory)
+{
+	abort();
+}
+
+void sframe_note_name(u64 hash, u32 period, u64 function, struct sframe_memory *memory)
 {
 	abort();
 }

@@ -111,7 +111,7 @@ static void ask_for_each_page(void)
 				missed = end;
 		nr_addresses += end - first;
 		answer_misses(&object, &snapshot, &(struct stacktrace_miss){ missed->addr, .flags = missed->is_return }, 1,
-			      compare, first);
+			      &(struct page_client){ .take = compare, .context = first });
 		free_snapshot(&snapshot);
 	}
 }

@@ -43,13 +43,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		{ .arch = &arch_aarch64, .abi_id = SFRAME_ABI_AARCH64_LE, .abi = sframe_abi(SFRAME_ABI_AARCH64_LE) },
 	};
 	const struct stacktrace_miss misses[] = {
-		{ BASE + size / 8 * 4, .caller = BASE + 8 }, { BASE + size - 1, .flags = STACKTRACE_MISS_RETURN },
+		{ BASE + size / 8 * 4, .hint = BASE + 8 }, { BASE + size - 1, .flags = STACKTRACE_MISS_RETURN },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
 		struct snapshot snapshot = { .read = read_input, .context = &(struct code){ data, BASE, size } };
 
-		answer_misses(&objects[i], &snapshot, misses, ARRAY_SIZE(misses), check_record, NULL);
+		answer_misses(&objects[i], &snapshot, misses, ARRAY_SIZE(misses), &(struct page_client){ .take = check_record });
 		free_snapshot(&snapshot);
 	}
 	return 0;

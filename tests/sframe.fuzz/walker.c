@@ -56,16 +56,47 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr, struct
 	return true;
 }
 
+unsigned int sframe_page_generation;
+u64 sframe_noted[1 << SFRAME_NOTED_SET_BITS];
+
 /* Some addresses have passed their check, and have the same table in another place. */
-bool sframe_find_page_table(struct sframe_source *source, unsigned long addr, struct sframe_memory *memory)
+bool sframe_find_page_table(struct sframe_checked *found, unsigned long addr, struct sframe_memory *memory)
 {
-	*source = (struct sframe_source){ &copy, BASE + task.text_end };
-	return addr % 5;
+	static const struct stacktrace_scope scopes[] = { {}, { STACKTRACE_FIRST_NAME }, { STACKTRACE_FIRST_NAME + 1, 1 } };
+	static struct stacktrace_check check;
+	u64 words[SFRAME_CHECKED_WORDS];
+
+	if (!sframe_read(memory, addr - addr % STACKTRACE_CODE_BLOCK, words, STACKTRACE_CODE_BLOCK))
+		return false;
+	memcpy(words + 2, words, STACKTRACE_CODE_BLOCK);
+	check = (struct stacktrace_check){ .digest = sframe_digest(words), .scope = addr % 3 };
+	*found = (struct sframe_checked){ &copy, BASE + task.text_end, &check, scopes };
+	return has_copy && addr % 5;
 }
 
-void sframe_note_miss(unsigned long addr, bool is_return, unsigned long caller, struct sframe_memory *memory)
+/* Each kind of list, whose records are wherever the input's words lead. */
+const struct stacktrace_runtime *sframe_find_runtime(void)
 {
-	assert(is_code(addr) && !(is_return && caller));
+	static struct stacktrace_runtime runtime;
+
+	runtime = (struct stacktrace_runtime){
+		.hosts = { { 0, task.other } }, .compiled = { task.text_end, UINT16_MAX },
+		.heads = { { 1, { 0 }, UINT16_MAX }, { 2, { 8, 8 }, UINT16_MAX } },
+		.marks = { { 1, { 8 }, 1 }, { 2, { 0, 0 }, ~0ULL } }, .nr_marks = 2,
+		.state_mask = 1, .state = 8, .function = -8, .position = 16, .flags = (task.entry >> 9) % 3,
+	};
+	return &runtime;
+}
+
+void sframe_note_miss(u64 addr, u64 hint, u32 flags, struct sframe_memory *memory)
+{
+	assert(is_code(addr) && !(flags && hint));
+}
+
+void sframe_note_name(u64 hash, u32 period, u64 function, struct sframe_memory *memory)
+{
+	assert(function && !(function % SFRAME_WORD_SIZE));
+	sframe_mark_noted(hash, period);
 }
 
 void sframe_wait_for_stored(unsigned long addr)
@@ -118,7 +149,7 @@ struct outcome {
 static struct outcome walk_input(const u8 *data, int budget)
 {
 	const struct sframe_abi *abi = sframe_abi(SFRAME_ARCH_ABI);
-	struct sframe_memory memory = { data, BASE, memory_size, budget };
+	struct sframe_memory memory = { data, BASE, memory_size, budget, .thread = task.other };
 	struct sframe_walk walk = { 0 };
 	struct outcome outcome = { 0 };
 
@@ -129,6 +160,8 @@ static struct outcome walk_input(const u8 *data, int budget)
 	walk.steps.regs.dwarf[abi->fp_reg] = task.fp;
 	sframe_begin_walk(&walk, &memory, &walk.steps.regs, task.start_stack, task.entry % 2);
 	walk.has_tables = task.text_end;
+	if (task.entry & 256)
+		sframe_begin_names(&walk, MOST_FRAMES, 1);
 
 	sframe_finish_walk(&walk, outcome.entries, MOST_FRAMES);
 	outcome.depth = walk.nr;
@@ -154,7 +187,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	assert(plain.end <= STACKTRACE_END_DEPTH_LIMIT);
 	assert(plain.end != STACKTRACE_END_DEPTH_LIMIT || plain.depth == MOST_FRAMES);
 	for (unsigned int i = 1; i < plain.depth; i++)
-		assert(is_code(plain.entries[i]) || is_code(plain.entries[i] - 1));
+		assert(is_code(plain.entries[i]) || is_code(plain.entries[i] - 1) ||
+		       (task.entry & 256 && plain.entries[i] / STACKTRACE_FIRST_NAME == 1));
 
 	hasty = walk_input(data, task.other);
 	assert(hasty.depth && hasty.depth <= MOST_FRAMES && hasty.guesses < hasty.depth);

@@ -29,7 +29,7 @@
 
 #define NR_WORDS (PAGE / sizeof(long))
 #define MAX_EXTRA_SECONDS 60
-#define LAST_OP STACKTRACE_LEND_CODE
+#define LAST_OP STACKTRACE_LEND_RUNTIME
 
 static struct generated code, scratch, borrower;
 static int directory, lender, lent_file;
@@ -220,14 +220,20 @@ static struct call plausible_call(int op, unsigned long *words)
 		};
 		return (struct call){ { lender, (uintptr_t)words, sizeof(struct stacktrace_mapping) } };
 	case STACKTRACE_READ_MISSES:
-		return (struct call){ { lender, (uintptr_t)words, 2 } };
+		return (struct call){ { lender, (uintptr_t)words, 2, below(2) } };
 	case STACKTRACE_LEND_CODE:
 		*(struct stacktrace_check *)(words + 8) = (struct stacktrace_check){ 0, 0xffff, random_word() };
 		*(struct stacktrace_code *)words = (struct stacktrace_code){
 			(uintptr_t)(below(2) ? borrower.text : code.text) + FUNCTION_OFFSET, table, scratch.table_size,
-			(uintptr_t)(words + 8), 1, getpid()
+			(uintptr_t)(words + 8), .nr_checks = 1, .pid = getpid()
 		};
 		return (struct call){ { lender, (uintptr_t)words, sizeof(struct stacktrace_code) } };
+	case STACKTRACE_LEND_RUNTIME:
+		*(struct stacktrace_runtime *)words = (struct stacktrace_runtime){
+			.hosts = { { 0, random_word() } }, .heads = { { 1 + below(2), { 0, 16 }, ~0ULL } },
+			.marks = { { below(3), { 0 }, ~0ULL } }, .nr_marks = 1, .flags = below(3), .pid = getpid(),
+		};
+		return (struct call){ { lender, (uintptr_t)words, sizeof(struct stacktrace_runtime) } };
 	case STACKTRACE_HOLD_SFRAME_BATCH:
 		*(struct stacktrace_held *)words = (struct stacktrace_held){ (uintptr_t)"table", text, 10, table };
 		return (struct call){ { (uintptr_t)words, 1 + !below(4), sizeof(struct stacktrace_held), directory } };

@@ -16,6 +16,7 @@
 
 static struct generated code;
 static struct stacktrace_check checks[2];
+static struct stacktrace_scope scopes[3];
 static uint8_t *function;
 static int lender;
 
@@ -35,10 +36,12 @@ static struct stacktrace_code describe_page(void)
 		memcpy(mempcpy(words, function + nr * BLOCK, BLOCK), function + WITNESS, BLOCK);
 		checks[nr] = (struct stacktrace_check){ nr, 0xffff, WITNESS - nr * BLOCK, sframe_digest(words) };
 	}
+	scopes[1] = (struct stacktrace_scope){ STACKTRACE_FIRST_NAME + 1, 0 };
+	scopes[2] = (struct stacktrace_scope){ STACKTRACE_FIRST_NAME + 2, 1 };
 	return (struct stacktrace_code){
 		(uintptr_t)function, (uintptr_t)table,
 		build_table(table, &(struct table_spec){ 3, TABLE_SORTED, NATIVE_ABI, 0, 1, &spec }),
-		(uintptr_t)checks, ARRAY_SIZE(checks), getpid(),
+		(uintptr_t)checks, (uintptr_t)scopes, .nr_checks = ARRAY_SIZE(checks), .pid = getpid(),
 	};
 }
 
@@ -102,6 +105,13 @@ static void test_refusals(void)
 	REFUSED(checks[0].block = 2, EINVAL);
 	REFUSED(checks[1].block = 0, EINVAL);
 	REFUSED(checks[1].block = STACKTRACE_CODE_PAGE / BLOCK, EINVAL);
+	REFUSED(page.flags = 1, EINVAL);
+	REFUSED(checks[0].scope = 1, EINVAL);
+	REFUSED((page.nr_scopes = 3, checks[0].scope = 3), EINVAL);
+	REFUSED((page.nr_scopes = 3, page.scopes = 0), EFAULT);
+	REFUSED((page.nr_scopes = 3, scopes[2].caller = 2), EINVAL);
+	REFUSED((page.nr_scopes = 3, scopes[2].name = -1), EINVAL);
+	REFUSED(page.nr_scopes = STACKTRACE_CODE_PAGE + 1, EINVAL);
 	check_equal(call(STACKTRACE_LEND_CODE, checks, STACKTRACE_CODE_SIZE_VER0 - 1), -EINVAL, "a short structure");
 	check(!lender_figure(lender, "pages") && is_not_covered(), "none of those has lent anything");
 }
@@ -125,6 +135,14 @@ static void test_checks(void)
 	check(is_not_covered() && was_missed(), "after a change to the witness, it misses again");
 	function[WITNESS + BLOCK - 1]--;
 	check(is_covered(), "until that is undone");
+
+	/* The first walks have asked for a cache. */
+	usleep(100000);
+	check(is_covered() && is_covered(), "its rule can be cached");
+	function[WITNESS]++;
+	check(is_not_covered() && was_missed(), "and is checked even so");
+	function[WITNESS]--;
+	check(is_covered() && is_covered(), "and cached again");
 
 	page = describe_page();
 	checks[(RETURN_OFFSET - 1) / BLOCK].addresses ^= 1 << (RETURN_OFFSET - 1) % BLOCK;

@@ -6,12 +6,12 @@ jdk := /usr/lib/jvm/default-java
 
 $(eval $(call program,real-jit/libcross.so,cross,-shared -fPIC -isystem $(jdk)/include -isystem $(jdk)/include/linux))
 
-scripts_to_run := $(addprefix $(t)/real-jit/,$(addprefix chain.,js lua php py rb scm) Managed.runtimeconfig.json query.sql)
+scripts_to_run := $(addprefix $(t)/real-jit/,$(addprefix chain.,js lua php py rb scm) Managed.runtimeconfig.json query.sql shop.php)
 test-programs: $(addprefix $(t)/real-jit/,Chain.class chain.ll) $(scripts_to_run) \
-  $(if $(filter real-jit,$(SUITES)),$(addprefix $(t)/real-jit/,Churn.class Managed.exe chain.beam))
+  $(if $(filter real-jit,$(SUITES)),$(addprefix $(t)/real-jit/,Carried.class Churn.class Managed.exe chain.beam))
 
 $(t)/real-jit/%.class: $(real_jit)/%.java
-	javac -d $(@D) $<
+	javac --release 21 -d $(@D) $<
 
 $(t)/real-jit/%.exe: $(real_jit)/%.cs
 	@mkdir -p $(@D)

@@ -9,7 +9,7 @@ unit_dir = $(prefix)/lib/systemd/system
 completion_dir = $(datarootdir)/bash-completion/completions
 
 # A file includes from its own directory and from those before it; "make lint" sees to that.
-sframectl_layers := util arch elf flow table live store process lend commands
+sframectl_layers := util arch elf flow table live runtimes store process lend commands
 
 omitted_sources := $(if $(zydis_library),,$(sframectl_dir)/arch/x86_64-instructions.c)
 

@@ -36,12 +36,14 @@ struct sframe_line {
  * struct sframe_memory - the current task's memory; a walk reads it with page faults disabled
  * @budget:   nothing is read once this is used up, which is what bounds a walk
  * @may_wait: the next read may have a page fault served after all
+ * @thread:   the thread pointer, or 0
  * @table:    what sframe_read_table() reads
  * @line:     a search ends in many reads that are close together
  */
 struct sframe_memory {
 	int			budget;
 	bool			may_wait;
+	u64			thread;
 	struct sframe_place	table;
 	struct sframe_line	line;
 };
@@ -133,5 +135,9 @@ static __always_inline void sframe_close_window(void)
 {
 	user_read_access_end();
 }
+
+/* Around a call that such a loop seldom makes. */
+#define sframe_pause_window		user_access_save
+#define sframe_resume_window		user_access_restore
 
 #endif /* _LINUX_SFRAME_ACCESS_H */

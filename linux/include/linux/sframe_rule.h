@@ -24,6 +24,24 @@ struct sframe_location {
 	bool			deref;
 };
 
+/* No register has these numbers. */
+#define SFRAME_THREAD_REG	0xfe
+#define SFRAME_ANCHOR_REG	0xff
+
+#define SFRAME_MAX_ANCHOR_LOADS	3
+
+/**
+ * struct sframe_anchor - a pointer in a runtime's structures, from which a rule switches stacks
+ * @reg:      where the way to it starts: a register, or %SFRAME_THREAD_REG for the thread pointer
+ * @nr_loads: 0 if the rule has no anchor
+ * @offsets:  as for sframe_follow_pointers()
+ */
+struct sframe_anchor {
+	u8	reg;
+	u8	nr_loads;
+	s32	offsets[SFRAME_MAX_ANCHOR_LOADS];
+};
+
 /**
  * struct sframe_rule - how to get from a frame to its caller
  * @cfa:             the canonical frame address; always based on a register
@@ -34,9 +52,10 @@ struct sframe_location {
  * @cfa_index:       a register to add to the address that @cfa is loaded from
  * @cfa_index_scale: how many times; as a rule, 0
  * @cfa_addend:      what to add to the word that was loaded
+ * @anchor:          what the locations know as %SFRAME_ANCHOR_REG; if it is NULL, there is no caller
  * @extent:          for how many bytes from there on a look-up would give the same
  *
- * Only a paged table has a rule with an index or an addend.
+ * Only a paged table has a rule with an index, an addend or an anchor.
  */
 struct sframe_rule {
 	struct sframe_location	cfa;
@@ -47,6 +66,7 @@ struct sframe_rule {
 	u8			cfa_index;
 	u8			cfa_index_scale;
 	s32			cfa_addend;
+	struct sframe_anchor	anchor;
 	u32			extent;
 };
 
@@ -109,6 +129,16 @@ static __always_inline bool sframe_follow_frame_record(const struct sframe_windo
 	frame->sp = record + 2 * SFRAME_WORD_SIZE;
 	return sframe_read_window(window, record, &frame->fp) &&
 	       sframe_read_slot(window, record + SFRAME_WORD_SIZE, &frame->pc);
+}
+
+/* For each of the @offsets, load @value from that far beyond it.  NULL leads to NULL. */
+static __always_inline bool sframe_follow_pointers(const struct sframe_window *window, u64 *value,
+						   const s32 *offsets, unsigned int nr_loads)
+{
+	for (; nr_loads && *value; nr_loads--)
+		if (!sframe_read_slot(window, *value + *offsets++, value))
+			return false;
+	return true;
 }
 
 #endif /* _LINUX_SFRAME_RULE_H */

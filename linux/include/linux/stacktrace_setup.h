@@ -12,6 +12,8 @@
 
 struct perf_callchain_entry;
 struct perf_event;
+struct perf_output_handle;
+struct perf_sample_data;
 struct pt_regs;
 struct seccomp_data;
 struct seccomp_filter;
@@ -108,6 +110,17 @@ void sframe_finish_callchain(struct perf_event *event, struct perf_callchain_ent
 #else
 static inline void sframe_finish_callchain(struct perf_event *event,
 					   struct perf_callchain_entry *entry) { }
+#endif
+
+typedef int sframe_output_begin_fn(struct perf_output_handle *handle, struct perf_sample_data *data,
+				   struct perf_event *event, unsigned int size);
+
+#ifdef CONFIG_SFRAME_PERF_NAMES
+void sframe_perf_map_names(struct perf_event *event, struct perf_sample_data *data,
+			   sframe_output_begin_fn *begin);
+#else
+static inline void sframe_perf_map_names(struct perf_event *event, struct perf_sample_data *data,
+					 sframe_output_begin_fn *begin) { }
 #endif
 
 #endif /* _LINUX_STACKTRACE_SETUP_H */

@@ -30,6 +30,7 @@ struct rcu_head {
 };
 
 #define __uninitialized
+#define __user
 #define noinline_for_stack __attribute__((noinline))
 #define rcu_read_lock() ((void)0)
 #define rcu_read_unlock() ((void)0)
@@ -43,6 +44,7 @@ struct rcu_head {
 #define fls(word) ((word) ? 32 - __builtin_clz(word) : 0)
 #define min(a, b) ({ typeof(a) a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
 #define max(a, b) ({ typeof(a) a_ = (a), b_ = (b); a_ > b_ ? a_ : b_; })
+#define READ_ONCE(from) (from)
 #define WRITE_ONCE(to, value) ((to) = (value))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -70,6 +72,7 @@ struct sframe_memory {
 	size_t			size;
 	int			budget;
 	bool			may_wait;
+	u64			thread;
 	struct sframe_place	table;
 };
 
@@ -123,5 +126,8 @@ static inline bool sframe_read_window(const struct sframe_window *window, u64 ad
 static inline void sframe_close_window(void)
 {
 }
+
+#define sframe_pause_window() 0UL
+#define sframe_resume_window(state) ((void)(state))
 
 #endif /* _LINUX_SFRAME_ACCESS_H */

@@ -35,6 +35,21 @@ void add_span(struct function *function, u64 start, u64 end, enum span_kind kind
 	append_span(function, &span);
 }
 
+static char *format_register(char *out, u32 reg)
+{
+	if (reg == SFRAME_THREAD_REG || reg == SFRAME_ANCHOR_REG)
+		return stpcpy(out, reg == SFRAME_THREAD_REG ? "thread" : "anchor");
+	return out + sprintf(out, "r%u", reg);
+}
+
+static char *format_anchor(char *out, const struct sframe_anchor *anchor)
+{
+	out = format_register(out + sprintf(out, " anchor=%.*s", anchor->nr_loads, "[[["), anchor->reg);
+	for (unsigned int nr = 0; nr < anchor->nr_loads; nr++)
+		out += sprintf(out, "%+d]", anchor->offsets[nr]);
+	return out;
+}
+
 static char *format_location(char *out, const char *label, const struct sframe_location *at)
 {
 	char base[16] = "cfa";
@@ -42,7 +57,7 @@ static char *format_location(char *out, const char *label, const struct sframe_l
 	if (at->base == SFRAME_UNCHANGED)
 		return out + sprintf(out, "%s=same", label);
 	if (at->base == SFRAME_FROM_REG)
-		sprintf(base, "r%u", at->reg);
+		format_register(base, at->reg);
 	return out + sprintf(out, at->deref ? "%s=[%s%+d]" : "%s=%s%+d", label, base, at->offset);
 }
 
@@ -56,5 +71,7 @@ void format_rule(char text[RULE_TEXT_SIZE], const struct sframe_rule *rule)
 		end += sprintf(end, "%+d", rule->cfa_addend);
 	end = format_location(end, " ra", &rule->ra);
 	end = format_location(end, " fp", &rule->fp);
+	if (rule->anchor.nr_loads)
+		end = format_anchor(end, &rule->anchor);
 	sprintf(end, "%s%s", rule->ra_signed ? " signed" : "", rule->signal ? " signal" : "");
 }

@@ -104,6 +104,12 @@ static __always_inline bool same_location(const struct sframe_location *a, const
 	       (a->base != SFRAME_FROM_REG || a->reg == b->reg);
 }
 
+static __always_inline bool same_anchor(const struct sframe_anchor *a, const struct sframe_anchor *b)
+{
+	return a->nr_loads == b->nr_loads &&
+	       (!a->nr_loads || (a->reg == b->reg && !memcmp(a->offsets, b->offsets, sizeof(a->offsets))));
+}
+
 /* Do the two give the same caller?  Without an ABI, a register's own name is not taken to mean "unchanged". */
 static __always_inline bool same_rule(const struct sframe_abi *abi, const struct sframe_rule *a,
 				      const struct sframe_rule *b)
@@ -112,7 +118,8 @@ static __always_inline bool same_rule(const struct sframe_abi *abi, const struct
 	       same_location(&a->ra, &b->ra, abi ? abi->ra_reg : SFRAME_NO_REG) &&
 	       same_location(&a->fp, &b->fp, abi ? abi->fp_reg : SFRAME_NO_REG) &&
 	       a->ra_signed == b->ra_signed && a->signal == b->signal && a->cfa_addend == b->cfa_addend &&
-	       a->cfa_index == b->cfa_index && a->cfa_index_scale == b->cfa_index_scale;
+	       a->cfa_index == b->cfa_index && a->cfa_index_scale == b->cfa_index_scale &&
+	       same_anchor(&a->anchor, &b->anchor);
 }
 
 /* Do the two differ in nothing but their addresses? */
@@ -126,11 +133,11 @@ static __always_inline bool are_alike(const struct span *a, const struct span *b
 /* Is it beyond what SFrame 3 can say? */
 static inline bool needs_extension(const struct sframe_rule *rule)
 {
-	return rule->cfa_addend || rule->cfa_index_scale;
+	return rule->cfa_addend || rule->cfa_index_scale || rule->anchor.nr_loads;
 }
 
 /* As in "cfa=r7+16 ra=[cfa-8] fp=same", with DWARF's register numbers. */
-#define RULE_TEXT_SIZE 128
+#define RULE_TEXT_SIZE 192
 void format_rule(char text[RULE_TEXT_SIZE], const struct sframe_rule *rule);
 
 #endif

@@ -39,6 +39,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case 'j':
 		request->nr_jobs = parse_number(state, "--jobs", value, 1, MAX_JOBS);
 		return 0;
+	case OPTION_NAMES:
+		request->wants_names = true;
+		return 0;
 	case 'p':
 		add_subjects(state, value);
 		return 0;
@@ -68,6 +71,7 @@ int command_lend(int argc, char **argv)
 		{ "jit", OPTION_JIT, NULL, 0, "Has no effect, since generated code is always covered", 0 },
 		{ "jobs", 'j', "N", 0, "Work on N files at a time (default: one for each processor, up to 8)", 0 },
 		{ "memory-limit", OPTION_MEMORY_LIMIT, "MB", 0, "Give up a file that takes more (default 4096)", 0 },
+		{ "names", OPTION_NAMES, NULL, 0, "Put interpreted and inlined functions into stacks", 0 },
 		{ "pid", 'p', "PID[,PID...]", 0, "Cover only these processes and their descendants", 0 },
 		{ "time-limit", OPTION_TIME_LIMIT, "SECONDS", 0, "Give up a file that takes longer (default 120)", 0 },
 		{ "verbose", 'v', NULL, 0, "Name each file as it is covered, or found not to be", 0 },

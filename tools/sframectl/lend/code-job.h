@@ -3,12 +3,13 @@
 #ifndef LEND_CODE_JOB_H
 #define LEND_CODE_JOB_H
 
-#include <stddef.h>
-#include <sys/stacktrace.h>
+#include <sys/types.h>
+
+#include "lend/code-parser.h"
 
 #define CODE_JOB_SECONDS 20
 
-/* Write a MESSAGE_PAGE to OUTPUT for each page of THREAD that MISSES are in, and then a MESSAGE_WORK. */
-_Noreturn void run_code_job(pid_t thread, const struct stacktrace_miss *misses, size_t count, int output, int launcher);
+/* Write to OUTPUT what the parser has found out about PID, of which THREAD is alive, and then a MESSAGE_WORK. */
+_Noreturn void run_code_job(pid_t pid, pid_t thread, struct question *question, int output, int launcher);
 
 #endif

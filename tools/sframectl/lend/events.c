@@ -129,7 +129,7 @@ static int by_time(const void *a, const void *b)
  * A birth has to be known before what the child does, which may be in a ring that
  * was read later.  So only what happened before any ring was read is in order.
  */
-void handle_events(struct events *events, struct tasks *tasks)
+void handle_events(struct events *events, struct tasks *tasks, struct misses *misses)
 {
 	double began = now();
 	size_t kept = 0;
@@ -142,10 +142,12 @@ void handle_events(struct events *events, struct tasks *tasks)
 			events->pending.items[kept++] = *event;
 			continue;
 		}
-		if (!event->thread)
+		if (!event->thread) {
 			note_birth(event->pid, event->parent);
-		else if (is_subject(event->pid))
+		} else if (is_subject(event->pid)) {
 			offer_mapping(tasks, event->pid, event->thread, &event->mapping);
+			note_new_code(misses, event->pid);
+		}
 		free(event->mapping.path);
 	}
 	events->pending.count = kept;

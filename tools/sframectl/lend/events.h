@@ -3,6 +3,7 @@
 #ifndef LEND_EVENTS_H
 #define LEND_EVENTS_H
 
+#include "lend/misses.h"
 #include "lend/tasks.h"
 #include "process/rings.h"
 
@@ -20,6 +21,6 @@ void close_events(struct events *events);
 bool renew_events(struct events *events, struct problem *problem);
 
 /* Offer POOL the files that subjects have mapped since the last call. */
-void handle_events(struct events *events, struct tasks *tasks);
+void handle_events(struct events *events, struct tasks *tasks, struct misses *misses);
 
 #endif

@@ -138,10 +138,11 @@ bool lend_record(int lender, const struct loan *loan, const struct loan_record *
 	return fail_for_refusal(loan->user, "the kernel refuses its table", problem);
 }
 
-size_t take_misses(int lender, struct stacktrace_miss *misses, size_t room)
+size_t take_misses(int lender, struct stacktrace_miss *misses, size_t room, bool wants_names)
 {
 	long count = NATIVE_ARCH.instruction_set ?
-		     sframe_lending_call(STACKTRACE_READ_MISSES, lender, (uintptr_t)misses, room, 0) : 0;
+		     sframe_lending_call(STACKTRACE_READ_MISSES, lender, (uintptr_t)misses, room,
+					 wants_names ? STACKTRACE_MISSES_OF_NAMES : 0) : 0;
 
 	return count > 0 ? count : 0;
 }
@@ -151,15 +152,25 @@ bool lend_page(int lender, pid_t thread, uid_t user, const struct page_record *r
 {
 	struct stacktrace_code request = { .checks = (uintptr_t)record->checks, .pid = thread };
 
-	if (size < sizeof(*record) || record->nr_checks > (size - sizeof(*record)) / sizeof(*record->checks))
+	if (size < sizeof(*record) || size - sizeof(*record) <
+	    record->nr_checks * sizeof(struct stacktrace_check) + record->nr_scopes * sizeof(struct stacktrace_scope))
 		return fail(problem, "its parser gave no table");
 	request.page = record->page;
 	request.nr_checks = record->nr_checks;
-	request.table_start = (uintptr_t)(record->checks + record->nr_checks);
+	request.nr_scopes = record->nr_scopes;
+	request.scopes = (uintptr_t)(record->checks + record->nr_checks);
+	request.table_start = request.scopes + record->nr_scopes * sizeof(struct stacktrace_scope);
 	request.table_length = (uintptr_t)record + size - request.table_start;
 
 	return !sframe_lending_call(STACKTRACE_LEND_CODE, lender, (uintptr_t)&request, sizeof(request), 0) ||
 	       (errno != ESRCH && fail_for_refusal(user, "the kernel refuses its table", problem));
+}
+
+bool lend_runtime(int lender, pid_t thread, uid_t user, struct stacktrace_runtime runtime, struct problem *problem)
+{
+	runtime.pid = thread;
+	return !sframe_lending_call(STACKTRACE_LEND_RUNTIME, lender, (uintptr_t)&runtime, sizeof(runtime), 0) ||
+	       (errno != ESRCH && fail_for_refusal(user, "the kernel refuses its runtime", problem));
 }
 
 bool has_lost_loans(int lender)

@@ -46,11 +46,14 @@ bool lend_record(int lender, const struct loan *loan, const struct loan_record *
 		 struct problem *problem);
 
 /* Return how many misses walks have had since the last call.  Until the first, the kernel notes none. */
-size_t take_misses(int lender, struct stacktrace_miss *misses, size_t room);
+size_t take_misses(int lender, struct stacktrace_miss *misses, size_t room, bool wants_names);
 
 /* RECORD need not be sound.  That THREAD has gone is no problem, though this then fails. */
 bool lend_page(int lender, pid_t thread, uid_t user, const struct page_record *record, size_t size,
 	       struct problem *problem);
+
+/* Likewise. */
+bool lend_runtime(int lender, pid_t thread, uid_t user, struct stacktrace_runtime runtime, struct problem *problem);
 
 /* Has a file lost its loan, since the last call, while it was mapped? */
 bool has_lost_loans(int lender);

@@ -239,12 +239,28 @@ static void serve(struct lender *lender)
 
 		due = MIN(MIN(due, lender->check_due), MIN(lender->scan_due, lender->progress_due));
 		ready = wait_until(lender, lender->events.pending.count || lender->has_ended ? 0 : due);
-		handle_events(&lender->events, &lender->tasks);
+		handle_events(&lender->events, &lender->tasks, &lender->misses);
 		if (ready & 1 << MISSES)
 			read_misses(&lender->misses);
 		if (ready & 1 << SIGNALS)
 			handle_signals(lender);
 	}
+}
+
+/* Functions that the last samples were the first to meet still need their names. */
+static void finish_names(struct lender *lender)
+{
+	const double deadline = now() + FINISHING_SECONDS_AFTER_SIGNAL;
+	const int wait_status = lender->wait_status;
+
+	read_misses(&lender->misses);
+	for (lender->has_ended = false; !lender->has_ended && now() < deadline; handle_signals(lender)) {
+		tend_misses(&lender->misses);
+		if (!is_naming(&lender->misses))
+			break;
+		poll(&(struct pollfd){ .fd = lender->signals, .events = POLLIN }, 1, MAX(0, (deadline - now()) * 1000 + 1));
+	}
+	lender->wait_status = wait_status;
 }
 
 /* Otherwise a file that only short runs use would never get its table.  A signal ends this too. */
@@ -283,7 +299,7 @@ int lend_tables(const struct lending *request)
 {
 	struct lender lender = {
 		.command.words = request->command, .named_files = -1,
-		.pool.launcher.socket = -1, .misses.pool = &lender.pool,
+		.pool.launcher.socket = -1, .misses = { .pool = &lender.pool, .wants_names = request->wants_names },
 		.tasks = { &lender.pool, .nr_slots = request->nr_jobs, .limits = request->limits, .has_put_off_first = true },
 	};
 	struct problem problem = { 0 };
@@ -305,6 +321,8 @@ int lend_tables(const struct lending *request)
 	serve(&lender);
 
 	close_events(&lender.events);
+	if (request->wants_names && lender.is_ready)
+		finish_names(&lender);
 	end_misses(&lender.misses);
 	stop_lending(&lender.tasks);
 	if (has_store)

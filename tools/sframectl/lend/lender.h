@@ -9,6 +9,7 @@ struct lending {
 	char **command;		/* NULL if there is none. */
 	unsigned int nr_jobs;
 	struct limits limits;
+	bool wants_names;
 };
 
 /* Return the exit status, or die of the signal that has ended the command. */

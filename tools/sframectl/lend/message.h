@@ -13,9 +13,13 @@ enum message_kind {
 	MESSAGE_DRAFT,		/* From CFI alone; empty if there is none. */
 	MESSAGE_MADE,
 	MESSAGE_REUSED,
-	MESSAGE_MISSES,		/* To a parser: an array of them. */
+	MESSAGE_MISSES,		/* To a parser: a struct question. */
+	MESSAGE_IMAGES,		/* From a parser, nothing; to it, the address at which each mapped file begins. */
 	MESSAGE_MEMORY,		/* From a parser, an address; to it, the memory_page. */
 	MESSAGE_PAGE,		/* A page_record. */
+	MESSAGE_RUNTIME,	/* A struct runtime that has just been sought. */
+	MESSAGE_REFUSAL,	/* Why that has no names, as text. */
+	MESSAGE_NAMES,		/* From a parser, a name_list; from its job, the keys of those that are written. */
 	MESSAGE_WORK,		/* The last word after those: the processor time in seconds, as a double. */
 	MESSAGE_PROBLEM,	/* Its text. */
 	MESSAGE_NO_MEMORY,

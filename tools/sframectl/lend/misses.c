@@ -13,8 +13,8 @@
 #include "lend/code-job.h"
 #include "lend/kernel.h"
 #include "lend/misses.h"
+#include "lend/perf-map.h"
 #include "lend/subjects.h"
-#include "live/snapshot.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 
@@ -35,6 +35,10 @@
 #define SHARE_OF_USER 0.1
 #define SAVING_SECONDS 240
 
+/* A process's runtime is sought again when it maps code, and otherwise ever more seldom. */
+#define FIRST_PATIENCE_SECONDS 0.01
+#define LAST_PATIENCE_SECONDS 60
+
 enum stage { ANSWERED, WAITING, IN_HAND };
 
 struct payer {
@@ -50,6 +54,8 @@ struct asker {
 	double last_asked;
 	bool has_job;
 	double work;		/* The processor time of that, once it has told. */
+	struct runtime runtime;
+	double seek_due, patience;
 	size_t count;
 	struct stacktrace_miss misses[MOST_MISSES_KEPT];
 	u8 stages[MOST_MISSES_KEPT];
@@ -93,6 +99,8 @@ static struct asker *asker_of(struct misses *misses, pid_t pid)
 	if (!oldest || misses->askers.count < MOST_ASKERS)
 		oldest = *vector_add(&misses->askers) = allocated(calloc(1, sizeof(*oldest)));
 	oldest->payer = (struct payer){ pid, -INFINITY };
+	oldest->runtime.state = RUNTIME_UNSOUGHT;
+	oldest->seek_due = oldest->patience = 0;
 	oldest->count = 0;
 	return oldest;
 }
@@ -118,72 +126,162 @@ static void keep_miss(struct asker *asker, const struct stacktrace_miss *miss)
 	asker->last_asked = now();
 }
 
+static bool is_news(const struct asker *asker, const struct stacktrace_miss *miss)
+{
+	if (miss->flags & STACKTRACE_MISS_RUNTIME)
+		return now() >= asker->seek_due;
+	return !(miss->flags & STACKTRACE_MISS_NAME) || !is_in_perf_map(asker->runtime.lent.salt, miss->addr);
+}
+
 void read_misses(struct misses *misses)
 {
 	struct stacktrace_miss noted[STACKTRACE_MAX_MISSES];
-	size_t count = take_misses(misses->lender, noted, ARRAY_SIZE(noted));
+	size_t count = take_misses(misses->lender, noted, ARRAY_SIZE(noted), misses->wants_names);
 	double time = now(), pause = count ? LONG_PAUSE_SECONDS : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct asker *asker = is_subject(noted[i].pid) ? asker_of(misses, noted[i].pid) : NULL;
 
-		if (asker)
-			keep_miss(asker, &noted[i]);
-		if (asker && asker->payer.paid_until <= time)
+		if (!asker || !is_news(asker, &noted[i]))
+			continue;
+		keep_miss(asker, &noted[i]);
+		if (asker->payer.paid_until <= time)
 			pause = SHORT_PAUSE_SECONDS;
 	}
 	misses->read_due = time + pause;
 }
 
-static bool has_page(const u64 *pages, size_t count, u64 addr)
+void note_new_code(struct misses *misses, pid_t pid)
 {
-	while (count && pages[count - 1] != page_start(addr))
-		count--;
-	return count;
+	vector_for_each(asker, &misses->askers) {
+		if ((*asker)->payer.id != (unsigned int)pid)
+			continue;
+		(*asker)->patience = 0;
+		(*asker)->seek_due = MIN((*asker)->seek_due, now() + FIRST_PATIENCE_SECONDS);
+	}
 }
 
-/* Take in hand all misses in the pages of the newest. */
+/* Each that is not of a page counts as being in page 0. */
+static u64 page_of(const struct stacktrace_miss *miss)
+{
+	return is_of_page(miss) ? page_start(miss->addr) : 0;
+}
+
+struct wanted_page {
+	u64 start;
+	size_t nr_waiting, newest;
+};
+
+static int by_need(const void *left, const void *right)
+{
+	const struct wanted_page *a = left, *b = right;
+
+	return COMPARE(!!a->start, !!b->start) ?: COMPARE(b->nr_waiting, a->nr_waiting) ?: COMPARE(b->newest, a->newest);
+}
+
+static size_t find_page(const struct wanted_page *pages, size_t count, u64 start)
+{
+	size_t nr = 0;
+
+	while (nr < count && pages[nr].start != start)
+		nr++;
+	return nr;
+}
+
+/* Take in hand all misses in the pages that have most waiting. */
 static void take_in_hand(struct asker *asker)
 {
-	u64 pages[MOST_PAGES_PER_JOB];
-	size_t nr_pages = 0;
+	struct wanted_page pages[MOST_MISSES_KEPT];
+	size_t count = 0;
 
-	for (size_t i = asker->count; i-- && nr_pages < ARRAY_SIZE(pages);)
-		if (asker->stages[i] == WAITING && !has_page(pages, nr_pages, asker->misses[i].addr))
-			pages[nr_pages++] = page_start(asker->misses[i].addr);
+	for (size_t i = 0; i < asker->count; i++) {
+		const u64 start = page_of(&asker->misses[i]);
+		size_t nr;
+
+		if (asker->stages[i] != WAITING)
+			continue;
+		nr = find_page(pages, count, start);
+		pages[nr] = (struct wanted_page){ start, nr < count ? pages[nr].nr_waiting + 1 : 1, i };
+		count += nr == count;
+	}
+	qsort(pages, count, sizeof(*pages), by_need);
+	count = MIN(count, MOST_PAGES_PER_JOB);
 	for (size_t i = 0; i < asker->count; i++)
-		if (has_page(pages, nr_pages, asker->misses[i].addr))
+		if (find_page(pages, count, page_of(&asker->misses[i])) < count)
 			asker->stages[i] = IN_HAND;
 }
 
+/* Only the misses of pages are of use to a later job. */
 static void settle(struct misses *misses, struct asker *asker, double seconds)
 {
+	size_t kept = 0;
+
 	charge(&asker->payer, seconds, SHARE_OF_PROCESS);
 	charge(payer_of_user(misses, asker->user), seconds, SHARE_OF_USER);
-	for (size_t i = 0; i < asker->count; i++)
-		asker->stages[i] = asker->stages[i] == IN_HAND ? ANSWERED : asker->stages[i];
+	for (size_t i = 0; i < asker->count; i++) {
+		if (asker->stages[i] == IN_HAND && !is_of_page(&asker->misses[i]))
+			continue;
+		asker->misses[kept] = asker->misses[i];
+		asker->stages[kept++] = asker->stages[i] == IN_HAND ? ANSWERED : asker->stages[i];
+	}
+	asker->count = kept;
 	asker->has_job = false;
+}
+
+static void add_to_question(struct question *question, const struct asker *asker, bool of_pages)
+{
+	for (size_t i = 0; i < asker->count; i++) {
+		const struct stacktrace_miss *miss = &asker->misses[i];
+
+		if (asker->stages[i] != IN_HAND || is_of_page(miss) != of_pages)
+			continue;
+		question->misses[question->count++] = *miss;
+		if (miss->flags & STACKTRACE_MISS_RUNTIME)
+			question->thread_pointer = miss->hint;
+	}
 }
 
 static void run(const struct job *job, int output, int launcher)
 {
-	struct stacktrace_miss taken[MOST_MISSES_KEPT] = { 0 };
+	const struct misses *misses = job->owner;
 	const struct asker *asker = job->subject;
-	size_t count = 0;
+	struct question *question = allocated(calloc(1, sizeof(*question) + sizeof(asker->misses)));
 
-	for (size_t i = 0; i < asker->count; i++)
-		if (asker->stages[i] == IN_HAND)
-			taken[count++] = asker->misses[i];
-	run_code_job(asker->thread, taken, count, output, launcher);
+	question->runtime = asker->runtime;
+	question->wants_names = misses->wants_names;
+	add_to_question(question, asker, true);
+	question->nr_of_pages = question->count;
+	add_to_question(question, asker, false);
+	run_code_job(asker->payer.id, asker->thread, question, output, launcher);
 }
 
-static void lend_answer(struct job *job, const struct message *message)
+static void take_runtime(struct job *job, const struct runtime *runtime)
+{
+	const struct misses *misses = job->owner;
+	struct asker *asker = job->subject;
+	const u64 salt = asker->runtime.lent.salt;
+
+	asker->runtime = *runtime;
+	asker->runtime.lent.salt = salt;
+
+	/* The patience has gone if the process has mapped more code meanwhile. */
+	if (runtime->state == RUNTIME_NONE)
+		asker->seek_due = asker->patience ? now() + LAST_PATIENCE_SECONDS : asker->seek_due;
+	else if (runtime->state == RUNTIME_FOUND && misses->wants_names)
+		lend_runtime(misses->lender, asker->thread, asker->user, asker->runtime.lent, &job->problem);
+}
+
+static void take_message(struct job *job, const struct message *message)
 {
 	const struct misses *misses = job->owner;
 	struct asker *asker = job->subject;
 
 	if (message->kind == MESSAGE_WORK)
 		asker->work = *(const double *)message->bytes;
+	else if (message->kind == MESSAGE_RUNTIME)
+		take_runtime(job, message->bytes);
+	else if (message->kind == MESSAGE_NAMES)
+		remember_written(message);
 	else if (lend_page(misses->lender, asker->thread, asker->user, message->bytes, message->size, &job->problem))
 		account_for_page();
 }
@@ -194,13 +292,27 @@ static void finish(struct job *job, int wait_status __attribute__((unused)))
 	struct asker *asker = job->subject;
 
 	if (job->problem.text[0])
-		account_for_failure("generated code", job->problem.text);
+		account_for_failure(misses->wants_names ? "interpreted or generated code" : "generated code", job->problem.text);
 	read_misses(misses);
 	settle(misses, asker, MIN(asker->work, now() - job->began));
-	misses->nr_running--;
 }
 
-static const struct job_kind for_misses = { run, lend_answer, finish };
+static const struct job_kind for_misses = { run, take_message, finish };
+
+/* The process may have become another program, none of whose names may be the same as an earlier one. */
+static void plan_seeking(struct asker *asker)
+{
+	bool is_due = asker->runtime.state == RUNTIME_UNSOUGHT || asker->runtime.state == RUNTIME_STARTING;
+
+	for (size_t i = 0; i < asker->count; i++)
+		is_due |= asker->stages[i] == IN_HAND && asker->misses[i].flags & STACKTRACE_MISS_RUNTIME;
+	if (!is_due)
+		return;
+	asker->runtime.state = RUNTIME_UNSOUGHT;
+	arc4random_buf(&asker->runtime.lent.salt, sizeof(asker->runtime.lent.salt));
+	asker->patience = MIN(2 * asker->patience + FIRST_PATIENCE_SECONDS, LAST_PATIENCE_SECONDS);
+	asker->seek_due = now() + asker->patience;
+}
 
 /* If there can be no job now, walks will ask again. */
 static void answer(struct misses *misses, struct asker *asker)
@@ -208,11 +320,10 @@ static void answer(struct misses *misses, struct asker *asker)
 	struct job job = { .kind = &for_misses, .owner = misses, .subject = asker };
 
 	take_in_hand(asker);
+	plan_seeking(asker);
 	asker->work = INFINITY;
 	asker->has_job = start_job(misses->pool, &job, -1, CODE_JOB_SECONDS);
-	if (asker->has_job)
-		misses->nr_running++;
-	else
+	if (!asker->has_job)
 		settle(misses, asker, SHORT_PAUSE_SECONDS);
 }
 
@@ -229,7 +340,7 @@ static double turn_of(struct misses *misses, const struct asker *asker)
 
 double tend_misses(struct misses *misses)
 {
-	while (misses->nr_running < MOST_JOBS) {
+	while (count_jobs(misses->pool, &for_misses) < MOST_JOBS) {
 		struct asker *first = NULL;
 		double first_turn = INFINITY;
 
@@ -249,6 +360,11 @@ double tend_misses(struct misses *misses)
 	return INFINITY;
 }
 
+bool is_naming(const struct misses *misses)
+{
+	return misses->wants_names && count_jobs(misses->pool, &for_misses);
+}
+
 void end_misses(struct misses *misses)
 {
 	abandon_jobs(misses->pool, &for_misses);
@@ -256,5 +372,6 @@ void end_misses(struct misses *misses)
 		free(*asker);
 	free(misses->askers.items);
 	free(misses->users.items);
-	*misses = (struct misses){ 0 };
+	forget_written();
+	*misses = (struct misses){ .pool = misses->pool };
 }

@@ -4,14 +4,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "arch/native.h"
+#include "lend/code-parser.h"
 #include "lend/kernel.h"
 #include "lend/message.h"
 #include "lend/parser.h"
-#include "live/answer.h"
 #include "store/key.h"
 #include "table/table.h"
-#include "util/clock.h"
 
 /* Where this process's messages go. */
 static int messages;
@@ -146,37 +144,6 @@ static bool parse(const struct parser_request *request, void *image, struct prob
 	return send_whole_table(&object);
 }
 
-/* If the job has gone, no page can be read. */
-static void ask_for_memory(u64 start, struct memory_page *page, void *input)
-{
-	struct message answer;
-
-	if (!send_message(messages, &(struct message){ MESSAGE_MEMORY, sizeof(start), &start }) ||
-	    !receive_message(*(int *)input, &answer, sizeof(*page), &(struct problem){ 0 }))
-		return;
-	memcpy(page, answer.bytes, answer.size);
-	free(answer.bytes);
-}
-
-static void send_page(const struct page_record *record, size_t size, void *context __attribute__((unused)))
-{
-	send_message(messages, &(struct message){ MESSAGE_PAGE, size, (void *)record });
-}
-
-static bool parse_misses(int input, struct problem *problem)
-{
-	struct snapshot snapshot = { .read = ask_for_memory, .context = &input };
-	struct message misses;
-	double work;
-
-	if (!receive_message(input, &misses, UINT64_MAX, problem))
-		return false;
-	answer_misses(&(struct object)NATIVE_OBJECT, &snapshot, misses.bytes, misses.size / sizeof(struct stacktrace_miss),
-		      send_page, NULL);
-	work = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-	return send_message(messages, &(struct message){ MESSAGE_WORK, sizeof(work), &work });
-}
-
 void run_parser(const struct parser_request *request, int file, int output, int lifeline)
 {
 	const bool is_live = request->task == PARSE_MISSES;
@@ -186,7 +153,7 @@ void run_parser(const struct parser_request *request, int file, int output, int 
 	messages = output;
 	volunteer_for_oom_killer();
 	if ((!is_live && !image) || !enter_sandbox(is_live ? file : -1, output, lifeline, &request->limits, &problem) ||
-	    !(is_live ? parse_misses(file, &problem) : parse(request, image, &problem)))
+	    !(is_live ? parse_misses(file, output, &problem) : parse(request, image, &problem)))
 		send_problem(output, &problem);
 	_exit(EXIT_SUCCESS);
 }

@@ -40,6 +40,15 @@ bool start_job(struct pool *pool, struct job *job, int file, unsigned int second
 	return true;
 }
 
+size_t count_jobs(const struct pool *pool, const struct job_kind *kind)
+{
+	size_t count = 0;
+
+	vector_for_each(job, &pool->jobs)
+		count += (*job)->kind == kind;
+	return count;
+}
+
 static void read_job(struct job *job)
 {
 	struct message message;

@@ -48,6 +48,8 @@ struct pool {
  */
 bool start_job(struct pool *pool, struct job *job, int file, unsigned int seconds);
 
+size_t count_jobs(const struct pool *pool, const struct job_kind *kind);
+
 /* After JOB_SIGNAL. */
 void read_jobs(struct pool *pool);
 

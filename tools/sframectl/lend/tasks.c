@@ -53,11 +53,6 @@ void begin_tasks(struct tasks *tasks)
 	find_cached_tables();
 }
 
-size_t count_tasks(const struct tasks *tasks)
-{
-	return tasks->waiting.count + tasks->nr_running;
-}
-
 /* A task has one descriptor, and a second while it runs. */
 static size_t max_running(const struct tasks *tasks)
 {
@@ -186,7 +181,6 @@ static void finish(struct job *job, int wait_status)
 	struct tasks *tasks = job->owner;
 	struct task *task = job->subject;
 
-	tasks->nr_running--;
 	if (wait_status == JOB_ABANDONED) {
 		end_task(tasks, task, NULL);
 		return;
@@ -211,15 +205,18 @@ static void finish(struct job *job, int wait_status)
 
 static const struct job_kind for_file = { run, lend_message, finish };
 
+size_t count_tasks(const struct tasks *tasks)
+{
+	return tasks->waiting.count + count_jobs(tasks->pool, &for_file);
+}
+
 /* What is lacking may come back, so the task waits again until it has had its time. */
 static bool start_task(struct tasks *tasks, struct task *task)
 {
 	struct job job = { .kind = &for_file, .owner = tasks, .subject = task };
 
-	if (start_job(tasks->pool, &job, task->loan.file, tasks->limits.seconds)) {
-		tasks->nr_running++;
+	if (start_job(tasks->pool, &job, task->loan.file, tasks->limits.seconds))
 		return true;
-	}
 
 	task->first_tried = task->first_tried ?: now();
 	if (now() < task->first_tried + tasks->limits.seconds)
@@ -231,6 +228,7 @@ static bool start_task(struct tasks *tasks, struct task *task)
 
 static struct task *next_to_start(struct tasks *tasks)
 {
+	const size_t nr_running = count_jobs(tasks->pool, &for_file);
 	uint64_t memory = tasks->memory;
 	size_t nr_slow = 0;
 
@@ -242,8 +240,8 @@ static struct task *next_to_start(struct tasks *tasks)
 		nr_slow += now() >= (*job)->began + SLOW_SECONDS || task->has_draft;
 		memory -= task->memory;
 	}
-	if (tasks->nr_running >= max_running(tasks) || memory < LEAST_JOB_MEMORY ||
-	    tasks->nr_running - MIN(nr_slow, MAX_SLOW_JOBS) >= tasks->nr_slots)
+	if (nr_running >= max_running(tasks) || memory < LEAST_JOB_MEMORY ||
+	    nr_running - MIN(nr_slow, MAX_SLOW_JOBS) >= tasks->nr_slots)
 		return NULL;
 	return dequeue(&tasks->waiting, memory);
 }

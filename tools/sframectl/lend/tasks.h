@@ -26,7 +26,6 @@ struct tasks {
 	size_t nr_first, nr_first_left;
 
 	struct queue waiting;
-	size_t nr_running;
 	uint64_t memory;		/* For all jobs together. */
 	uint64_t kept_since_pruning;
 };

@@ -17,7 +17,8 @@
 struct inquiry {
 	struct graph graph;
 	const struct stacktrace_miss *misses, *end;
-	VECTOR(u64) pages;
+	const struct page_client *client;
+	VECTOR(struct page_guide) pages;
 	told_list told;
 	struct conclusion *conclusions;
 	bool is_exhausted;	/* Asking again would find no more. */
@@ -40,13 +41,36 @@ static u32 node_of(const struct inquiry *inquiry, const struct stacktrace_miss *
 	       known_node(graph, miss->addr);
 }
 
+static void tell_of_calls(const struct graph *graph, const struct page_guide *guide, told_list *told)
+{
+	const u8 sp = graph->machine.abi->sp_reg;
+
+	vector_for_each(stretch, &guide->stretches) {
+		const u64 call = graph->nodes.items[call_before(graph, stretch->range.end)].addr;
+		const s32 size = stretch->frame_size;
+
+		if (call && size >= 2 * SFRAME_WORD_SIZE)
+			*vector_add(told) = (struct told_way){
+				{ call, call + 1 },
+				{ { sp, false, size }, { sp, true, size - SFRAME_WORD_SIZE }, { sp, true, size - 2 * SFRAME_WORD_SIZE } },
+				stretch->witness,
+			};
+	}
+}
+
 static void add_page(struct inquiry *inquiry, u64 page)
 {
+	struct page_guide *guide;
+
 	vector_for_each(known, &inquiry->pages)
-		if (*known == page)
+		if (known->page == page)
 			return;
-	*vector_add(&inquiry->pages) = page;
+	guide = vector_add(&inquiry->pages);
+	*guide = (struct page_guide){ .page = page };
+	if (inquiry->client->guide)
+		inquiry->client->guide(guide, inquiry->client->context);
 	sweep(&inquiry->graph, page - min(page, (u64)LEAD), page + CODE_PAGE);
+	tell_of_calls(&inquiry->graph, guide, &inquiry->told);
 	tell_of_traces(&inquiry->graph, page, &inquiry->told);
 }
 
@@ -100,22 +124,22 @@ static bool widen(struct inquiry *inquiry, size_t more)
 
 	for_each_miss(miss, inquiry) {
 		if (is_open(inquiry, nr_concluded, miss)) {
-			*vector_add(&open) = callee_of_caller(graph, miss->caller);
+			*vector_add(&open) = callee_of_caller(graph, miss->hint);
 			*vector_add(&open) = node_of(inquiry, miss);
 		}
 	}
 	has_open = open.count;
 	explore(graph, &open, more);
 
-	vector_for_each(page, &inquiry->pages) {
-		const u64 start = *page - min(*page, more / 2);
+	vector_for_each(guide, &inquiry->pages) {
+		const u64 page = guide->page, start = page - min(page, more / 2);
 
 		for_each_miss(miss, inquiry) {
-			if (page_start(miss->addr) != *page || neighbours.count > more ||
+			if (page_start(miss->addr) != page || neighbours.count > more ||
 			    !is_open(inquiry, nr_concluded, miss))
 				continue;
-			sweep(graph, start, *page);
-			add_nodes(graph, &neighbours, start, *page + CODE_PAGE);
+			sweep(graph, start, page);
+			add_nodes(graph, &neighbours, start, page + CODE_PAGE);
 			break;
 		}
 	}
@@ -133,8 +157,8 @@ static void inquire(struct inquiry *inquiry)
 		add_page(inquiry, page_start(miss->addr));
 		node_at(&inquiry->graph, miss->addr + is_return(miss));
 	}
-	vector_for_each(page, &inquiry->pages)
-		explore_around(&inquiry->graph, *page);
+	vector_for_each(guide, &inquiry->pages)
+		explore_around(&inquiry->graph, guide->page);
 
 	inquiry->conclusions = solve(&inquiry->graph, &inquiry->told, false);
 	for (int round = 1; round < NR_ROUNDS && widen(inquiry, more *= GROWTH); round++) {
@@ -181,25 +205,28 @@ static void gather(const struct inquiry *inquiry, u64 page, const struct conclus
 }
 
 void answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
-		   size_t count, record_taker *take, void *context)
+		   size_t count, const struct page_client *client)
 {
 	const struct machine machine = { object->abi, object->arch, object->arch->instruction_set };
-	struct inquiry inquiry = { .misses = misses, .end = misses + count };
+	struct inquiry inquiry = { .misses = misses, .end = misses + count, .client = client };
 
 	begin_graph(&inquiry.graph, &machine, snapshot);
 	inquire(&inquiry);
-	vector_for_each(page, &inquiry.pages) {
-		const struct snapshot_page *memory = known_page(snapshot, *page);
+	vector_for_each(guide, &inquiry.pages) {
+		const struct snapshot_page *memory = known_page(snapshot, guide->page);
 		const struct conclusion *conclusions[CODE_PAGE] = { 0 };
-		struct page_record *record;
-		size_t size;
 
-		if (!memory || !memory->memory.is_executable)
-			continue;
-		gather(&inquiry, *page, conclusions);
-		record = make_page_record(object, &inquiry.graph, *page, conclusions, &size);
-		take(record, size, context);
-		free(record);
+		if (memory && memory->memory.is_executable) {
+			struct page_record *record;
+			size_t size;
+
+			gather(&inquiry, guide->page, conclusions);
+			record = make_page_record(object, &inquiry.graph, guide, conclusions, &size);
+			client->take(record, size, client->context);
+			free(record);
+		}
+		free(guide->stretches.items);
+		free(guide->scopes.items);
 	}
 	free(inquiry.conclusions);
 	free(inquiry.pages.items);

@@ -7,7 +7,7 @@
 #include "live/solve.h"
 
 /* CONCLUSIONS has one for each address that walks are not to ask for again, and NULL for the others. */
-struct page_record *make_page_record(const struct object *object, const struct graph *graph, u64 page,
+struct page_record *make_page_record(const struct object *object, const struct graph *graph, const struct page_guide *guide,
 				     const struct conclusion *const conclusions[CODE_PAGE], size_t *size);
 
 #endif

@@ -48,11 +48,31 @@ size_t read_bytes(struct snapshot *snapshot, u64 addr, void *bytes, size_t size)
 	return done;
 }
 
+u64 read_number(struct snapshot *snapshot, u64 addr, size_t size)
+{
+	u64 number = 0;
+
+	return read_bytes(snapshot, addr, &number, size) == size ? le64toh(number) : 0;
+}
+
+void read_text(struct snapshot *snapshot, u64 addr, char *text, size_t room)
+{
+	text[read_bytes(snapshot, addr, text, room - 1)] = '\0';
+}
+
 void free_snapshot(struct snapshot *snapshot)
 {
 	for (size_t slot = 0; slot < ARRAY_SIZE(snapshot->pages); slot++) {
 		if (snapshot->pages[slot])
 			free(snapshot->pages[slot]->nodes);
 		free(snapshot->pages[slot]);
+		snapshot->pages[slot] = NULL;
 	}
+	snapshot->nr_pages = 0;
+}
+
+void trim_snapshot(struct snapshot *snapshot)
+{
+	if (snapshot->nr_pages > MOST_PAGES_READ / 2)
+		free_snapshot(snapshot);
 }

@@ -45,6 +45,19 @@ struct snapshot_page *read_page(struct snapshot *snapshot, u64 addr);
 /* Return how many of the bytes can be read. */
 size_t read_bytes(struct snapshot *snapshot, u64 addr, void *bytes, size_t size);
 
+/* A little-endian number of SIZE bytes, or 0. */
+u64 read_number(struct snapshot *snapshot, u64 addr, size_t size);
+
+static inline u64 read_word(struct snapshot *snapshot, u64 addr)
+{
+	return read_number(snapshot, addr, sizeof(u64));
+}
+
+/* As much of a C string as can be read, and has room. */
+void read_text(struct snapshot *snapshot, u64 addr, char *text, size_t room);
+
+/* Forget all pages, which are then read anew.  The second does so only if half the room has gone. */
 void free_snapshot(struct snapshot *snapshot);
+void trim_snapshot(struct snapshot *snapshot);
 
 #endif

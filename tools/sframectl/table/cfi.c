@@ -78,29 +78,49 @@ static struct cfi_register from_expression(struct cursor code, bool is_address)
 	return code.overrun || !cursor_at_end(&code) ? too_complex : located(SFRAME_FROM_REG, reg, offset, deref);
 }
 
-/* For the CFA also [register + offset + index * scale] + addend, as OpenSSL and OCaml write it. */
+static bool take_addend(struct cursor *code, u64 *addend)
+{
+	*addend = 0;
+	if (take_operation(code, DW_OP_plus_uconst))
+		*addend = take_uleb128(code);
+	else if (take_constant(code, addend) && !take_operation(code, DW_OP_plus))
+		return false;
+	return (s64)*addend == (s32)*addend;
+}
+
+/* For the CFA also [register + offset + index * scale] + addend, as OpenSSL writes it, and OCaml's further loads. */
 static struct cfi_register from_cfa_expression(struct cursor code, struct cfi_state *state)
 {
 	struct cfi_register plain = from_expression(code, false);
-	u64 reg, offset, index = 0, index_offset = 0, scale = 0, addend = 0;
+	u64 reg, offset, index = 0, index_offset = 0, scale = 0, addend;
+	struct sframe_anchor anchor = { .nr_loads = 1 };
 
 	state->cfa_index = state->cfa_index_scale = state->cfa_addend = 0;
+	state->anchor = (struct sframe_anchor){ 0 };
 	if (plain.how == CFI_LOCATION || !take_register_and_offset(&code, &reg, &offset))
 		return plain;
 	if (take_register_and_offset(&code, &index, &index_offset) &&
 	    !(take_constant(&code, &scale) && scale && take_operation(&code, DW_OP_mul) &&
 	      take_operation(&code, DW_OP_plus)))
 		return too_complex;
-	if (!take_operation(&code, DW_OP_deref))
+	if (!take_operation(&code, DW_OP_deref) || !take_addend(&code, &addend))
 		return too_complex;
-	if (take_operation(&code, DW_OP_plus_uconst))
-		addend = take_uleb128(&code);
-	else if (take_constant(&code, &addend) && !take_operation(&code, DW_OP_plus))
+	while (anchor.nr_loads < SFRAME_MAX_ANCHOR_LOADS && take_operation(&code, DW_OP_deref)) {
+		anchor.offsets[anchor.nr_loads++] = addend;
+		if (!take_addend(&code, &addend))
+			return too_complex;
+	}
+	if (code.overrun || !cursor_at_end(&code) || index_offset || index > UINT8_MAX || scale > UINT8_MAX)
 		return too_complex;
 
-	if (code.overrun || !cursor_at_end(&code) || index_offset || index > UINT8_MAX || scale > UINT8_MAX ||
-	    (s64)addend != (s32)addend)
-		return too_complex;
+	if (anchor.nr_loads > 1) {
+		if (scale || reg >= SFRAME_MAX_REGS || !can_locate(reg, offset))
+			return too_complex;
+		anchor.reg = reg;
+		anchor.offsets[0] = offset;
+		state->anchor = anchor;
+		return located(SFRAME_FROM_REG, SFRAME_ANCHOR_REG, addend, false);
+	}
 	state->cfa_index = index;
 	state->cfa_index_scale = scale;
 	state->cfa_addend = addend;
@@ -176,6 +196,7 @@ static __always_inline enum span_kind current_rule(const struct machine *machine
 		rule->cfa_index = state->cfa_index;
 		rule->cfa_index_scale = state->cfa_index_scale;
 		rule->cfa_addend = state->cfa_addend;
+		rule->anchor = state->anchor;
 	}
 	return SPAN_RULE;
 }

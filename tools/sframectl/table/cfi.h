@@ -28,8 +28,9 @@ struct cfi_state {
 	enum cfa_form cfa_form;
 	u64 cfa_reg, cfa_offset;
 	struct cfi_register cfa_expression;
-	u8 cfa_index, cfa_index_scale;	/* These three go with the expression, as in a rule. */
+	u8 cfa_index, cfa_index_scale;	/* These four go with the expression, as in a rule. */
 	s32 cfa_addend;
+	struct sframe_anchor anchor;
 	u8 plt_pushed_from;	/* From this byte of each PLT entry on, one more word is pushed. */
 	struct cfi_register ra, fp, sp;
 	struct saves saves;

@@ -89,7 +89,7 @@ static void judge_instruction(const struct finding *finding, void *context)
 	else if (verdict == RULE_FAILS)
 		vector_push(&correction->replacements, replacement);
 	else if (verdict == RULE_MAY_HOLD && replacement.kind == SPAN_RULE && cfi->kind != SPAN_OUTERMOST &&
-		 !cfi->rule.cfa_index_scale)
+		 !cfi->rule.cfa_index_scale && !cfi->rule.anchor.nr_loads)
 		vector_push(&correction->likely_replacements, replacement);
 }
 

@@ -17,7 +17,7 @@
 
 struct words {
 	unsigned int count, width_code;
-	u32 values[8];
+	u32 values[ROW_MAX_WORDS];
 };
 
 static void append(struct new_table *table, u64 value, unsigned int size)
@@ -116,6 +116,14 @@ static void flexible_words(const struct sframe_abi *abi, const struct sframe_rul
 		add_flexible(words, &rule->fp, rule->fp.offset);
 }
 
+static void add_anchor(struct words *words, const struct sframe_anchor *anchor)
+{
+	add_word(words, anchor->reg, 0);
+	add_word(words, anchor->nr_loads, 0);
+	for (unsigned int nr = 0; nr < anchor->nr_loads; nr++)
+		add_offset(words, anchor->offsets[nr]);
+}
+
 static void add_row(struct new_table *table, const struct span *span, u8 type)
 {
 	const struct sframe_abi *abi = table->object->abi;
@@ -128,6 +136,8 @@ static void add_row(struct new_table *table, const struct span *span, u8 type)
 
 			add_offset(&words, span->rule.cfa_addend);
 			add_word(&words, index, width_code(index));
+		} else if (type == FUNC_TYPE_ANCHORED) {
+			add_anchor(&words, &span->rule.anchor);
 		}
 		(type == FUNC_TYPE_DEFAULT ? default_words : flexible_words)(abi, &span->rule, &words);
 		info |= span->rule.ra_signed ? ROW_RA_SIGNED : 0;
@@ -151,6 +161,8 @@ static u8 type_for(const struct sframe_abi *abi, const struct span *span)
 {
 	if (span->kind != SPAN_RULE || fits_default_row(abi, &span->rule))
 		return FUNC_TYPE_DEFAULT;
+	if (span->rule.anchor.nr_loads)
+		return FUNC_TYPE_ANCHORED;
 	return needs_extension(&span->rule) ? FUNC_TYPE_EXTENDED : FUNC_TYPE_FLEXIBLE;
 }
 

@@ -29,6 +29,7 @@ struct go_table {
 	struct cursor whole;
 	u64 text, names, values, index, nr_functions;
 	unsigned int quantum;
+	struct sframe_anchor goroutine;		/* Empty until it is known. */
 	s64 budget;		/* Functions can share their values, which then must not be read without end. */
 };
 
@@ -258,6 +259,47 @@ static bool describe_frames(struct go_table *table, u64 record, const struct ran
 	return !sizes.overrun && table->budget > 0;
 }
 
+/* In a goroutine: its thread, and the stack pointer and the address at which it has stopped. */
+enum { G_THREAD = 0x30, G_SP = 0x38, G_PC = 0x40 };
+
+#define LONGEST_SWITCH 256
+
+/* systemstack() loads the running goroutine, and compares that with the thread's own. */
+static void find_goroutine(struct go_table *table, const struct code *code)
+{
+	const u64 running = SEARCH(code, 0, code->size, 0x64, 0x48, 0x8b, 0x04, 0x25, ANY4);
+	const u64 running_in_pie = SEARCH(code, 0, code->size, 0x48, 0xc7, 0xc1, ANY4, 0x64, 0x48, 0x8b, 0x01);
+	const u64 own = SEARCH(code, 0, code->size, 0x48, 0x3b, 0x83, ANY4);
+
+	if ((running || running_in_pie) && own)
+		table->goroutine = (struct sframe_anchor){ SFRAME_THREAD_REG, 3, {
+			get_unaligned_le32(code->bytes + (running ? running - 4 : running_in_pie - 8)), G_THREAD,
+			get_unaligned_le32(code->bytes + own - 4)
+		} };
+}
+
+/*
+ * Two functions move to the thread's stack for good.  There, morestack() works for the goroutine that
+ * has called it, and mcall() for none.  The others that switch keep the chain of frame pointers whole.
+ */
+static void describe_switch(struct go_table *table, u64 record, const struct range *range, struct function *function)
+{
+	const struct code code = loaded_code(table->object, range->start, min(range->end - range->start, (u64)LONGEST_SWITCH));
+	const u64 start = code.addr + (SEARCH(&code, 0, code.size, 0x48, 0x8b, 0x63, G_SP) ?:
+				       SEARCH(&code, 0, code.size, 0x49, 0x8b, 0x66, G_SP));
+	const struct sframe_rule rule = {
+		.cfa = { SFRAME_FROM_REG, SFRAME_ANCHOR_REG, G_SP, true }, .ra = { SFRAME_FROM_REG, SFRAME_ANCHOR_REG, G_PC, true },
+		.anchor = table->goroutine,
+	};
+
+	if (is_named(table, record, "runtime.systemstack"))
+		find_goroutine(table, &code);
+	else if (start > code.addr && is_named(table, record, "runtime.morestack") && rule.anchor.nr_loads)
+		add_rule(function, start, range->end, &rule);
+	else if (start > code.addr && is_named(table, record, "runtime.mcall"))
+		append_span(function, &(struct span){ start, range->end, SPAN_OUTERMOST, .source = SOURCE_GO });
+}
+
 static void describe_function(struct go_table *table, u64 record, const struct range *range, struct function *function)
 {
 	u64 flags = number_at(table, record + FLAGS, 1);
@@ -268,6 +310,8 @@ static void describe_function(struct go_table *table, u64 record, const struct r
 	if (flags & FLAG_TOP_FRAME && !is_named(table, record, "runtime.mstart") &&
 	    !is_named(table, record, "runtime.sigtramp"))
 		append_span(function, &(struct span){ range->start, range->end, SPAN_OUTERMOST, .source = SOURCE_GO });
+	else if (flags & FLAG_WRITES_SP && table->object->abi_id == SFRAME_ABI_AMD64)
+		describe_switch(table, record, range, function);
 	else if (flags & FLAG_WRITES_SP || !describe_frames(table, record, range, function))
 		function->spans.count = 0;
 }

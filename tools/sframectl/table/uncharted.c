@@ -45,7 +45,7 @@ static void take_go_function(const struct range *range, const struct function *f
 	if (function->spans.count) {
 		keep_function(function, search);
 		vector_push(&search->described,
-			    (struct range){ range->start, function->spans.items[function->spans.count - 1].end });
+			    (struct range){ function->spans.items->start, function->spans.items[function->spans.count - 1].end });
 	}
 }
 

@@ -26,6 +26,7 @@
 #define STACKTRACE_BEGIN_MAPPED_LOAN		10
 #define STACKTRACE_READ_MISSES			11
 #define STACKTRACE_LEND_CODE			12
+#define STACKTRACE_LEND_RUNTIME			13
 
 /* For unregistering: the range is that of a stored table, and is named by its text. */
 #define STACKTRACE_SFRAME_STORED		(1U << 0)
@@ -153,28 +154,47 @@ struct stacktrace_mapping {
 
 #define STACKTRACE_MAPPING_SIZE_VER0		40
 
+/* For STACKTRACE_READ_MISSES: have walks put the names of functions into their chains. */
+#define STACKTRACE_MISSES_OF_NAMES		(1U << 0)
+
 /* The address is that of a return, less one. */
 #define STACKTRACE_MISS_RETURN			(1U << 0)
+
+/* What is missing is not a rule, but the scope of the address. */
+#define STACKTRACE_MISS_SCOPE			(1U << 1)
+
+/* No runtime is lent for the process.  The address is 0, and the hint the thread pointer. */
+#define STACKTRACE_MISS_RUNTIME			(1U << 2)
+
+/* The address is a name that has not been seen lately, and the hint its function's address. */
+#define STACKTRACE_MISS_NAME			(1U << 3)
 
 /**
  * struct stacktrace_miss - an address in code for which a walk has had no table
  * @addr:   the address
- * @caller: if the thread was stopped there, its link register or the top of its stack; or 0
+ * @hint:   if the thread was stopped there, its link register or the top of its stack; or 0
  * @pid:    the process
  * @thread: the thread
  * @user:   whose share of the limits a loan would take
- * @flags:  0, or %STACKTRACE_MISS_RETURN
+ * @flags:  0, or STACKTRACE_MISS_* flags
  */
 struct stacktrace_miss {
 	__u64	addr;
-	__u64	caller;
+	__u64	hint;
 	__s32	pid;
 	__s32	thread;
 	__u32	user;
 	__u32	flags;
 };
 
-#define STACKTRACE_MAX_MISSES			1024
+#define STACKTRACE_MAX_MISSES			2048
+
+/*
+ * A name is a word in a chain that stands for an interpreted or inlined function.  It lies
+ * between this and twice this, where no code can be.  Its low bits are a position.
+ */
+#define STACKTRACE_FIRST_NAME			0x4000000000000000ULL
+#define STACKTRACE_POSITION_BITS		20
 
 /* These do not depend on the processor's pages. */
 #define STACKTRACE_CODE_PAGE			4096
@@ -186,12 +206,24 @@ struct stacktrace_miss {
  * @addresses: a bit for each of those, from the lowest
  * @witness:   how far from the block there are as many more bytes that count
  * @digest:    of the block and the witness
+ * @scope:     the number of the innermost function that runs there, or 0
  */
 struct stacktrace_check {
 	__u16	block;
 	__u16	addresses;
 	__s32	witness;
 	__u32	digest;
+	__u32	scope;
+};
+
+/**
+ * struct stacktrace_scope - a function in compiled code
+ * @name:   what stands for it in a chain
+ * @caller: the number of the one that it is inlined into, which is lower than its own; or 0
+ */
+struct stacktrace_scope {
+	__u64	name;
+	__u64	caller;
 };
 
 /**
@@ -200,8 +232,11 @@ struct stacktrace_check {
  * @table_start:  address of the SFrame table, which is copied
  * @table_length: its length in bytes
  * @checks:       address of an array of &struct stacktrace_check, in the order of the blocks
- * @nr_checks:    their number
+ * @scopes:       address of an array of &struct stacktrace_scope, whose first is not used
+ * @nr_checks:    how many checks there are
+ * @nr_scopes:    how many scopes; 0 if the lender does not know of any
  * @pid:          a thread of the process
+ * @flags:        0
  *
  * The caller passes the size of the structure, so it can grow at the end.
  */
@@ -210,10 +245,84 @@ struct stacktrace_code {
 	__u64	table_start;
 	__u64	table_length;
 	__u64	checks;
+	__u64	scopes;
 	__u32	nr_checks;
+	__u32	nr_scopes;
 	__s32	pid;
+	__u32	flags;
 };
 
-#define STACKTRACE_CODE_SIZE_VER0		40
+#define STACKTRACE_CODE_SIZE_VER0		56
+
+#define STACKTRACE_MAX_LOADS			5
+#define STACKTRACE_MAX_MARKS			4
+
+/**
+ * struct stacktrace_path - how to follow pointers.  One that is NULL makes the result 0.
+ * @nr_loads: how many
+ * @offsets:  what to add to the value so far, before each load of 64 bits
+ * @mask:     the bits of the last word that count
+ */
+struct stacktrace_path {
+	__u32	nr_loads;
+	__s32	offsets[STACKTRACE_MAX_LOADS];
+	__u64	mask;
+};
+
+/* The end is exclusive. */
+struct stacktrace_range {
+	__u64	start;
+	__u64	end;
+};
+
+/* There is no list: a host's frame pointer is its only record, whose name takes its place. */
+#define STACKTRACE_RECORD_IS_FRAME		(1U << 0)
+
+/* An entry record stands for no function, and lies in the frame of the host. */
+#define STACKTRACE_ENTRY_IN_FRAME		(1U << 1)
+
+/**
+ * struct stacktrace_runtime - where a process keeps a record for each interpreted frame
+ * @salt:         with which the hash for a name begins
+ * @hosts:        the code whose frames run interpreted ones
+ * @compiled:     the code whose pages have scopes
+ * @origin:       where @heads start; 0 for the thread pointer
+ * @heads:        to the innermost record; the second counts if the first gives 0
+ * @marks:        from a function to what tells it from others; if the first gives 0, it has no name
+ * @address_mask: the bits of a function's address that also do so
+ * @state_mask:   the bits of a record's state that count
+ * @entry_state:  their value in the outermost record of a host, which is called its entry
+ * @next:         the offset in a record of the pointer to the next
+ * @state:        of its state
+ * @function:     of the pointer to its function, whose three lowest bits do not count
+ * @position:     of a pointer into the function; the same as @function if there is none
+ * @nr_marks:     from 1 to %STACKTRACE_MAX_MARKS
+ * @flags:        0, %STACKTRACE_RECORD_IS_FRAME or %STACKTRACE_ENTRY_IN_FRAME
+ * @pid:          a thread of the process
+ * @reserved:     0
+ *
+ * The caller passes the size of the structure, so it can grow at the end.
+ */
+struct stacktrace_runtime {
+	__u64			salt;
+	struct stacktrace_range	hosts[2];
+	struct stacktrace_range	compiled;
+	__u64			origin;
+	struct stacktrace_path	heads[2];
+	struct stacktrace_path	marks[STACKTRACE_MAX_MARKS];
+	__u64			address_mask;
+	__u64			state_mask;
+	__u64			entry_state;
+	__s32			next;
+	__s32			state;
+	__s32			function;
+	__s32			position;
+	__u32			nr_marks;
+	__u32			flags;
+	__s32			pid;
+	__u32			reserved;
+};
+
+#define STACKTRACE_RUNTIME_SIZE_VER0		312
 
 #endif /* _UAPI_LINUX_STACKTRACE_H */

@@ -69,6 +69,11 @@ static inline void sframe_arch_regs_in_nmi(struct sframe_arch_regs *regs)
 #define sframe_arch_link(regs)		0
 #endif
 
+/* The current task's thread pointer, or 0. */
+#ifndef sframe_arch_thread_pointer
+#define sframe_arch_thread_pointer()	0
+#endif
+
 /* Remove whatever a saved return address holds besides the address. */
 #ifndef sframe_arch_strip
 #define sframe_arch_strip(ra)		(ra)

@@ -70,6 +70,7 @@ static inline bool sframe_arm64_mm_is_live(void)
 }
 
 #define sframe_arch_uaccess_okay	sframe_arm64_mm_is_live
+#define sframe_arch_thread_pointer()	read_sysreg(tpidr_el0)
 #endif
 
 /* The code lies in the same bits with either key. */

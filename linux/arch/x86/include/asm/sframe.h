@@ -30,6 +30,11 @@ struct sframe_arch_regs {
 		r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 } }; \
 })
 
+#ifdef __KERNEL__
+/* After a WRFSBASE, this is right only from the next context switch on. */
+#define sframe_arch_thread_pointer()	READ_ONCE(current->thread.fsbase)
+#endif
+
 #if defined(__KERNEL__) && !defined(MODULE)
 #include <asm/vdso.h>
 

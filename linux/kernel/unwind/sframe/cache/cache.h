@@ -20,10 +20,12 @@
 #define SFRAME_CACHED_PROCESSES	16
 #define SFRAME_CACHED_REGIONS	16
 
-/* No copy has these ids: the region is bare, or is watched, or its first table has no copy. */
+/* No copy has these ids: the region is bare, or its first table has no copy. */
 #define SFRAME_BARE		(~0ULL)
-#define SFRAME_WATCHED		(~1ULL)
-#define SFRAME_NOT_COPIED	(~2ULL)
+#define SFRAME_NOT_COPIED	(~1ULL)
+
+/* Nor those from here on.  A watched region gets one of its own whenever it is cached. */
+#define SFRAME_FIRST_WATCHED	(1ULL << 63)
 
 /**
  * enum sframe_rule_kind - how to get to the caller
@@ -34,6 +36,7 @@
  * @SFRAME_NO_CALLER: the frame is the outermost
  * @SFRAME_NO_RULE:   the table, if there is one, has no entry
  * @SFRAME_UNUSUAL:   only the full step can tell
+ * @SFRAME_CHECKED:   added to one of the first three, if the rule is a page's and has a check
  */
 enum sframe_rule_kind {
 	SFRAME_BY_SP,
@@ -43,6 +46,7 @@ enum sframe_rule_kind {
 	SFRAME_NO_CALLER,
 	SFRAME_NO_RULE,
 	SFRAME_UNUSUAL,
+	SFRAME_CHECKED,
 };
 
 /**
@@ -67,6 +71,12 @@ struct sframe_cached_rule {
 	bool	saves_fp;
 };
 
+/* As in &struct stacktrace_check. */
+struct sframe_cached_check {
+	s32	witness;
+	u32	digest;
+};
+
 /* A rule that is for @size bytes from its offset on. */
 struct sframe_cached_row {
 	struct sframe_cached_rule	rule;
@@ -78,10 +88,13 @@ struct sframe_cached_row {
  * @start:        its first address
  * @last:         the offset of its last one
  * @origin:       that of its first table
- * @id:           that of the table's copy, or one of the three that no copy has
+ * @id:           that of the table's copy, or one that no copy has
  * @copy:         that copy, or NULL
  * @loan:         as in the region
- * @is_generated: likewise
+ * @generation:   if it @is_watched, that of the pages
+ * @is_watched:   as in the region, if this is all that there is to it
+ * @is_generated: as in the region
+ * @is_bare:      it has no table, but for those of its pages
  * @is_final:     where the copy has no entry, there is no other table to ask
  */
 struct sframe_cached_region {
@@ -91,7 +104,10 @@ struct sframe_cached_region {
 	u64				id;
 	const struct sframe_copy	*copy;
 	struct sframe_file		*loan;
+	unsigned int			generation;
+	bool				is_watched;
 	bool				is_generated;
+	bool				is_bare;
 	bool				is_final;
 };
 
@@ -106,17 +122,21 @@ struct sframe_cached_process {
 /**
  * struct sframe_cache - one walk uses it at a time
  * @rules:     those of return addresses, which come again and again
+ * @checks:    for each of those that needs one
  * @rows:      those of topmost frames, which seldom stop at one address twice
  * @next_way:  for each set of @rules, the oldest
  * @no_rule:   stands for that of any address in bare code
+ * @last_id:   the last that a watched region has got, less %SFRAME_FIRST_WATCHED
  * @process:   that of the current walk
  * @processes: by their numbers
  */
 struct sframe_cache {
 	struct sframe_cached_rule	rules[SFRAME_WAYS << SFRAME_CACHE_SET_BITS];
+	struct sframe_cached_check	checks[SFRAME_WAYS << SFRAME_CACHE_SET_BITS];
 	struct sframe_cached_row	rows[1 << SFRAME_ROW_SLOT_BITS];
 	u8				next_way[1 << SFRAME_CACHE_SET_BITS];
 	struct sframe_cached_rule	no_rule;
+	u64				last_id;
 	struct sframe_cached_process	*process;
 	struct sframe_cached_process	processes[SFRAME_CACHED_PROCESSES];
 };
@@ -133,6 +153,12 @@ const struct sframe_cached_region *sframe_cache_region(struct sframe_cache *cach
 struct sframe_cached_rule *sframe_cache_rule(struct sframe_cache *cache,
 					     const struct sframe_cached_region *region, u64 pc,
 					     bool is_topmost, struct sframe_memory *memory);
+
+/* Cache @rule once more, for the return to @pc in a watched @region.  @check can be NULL. */
+struct sframe_cached_rule *sframe_cache_watched(struct sframe_cache *cache,
+						const struct sframe_cached_region *region, u64 pc,
+						struct sframe_cached_rule rule,
+						const struct stacktrace_check *check);
 
 static inline void sframe_forget_regions(struct sframe_cached_process *process)
 {

@@ -37,6 +37,7 @@ const struct sframe_cached_region *sframe_cache_region(struct sframe_cache *cach
 		.id		= SFRAME_BARE,
 		.loan		= region.loan,
 		.is_generated	= region.is_generated,
+		.is_bare	= !region.nr_sources,
 		.is_final	= region.nr_sources <= 1,
 	};
 	if (region.nr_sources) {
@@ -44,8 +45,11 @@ const struct sframe_cached_region *sframe_cache_region(struct sframe_cache *cach
 		cached->copy = region.sources->copy;
 		cached->id = cached->copy ? cached->copy->id : SFRAME_NOT_COPIED;
 	}
-	if (region.is_watched && cached->id != SFRAME_NOT_COPIED && cached->is_final)
-		cached->id = SFRAME_WATCHED;
+	if (region.is_watched && cached->id != SFRAME_NOT_COPIED && cached->is_final) {
+		cached->is_watched = true;
+		cached->id = SFRAME_FIRST_WATCHED + ++cache->last_id;
+		cached->generation = READ_ONCE(sframe_page_generation);
+	}
 	return cached;
 }
 
@@ -81,7 +85,7 @@ static __always_inline u8 condense(struct sframe_cached_rule *cached,
 	const s32 cfa = rule->cfa.offset;
 	const bool saves_ra = find_slot(&rule->ra, cfa, &cached->ra_offset);
 
-	if (rule->signal)
+	if (rule->signal || rule->anchor.nr_loads)
 		return SFRAME_UNUSUAL;
 	if (rule->cfa.deref)
 		return condense_slots(cached, rule);
@@ -117,6 +121,14 @@ static __always_inline u8 decode(const struct sframe_reader *reader, const struc
 	return status ? kind_without_rule(status) : condense(cached, &rule);
 }
 
+static __always_inline struct sframe_cached_rule *evict(struct sframe_cache *cache, u64 id,
+							u64 offset)
+{
+	unsigned int set = sframe_set_of(id, offset);
+
+	return &cache->rules[set * SFRAME_WAYS + cache->next_way[set]++ % SFRAME_WAYS];
+}
+
 /* Look up @pc, which is in @region and not in the cache. */
 struct sframe_cached_rule *sframe_cache_rule(struct sframe_cache *cache,
 					     const struct sframe_cached_region *region, u64 pc,
@@ -141,9 +153,7 @@ struct sframe_cached_rule *sframe_cache_rule(struct sframe_cache *cache,
 		cached = &slot->rule;
 		cached->offset = offset - row.before;
 	} else {
-		unsigned int set = sframe_set_of(id, offset);
-
-		cached = &cache->rules[set * SFRAME_WAYS + cache->next_way[set]++ % SFRAME_WAYS];
+		cached = evict(cache, id, offset);
 		cached->offset = offset;
 	}
 	cached->id = id;
@@ -155,5 +165,23 @@ struct sframe_cached_rule *sframe_cache_rule(struct sframe_cache *cache,
 		cached->kind = decode(&reader, &row, FUNC_TYPE_DEFAULT, cached);
 	else
 		cached->kind = decode(&reader, &row, row.type, cached);
+	return cached;
+}
+
+struct sframe_cached_rule *sframe_cache_watched(struct sframe_cache *cache,
+						const struct sframe_cached_region *region, u64 pc,
+						struct sframe_cached_rule rule,
+						const struct stacktrace_check *check)
+{
+	struct sframe_cached_rule *cached = evict(cache, region->id, pc - region->origin);
+
+	*cached = rule;
+	cached->id = region->id;
+	cached->offset = pc - region->origin;
+	if (check) {
+		cached->kind += SFRAME_CHECKED;
+		cache->checks[cached - cache->rules] =
+			(struct sframe_cached_check){ check->witness, check->digest };
+	}
 	return cached;
 }

@@ -69,7 +69,8 @@ static void start_tending(struct irq_work *start)
 static noinline bool has_stale_loan(const struct sframe_cached_process *process)
 {
 	for (const struct sframe_cached_region *at = process->regions; at < process->end; at++)
-		if (at->loan && !sframe_is_unchanged(at->loan, at->loan->mapping->host))
+		if ((at->loan && !sframe_is_unchanged(at->loan, at->loan->mapping->host)) ||
+		    (at->is_watched && at->generation != READ_ONCE(sframe_page_generation)))
 			return true;
 	return false;
 }

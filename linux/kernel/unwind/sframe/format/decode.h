@@ -137,6 +137,15 @@ static inline u64 sframe_lookup_pc(const struct sframe_frame *frame)
 	return frame->interrupted ? frame->pc : frame->pc - 1;
 }
 
+/* What lies closer below the stack pointer is a dead frame, and no other stack. */
+#define SFRAME_STACK_DISTANCE	256
+
+static inline bool sframe_is_on_lower_stack(const struct sframe_frame *frame, u64 addr)
+{
+	return addr >= SFRAME_STACK_DISTANCE && addr < frame->sp &&
+	       frame->sp - addr >= SFRAME_STACK_DISTANCE;
+}
+
 enum sframe_status sframe_open(struct sframe_table *table, struct sframe_memory *memory,
 			       u64 start, u64 size);
 enum sframe_status sframe_open_bytes(struct sframe_table *table, const u8 *bytes, u64 size);

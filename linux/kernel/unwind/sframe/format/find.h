@@ -332,7 +332,7 @@ static __always_inline enum sframe_status sframe_read_paged_rule(const struct sf
 
 	row->type = FUNC_TYPE(bytes[0]);
 	row->signal = bytes[0] & PAGED_SIGNAL;
-	if (row->type > FUNC_TYPE_FLEXIBLE && row->type != FUNC_TYPE_EXTENDED)
+	if (row->type > FUNC_TYPE_FLEXIBLE && row->type < FUNC_TYPE_ANCHORED)
 		return SFRAME_BAD_ENTRY;
 	return bytes[0] & PAGED_NO_ROW ? sframe_rowless(row->type, row->signal) : SFRAME_OK;
 }

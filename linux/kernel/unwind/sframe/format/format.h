@@ -78,4 +78,7 @@
 #define FUNC_TYPE_EXTENDED	31
 #define INDEX_SCALE_SHIFT	8
 
+/* Likewise, but with the anchor's register, its number of loads, and an offset for each. */
+#define FUNC_TYPE_ANCHORED	30
+
 #endif /* _SFRAME_FORMAT_H */

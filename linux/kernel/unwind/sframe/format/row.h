@@ -63,6 +63,19 @@ static __always_inline bool sframe_take_flexible(struct sframe_words *words, s8 
 	return true;
 }
 
+static __always_inline bool sframe_take_anchor(struct sframe_words *words,
+					       struct sframe_anchor *anchor)
+{
+	const u32 reg = sframe_take_unsigned(words), nr_loads = sframe_take_unsigned(words);
+
+	if (reg > SFRAME_THREAD_REG || !nr_loads || nr_loads > SFRAME_MAX_ANCHOR_LOADS)
+		return false;
+	*anchor = (struct sframe_anchor){ .reg = reg, .nr_loads = nr_loads };
+	for (unsigned int nr = 0; nr < SFRAME_MAX_ANCHOR_LOADS && nr < nr_loads; nr++)
+		anchor->offsets[nr] = sframe_take_offset(words);
+	return true;
+}
+
 static __always_inline bool sframe_decode_words(struct sframe_words *words, u32 type, u32 info,
 						struct sframe_rule *rule)
 {
@@ -71,6 +84,9 @@ static __always_inline bool sframe_decode_words(struct sframe_words *words, u32 
 	u32 index = 0;
 
 	rule->cfa_addend = 0;
+	rule->anchor = (struct sframe_anchor){};
+	if (type == FUNC_TYPE_ANCHORED && !sframe_take_anchor(words, &rule->anchor))
+		return false;
 	if (type == FUNC_TYPE_EXTENDED) {
 		rule->cfa_addend = sframe_take_offset(words);
 		index = sframe_take_unsigned(words);

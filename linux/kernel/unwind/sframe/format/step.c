@@ -8,6 +8,7 @@ struct step {
 	const struct sframe_abi		*abi;
 	struct sframe_memory		*stack;
 	const struct sframe_frame	*frame;
+	u64				anchor;
 	u64				cfa;
 };
 
@@ -19,6 +20,8 @@ static enum sframe_status read_register(const struct step *step, u32 reg, u64 *v
 		*value = frame->sp;
 	else if (reg == step->abi->fp_reg)
 		*value = frame->fp;
+	else if (reg == SFRAME_ANCHOR_REG && step->anchor)
+		*value = step->anchor;
 	else if (reg < frame->nr_regs)
 		*value = frame->regs[array_index_nospec(reg, frame->nr_regs)];
 	else
@@ -49,12 +52,33 @@ static __always_inline enum sframe_status recover(const struct step *step,
 	return SFRAME_OK;
 }
 
+static enum sframe_status find_anchor(struct step *step, const struct sframe_anchor *anchor)
+{
+	struct sframe_window window;
+	u64 value = step->stack->thread;
+	bool is_read;
+
+	if (anchor->reg == SFRAME_THREAD_REG ? !value : read_register(step, anchor->reg, &value))
+		return SFRAME_REGISTER_LOST;
+	if (!sframe_open_window(&window, step->stack))
+		return SFRAME_STACK_FAULT;
+	is_read = sframe_follow_pointers(&window, &value, anchor->offsets, anchor->nr_loads);
+	sframe_close_window();
+	if (!is_read)
+		return SFRAME_STACK_FAULT;
+	step->anchor = value;
+	return value ? SFRAME_OK : SFRAME_OUTERMOST;
+}
+
 static enum sframe_status find_cfa(struct step *step, const struct sframe_rule *rule)
 {
 	struct sframe_location location = rule->cfa;
 	enum sframe_status status;
 	u64 index;
 
+	status = unlikely(rule->anchor.nr_loads) ? find_anchor(step, &rule->anchor) : SFRAME_OK;
+	if (status != SFRAME_OK)
+		return status;
 	if (unlikely(rule->cfa_index_scale)) {
 		if (read_register(step, rule->cfa_index, &index) != SFRAME_OK)
 			return SFRAME_REGISTER_LOST;
@@ -70,12 +94,17 @@ static enum sframe_status find_cfa(struct step *step, const struct sframe_rule *
 /*
  * Callers lie higher on the stack, which is what ends a walk of a stack that
  * loops.  Only a frame whose registers are known can take no room at all: a
- * leaf function, or vfork(), with its return address in one of them.
+ * leaf function, or vfork(), with its return address in one of them.  And only
+ * a frame that has put its caller's stack pointer away can be on another stack.
  */
-static bool can_be_caller_sp(const struct sframe_frame *frame, u64 sp)
+static bool can_be_caller_sp(const struct step *step, const struct sframe_location *cfa, u64 sp)
 {
+	const struct sframe_frame *frame = step->frame;
+
 	if (sp % SFRAME_WORD_SIZE)
 		return false;
+	if (sframe_is_on_lower_stack(frame, sp))
+		return cfa->deref || (cfa->reg != step->abi->sp_reg && cfa->reg != step->abi->fp_reg);
 	return sp > frame->sp || (sp == frame->sp && (frame->interrupted || frame->nr_regs));
 }
 
@@ -111,8 +140,8 @@ static bool keeps_callers_registers(const struct step *step, const struct sframe
  * @rule:  the rule for sframe_lookup_pc() of @frame
  * @frame: becomes the caller's on %SFRAME_OK, and is otherwise left alone
  *
- * Return: %SFRAME_OK, %SFRAME_STACK_FAULT, %SFRAME_BAD_FRAME, or
- * %SFRAME_REGISTER_LOST if @rule names a register that @frame does not have.
+ * Return: %SFRAME_OK, %SFRAME_STACK_FAULT, %SFRAME_BAD_FRAME, %SFRAME_OUTERMOST,
+ * or %SFRAME_REGISTER_LOST if @rule names a register that @frame does not have.
  */
 enum sframe_status sframe_step(const struct sframe_abi *abi, struct sframe_memory *stack,
 			       const struct sframe_rule *rule, struct sframe_frame *frame)
@@ -126,7 +155,7 @@ enum sframe_status sframe_step(const struct sframe_abi *abi, struct sframe_memor
 		return status;
 
 	caller.sp = step.cfa - abi->sp_bias;
-	if (!can_be_caller_sp(frame, caller.sp))
+	if (!can_be_caller_sp(&step, &rule->cfa, caller.sp))
 		return SFRAME_BAD_FRAME;
 
 	status = recover(&step, &rule->ra, abi->ra_reg, &caller.pc);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The ops for code in any memory: reading the walks' misses, and lending a table for a page.
+ * The ops that lend for one process: a table for a page, or where its runtime keeps its frames.
  *
  * Such a loan needs no watching, since walks check it.  It ends when another takes its
  * place, when it has gone unused, or with its lender.
  *
- * Locking: pages_mutex is for the hash table, and for each lender's count of pages.
+ * Locking: pages_mutex is for the hash table, its generation, and each lender's count of pages.
  */
-#include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
@@ -25,99 +24,55 @@
 #define MAX_TABLE_SIZE	SZ_256K
 
 /**
- * struct page_loan - a table that is lent for a page
+ * struct page_loan - a table that is lent for a page, or a runtime
  * @page:   what walks see of it; this has a reference to the mm_struct
  * @lender: whose it is
  * @charge: what it takes of the limits
  * @rcu:    for freeing it
- * @checks: those of @page
+ * @data:   the checks and the scopes of @page, or its runtime
  */
 struct page_loan {
 	struct sframe_page	page;
 	struct sframe_lender	*lender;
 	struct sframe_charge	charge;
 	struct rcu_head		rcu;
-	struct stacktrace_check	checks[];
+	u64			data[];
 };
 
 static DEFINE_MUTEX(pages_mutex);
 
-/* Regions say whether they are watched, so they have to be found anew. */
-static void count_watchers(int more)
-{
-	atomic_add(more, &sframe_nr_watchers);
-	sframe_next_epoch();
-}
-
-/* Return false if the slot has nothing new, or nothing of a task that the caller can see. */
-static bool take_miss(struct stacktrace_miss *out, struct sframe_miss *miss, unsigned long since)
-{
-	struct task_struct *task;
-
-	/* Pairs with the release in sframe_note_miss(). */
-	if (smp_load_acquire(&miss->round) < since)
-		return false;
-
-	guard(rcu)();
-	task = pid_task(find_pid_ns(READ_ONCE(miss->thread), &init_pid_ns), PIDTYPE_PID);
-	if (!task)
-		return false;
-	*out = (struct stacktrace_miss){
-		.addr	= READ_ONCE(miss->addr),
-		.caller	= READ_ONCE(miss->caller),
-		.pid	= task_tgid_vnr(task),
-		.thread	= task_pid_vnr(task),
-		.user	= from_kuid_munged(current_user_ns(), sframe_user_of(task)),
-		.flags	= READ_ONCE(miss->flags),
-	};
-	return out->pid;
-}
-
-/* Return how many misses there have been since the last call.  Those beyond @room are lost. */
-long sframe_read_misses(struct sframe_lender *lender, struct stacktrace_miss __user *misses,
-			unsigned long room)
-{
-	unsigned long since, count = 0;
-
-	if (!checkpoint_restore_ns_capable(&init_user_ns))
-		return -EPERM;
-	since = xchg(&lender->miss_round, atomic_long_inc_return(&sframe_miss_round));
-	if (!since) {
-		count_watchers(1);
-		return 0;
-	}
-
-	for (unsigned int nr = 0; nr < STACKTRACE_MAX_MISSES && count < room; nr++) {
-		struct stacktrace_miss miss;
-
-		if (take_miss(&miss, &sframe_misses[nr], since) &&
-		    copy_to_user(&misses[count++], &miss, sizeof(miss)))
-			return -EFAULT;
-	}
-	return count;
-}
-
-bool sframe_has_misses(const struct sframe_lender *lender)
-{
-	unsigned long since = READ_ONCE(lender->miss_round);
-
-	return since && READ_ONCE(sframe_last_missed_round) >= since;
-}
-
 /* No address has two checks, which bounds the search in a block. */
-static bool index_checks(struct sframe_page *page, unsigned int nr_checks)
+static bool index_checks(struct sframe_page *page, unsigned int nr_checks, unsigned int nr_scopes)
 {
 	unsigned int nr = 0;
 
 	for (unsigned int block = 0; block < SFRAME_PAGE_BLOCKS; block++) {
 		for (u16 seen = 0; nr < nr_checks && page->checks[nr].block == block; nr++) {
-			if (!page->checks[nr].addresses || (page->checks[nr].addresses & seen))
+			const struct stacktrace_check *check = &page->checks[nr];
+
+			if (!check->addresses || (check->addresses & seen) ||
+			    check->scope >= max(nr_scopes, 1))
 				return false;
-			seen |= page->checks[nr].addresses;
+			seen |= check->addresses;
 		}
 		page->first[block + 1] = nr;
 	}
 	return nr == nr_checks;
+}
+
+static bool are_scopes_sound(const struct stacktrace_scope *scopes, unsigned int count)
+{
+	for (unsigned int nr = 1; nr < count; nr++)
+		if (scopes[nr].caller >= nr || scopes[nr].name / STACKTRACE_FIRST_NAME != 1)
+			return false;
+	return true;
+}
+
+static bool are_paths_sound(const struct stacktrace_path *paths, unsigned int count)
+{
+	while (count && paths[count - 1].nr_loads <= STACKTRACE_MAX_LOADS)
+		count--;
+	return !count;
 }
 
 static void free_loan(struct page_loan *loan)
@@ -127,48 +82,59 @@ static void free_loan(struct page_loan *loan)
 	kfree_rcu(loan, rcu);
 }
 
-static struct page_loan *make_loan(const struct stacktrace_code *desc, kuid_t user)
+/* With @size bytes of data.  It is also charged for a copy that takes @more. */
+static struct page_loan *make_loan(unsigned long start, size_t size, size_t more, kuid_t user)
 {
-	const size_t checks_size = desc->nr_checks * sizeof(struct stacktrace_check);
 	struct sframe_charge charge = { .share = sframe_share_of(user) };
 	struct page_loan *loan;
-	struct sframe_copy *copy;
 	int err;
 
-	charge.size = kmalloc_size_roundup(sizeof(*loan) + checks_size) +
-		      sframe_copy_footprint(desc->table_length);
+	charge.size = kmalloc_size_roundup(sizeof(*loan) + size) + more;
 	charge.weight = charge.size;
 	err = PTR_ERR_OR_ZERO(charge.share) ?: sframe_try_charge(&charge);
 	if (err)
 		return ERR_PTR(err == -E2BIG ? -ENOSPC : err);
-	loan = kzalloc(sizeof(*loan) + checks_size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	loan = kzalloc(sizeof(*loan) + size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!loan) {
 		sframe_uncharge(&charge);
 		return ERR_PTR(-ENOMEM);
 	}
-
-	copy = sframe_alloc_copy(desc->table_length, 0, GFP_KERNEL_ACCOUNT);
 	loan->charge = charge;
-	loan->page.start = desc->page;
-	loan->page.copy = copy;
-	loan->page.checks = loan->checks;
+	loan->page.start = start;
 	loan->page.is_used = true;
-	if (!copy)
-		err = -ENOMEM;
-	else if (copy_from_user(loan->checks, u64_to_user_ptr(desc->checks), checks_size) ||
-		 copy_from_user(copy->bytes, u64_to_user_ptr(desc->table_start), copy->size))
-		err = -EFAULT;
-	else if (!index_checks(&loan->page, desc->nr_checks) || !sframe_check_copy(copy))
-		err = -EINVAL;
-	if (!err)
-		return loan;
-	free_loan(loan);
-	return ERR_PTR(err);
+	return loan;
+}
+
+static int fill_page(struct page_loan *loan, const struct stacktrace_code *desc)
+{
+	struct sframe_page *page = &loan->page;
+
+	page->checks = (void *)loan->data;
+	page->scopes = desc->nr_scopes ? (void *)(page->checks + desc->nr_checks) : NULL;
+	page->copy = sframe_alloc_copy(desc->table_length, 0, GFP_KERNEL_ACCOUNT);
+	if (!page->copy)
+		return -ENOMEM;
+	if (copy_from_user(page->checks, u64_to_user_ptr(desc->checks),
+			   desc->nr_checks * sizeof(*page->checks)) ||
+	    copy_from_user(page->checks + desc->nr_checks, u64_to_user_ptr(desc->scopes),
+			   desc->nr_scopes * sizeof(*page->scopes)))
+		return -EFAULT;
+	if (!index_checks(page, desc->nr_checks, desc->nr_scopes) ||
+	    !are_scopes_sound(page->scopes, desc->nr_scopes))
+		return -EINVAL;
+	return sframe_fill_copy(page->copy, u64_to_user_ptr(desc->table_start));
+}
+
+/* Walks then look for their pages anew, and so mark those that are in use. */
+static void forget_cached_rules(void)
+{
+	WRITE_ONCE(sframe_page_generation, sframe_page_generation + 1);
 }
 
 static void end_loan(struct page_loan *loan)
 {
 	hlist_del_rcu(&loan->page.node);
+	forget_cached_rules();
 	WRITE_ONCE(loan->lender->nr_pages, loan->lender->nr_pages - 1);
 	mmdrop(loan->page.mm);
 	free_loan(loan);
@@ -191,6 +157,7 @@ static bool end_loans(struct sframe_lender *lender, bool ends_all)
 			WRITE_ONCE(loan->page.is_used, false);
 		cond_resched();
 	}
+	forget_cached_rules();
 	return lender->nr_pages;
 }
 
@@ -207,8 +174,7 @@ void sframe_end_code_loans(struct sframe_lender *lender)
 {
 	cancel_delayed_work_sync(&lender->idle_work);
 	end_loans(lender, true);
-	if (lender->miss_round)
-		count_watchers(-1);
+	sframe_stop_reading(lender);
 }
 
 /* It goes in first, so that no walk finds the page without a table.  The oldest makes room. */
@@ -241,14 +207,11 @@ int sframe_lend_code(struct sframe_lender *lender, const void __user *udesc, siz
 	kuid_t user;
 	int err;
 
-	BUILD_BUG_ON(sizeof(desc) != STACKTRACE_CODE_SIZE_VER0);
-
-	if (size < STACKTRACE_CODE_SIZE_VER0 || size > PAGE_SIZE)
-		return -EINVAL;
-	err = copy_struct_from_user(&desc, sizeof(desc), udesc, size);
+	err = sframe_read_desc(&desc, sizeof(desc), udesc, size);
 	if (err)
 		return err;
-	if (!IS_ALIGNED(desc.page, STACKTRACE_CODE_PAGE) || desc.nr_checks > STACKTRACE_CODE_PAGE)
+	if (!IS_ALIGNED(desc.page, STACKTRACE_CODE_PAGE) || desc.flags ||
+	    desc.nr_checks > STACKTRACE_CODE_PAGE || desc.nr_scopes > STACKTRACE_CODE_PAGE)
 		return -EINVAL;
 	if (desc.table_length > MAX_TABLE_SIZE)
 		return -EFBIG;
@@ -256,9 +219,44 @@ int sframe_lend_code(struct sframe_lender *lender, const void __user *udesc, siz
 	mm = sframe_get_mm_of(desc.pid, &user);
 	if (IS_ERR(mm))
 		return PTR_ERR(mm);
-	loan = make_loan(&desc, user);
-	if (!IS_ERR(loan))
+	loan = make_loan(desc.page, desc.nr_checks * sizeof(struct stacktrace_check) +
+				    desc.nr_scopes * sizeof(struct stacktrace_scope),
+			 sframe_copy_footprint(desc.table_length), user);
+	err = PTR_ERR_OR_ZERO(loan) ?: fill_page(loan, &desc);
+	if (!err)
 		add_loan(lender, loan, mm);
+	else if (!IS_ERR(loan))
+		free_loan(loan);
+	mmput(mm);
+	return err;
+}
+
+int sframe_lend_runtime(struct sframe_lender *lender, const void __user *udesc, size_t size)
+{
+	struct stacktrace_runtime desc;
+	struct page_loan *loan;
+	struct mm_struct *mm;
+	kuid_t user;
+	int err;
+
+	err = sframe_read_desc(&desc, sizeof(desc), udesc, size);
+	if (err)
+		return err;
+	if (desc.flags > STACKTRACE_ENTRY_IN_FRAME || desc.reserved ||
+	    !desc.nr_marks || desc.nr_marks > STACKTRACE_MAX_MARKS ||
+	    !are_paths_sound(desc.heads, ARRAY_SIZE(desc.heads)) ||
+	    !are_paths_sound(desc.marks, ARRAY_SIZE(desc.marks)))
+		return -EINVAL;
+
+	mm = sframe_get_mm_of(desc.pid, &user);
+	if (IS_ERR(mm))
+		return PTR_ERR(mm);
+	loan = make_loan(SFRAME_RUNTIME_PAGE, sizeof(desc), 0, user);
+	if (!IS_ERR(loan)) {
+		loan->page.runtime = (void *)loan->data;
+		*loan->page.runtime = desc;
+		add_loan(lender, loan, mm);
+	}
 	mmput(mm);
 	return PTR_ERR_OR_ZERO(loan);
 }

@@ -241,10 +241,7 @@ static int fill_copy(struct sframe_copy *copy, const struct stacktrace_loan *des
 		    segment->offset > MAX_LFS_FILESIZE - segment->length)
 			return -EINVAL;
 	}
-
-	if (copy_from_user(copy->bytes, u64_to_user_ptr(desc->table_start), copy->size))
-		return -EFAULT;
-	return sframe_check_copy(copy) ? 0 : -EINVAL;
+	return sframe_fill_copy(copy, u64_to_user_ptr(desc->table_start));
 }
 
 static int lend_table(struct sframe_lender *lender, const struct stacktrace_loan *desc,
@@ -282,11 +279,7 @@ static int lend_op(struct sframe_lender *lender, const void __user *udesc, size_
 {
 	struct stacktrace_loan desc;
 
-	BUILD_BUG_ON(sizeof(desc) != STACKTRACE_LOAN_SIZE_VER0);
-
-	if (size < STACKTRACE_LOAN_SIZE_VER0 || size > PAGE_SIZE)
-		return -EINVAL;
-	return copy_struct_from_user(&desc, sizeof(desc), udesc, size) ?:
+	return sframe_read_desc(&desc, sizeof(desc), udesc, size) ?:
 	       lend_table(lender, &desc, flags & STACKTRACE_LOAN_REPLACE);
 }
 
@@ -295,11 +288,7 @@ static int begin_mapped_op(struct sframe_lender *lender, void __user *udesc, siz
 	struct stacktrace_mapping desc;
 	int result;
 
-	BUILD_BUG_ON(sizeof(desc) != STACKTRACE_MAPPING_SIZE_VER0);
-
-	if (size < STACKTRACE_MAPPING_SIZE_VER0 || size > PAGE_SIZE)
-		return -EINVAL;
-	result = copy_struct_from_user(&desc, sizeof(desc), udesc, size);
+	result = sframe_read_desc(&desc, sizeof(desc), udesc, size);
 	if (result)
 		return result;
 
@@ -315,9 +304,11 @@ static int begin_mapped_op(struct sframe_lender *lender, void __user *udesc, siz
 long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned long second_arg,
 		       unsigned long flags)
 {
+	const unsigned long known = op == STACKTRACE_LEND_SFRAME ? STACKTRACE_LOAN_REPLACE :
+				    op == STACKTRACE_READ_MISSES ? STACKTRACE_MISSES_OF_NAMES : 0;
 	struct sframe_lender *lender;
 
-	if (flags && (op != STACKTRACE_LEND_SFRAME || flags != STACKTRACE_LOAN_REPLACE))
+	if (flags & ~known)
 		return -EINVAL;
 	if (op == STACKTRACE_OPEN_LENDER)
 		return fd || arg || second_arg ? -EINVAL : open_lender();
@@ -331,8 +322,10 @@ long sframe_lending_op(int op, unsigned long fd, unsigned long arg, unsigned lon
 	if (op == STACKTRACE_BEGIN_MAPPED_LOAN)
 		return begin_mapped_op(lender, (void __user *)arg, second_arg);
 	if (op == STACKTRACE_READ_MISSES)
-		return sframe_read_misses(lender, (void __user *)arg, second_arg);
+		return sframe_read_misses(lender, (void __user *)arg, second_arg, flags);
 	if (op == STACKTRACE_LEND_CODE)
 		return sframe_lend_code(lender, (const void __user *)arg, second_arg);
+	if (op == STACKTRACE_LEND_RUNTIME)
+		return sframe_lend_runtime(lender, (const void __user *)arg, second_arg);
 	return lend_op(lender, (const void __user *)arg, second_arg, flags);
 }

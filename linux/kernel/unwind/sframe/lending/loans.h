@@ -10,6 +10,7 @@
 #include <uapi/linux/stacktrace.h>
 
 #include "../tables/files.h"
+#include "../tables/misses.h"
 #include "../tables/pages.h"
 
 /* These bound the search for a file's table, which can run in NMI. */
@@ -53,19 +54,21 @@ struct sframe_loan {
 
 /**
  * struct sframe_lender - what a descriptor for lending stands for
- * @mutex:      lets one op on files run at a time
- * @lock:       for what follows, and for its loans' files; a loan can end outside any op
- * @by_age:     the loans for files, the longest unused first
- * @nr_loans:   how many there are
- * @nr_tables:  how many of them have a table
- * @size:       what they all take of the limit
- * @nr_lost:    loans that were lost while their file was mapped, and not yet read()
- * @wake:       wakes @readers from any context
- * @readers:    those who wait for @nr_lost
- * @group:      of the loans' marks; the lender is freed with it
- * @miss_round: the first round whose misses it has not read; 0 if it has never asked
- * @nr_pages:   how many tables it has lent for pages; see code.c for its lock
- * @idle_work:  ends those that are not used
+ * @mutex:       lets one op on files or misses run at a time
+ * @lock:        for what follows, and for its loans' files; a loan can end outside any op
+ * @by_age:      the loans for files, the longest unused first
+ * @nr_loans:    how many there are
+ * @nr_tables:   how many of them have a table
+ * @size:        what they all take of the limit
+ * @nr_lost:     loans that were lost while their file was mapped, and not yet read()
+ * @wake:        wakes @readers from any context
+ * @readers:     those who wait for @nr_lost
+ * @group:       of the loans' marks; the lender is freed with it
+ * @miss_round:  the first round whose misses it has not read; 0 if it has never asked
+ * @last_read:   the number of the last miss that it has read, in each queue
+ * @wants_names: it has asked for the misses of names
+ * @nr_pages:    how many tables it has lent for pages; see code.c for its lock
+ * @idle_work:   ends those that are not used
  */
 struct sframe_lender {
 	struct mutex		mutex;	/* Outside @lock. */
@@ -79,6 +82,8 @@ struct sframe_lender {
 	wait_queue_head_t	readers;
 	struct fsnotify_group	*group;
 	unsigned long		miss_round;
+	unsigned long		last_read[SFRAME_NR_MISS_QUEUES];
+	bool			wants_names;
 	unsigned int		nr_pages;
 	struct delayed_work	idle_work;
 };
@@ -110,10 +115,28 @@ int sframe_fill_loan(struct sframe_lender *lender, struct inode *inode, u64 tick
 /* lender.c */
 struct mm_struct *sframe_get_mm_of(pid_t pid, kuid_t *user);
 
-/* code.c */
+static_assert(sizeof(struct stacktrace_loan) == STACKTRACE_LOAN_SIZE_VER0);
+static_assert(sizeof(struct stacktrace_mapping) == STACKTRACE_MAPPING_SIZE_VER0);
+static_assert(sizeof(struct stacktrace_code) == STACKTRACE_CODE_SIZE_VER0);
+static_assert(sizeof(struct stacktrace_runtime) == STACKTRACE_RUNTIME_SIZE_VER0);
+
+/* Copy in one of those, none of which has grown yet.  The caller's has @size bytes. */
+static __always_inline int sframe_read_desc(void *desc, size_t least, const void __user *udesc,
+					    size_t size)
+{
+	if (size < least || size > PAGE_SIZE)
+		return -EINVAL;
+	return copy_struct_from_user(desc, least, udesc, size);
+}
+
+/* reader.c */
 long sframe_read_misses(struct sframe_lender *lender, struct stacktrace_miss __user *misses,
-			unsigned long room);
+			unsigned long room, bool wants_names);
 bool sframe_has_misses(const struct sframe_lender *lender);
+void sframe_stop_reading(struct sframe_lender *lender);
+
+/* code.c */
+int sframe_lend_runtime(struct sframe_lender *lender, const void __user *udesc, size_t size);
 int sframe_lend_code(struct sframe_lender *lender, const void __user *udesc, size_t size);
 void sframe_end_idle_pages(struct work_struct *work);
 void sframe_end_code_loans(struct sframe_lender *lender);

@@ -211,6 +211,7 @@ SYSCALL_DEFINE5(stacktrace_setup, int, op, unsigned long, addr_start,
 	case STACKTRACE_LEND_SFRAME:
 	case STACKTRACE_READ_MISSES:
 	case STACKTRACE_LEND_CODE:
+	case STACKTRACE_LEND_RUNTIME:
 		if (!IS_ENABLED(CONFIG_SFRAME_LENDING))
 			return -EOPNOTSUPP;
 		return sframe_lending_op(op, addr_start, addr_length, text_start, text_length);

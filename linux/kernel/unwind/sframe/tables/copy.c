@@ -49,6 +49,14 @@ bool sframe_check_copy(struct sframe_copy *copy)
 	       copy->table.abi == sframe_abi(SFRAME_ARCH_ABI);
 }
 
+/* Fill in the bytes of @copy from user space, and check it. */
+int sframe_fill_copy(struct sframe_copy *copy, const void __user *table)
+{
+	if (copy_from_user(copy->bytes, table, copy->size))
+		return -EFAULT;
+	return sframe_check_copy(copy) ? 0 : -EINVAL;
+}
+
 static void free_copy(struct rcu_head *rcu)
 {
 	kvfree(container_of(rcu, struct sframe_copy, rcu));

@@ -35,6 +35,7 @@ struct sframe_copy {
 size_t sframe_copy_footprint(size_t size);
 struct sframe_copy *sframe_alloc_copy(size_t size, unsigned int nr_segments, gfp_t gfp);
 bool sframe_check_copy(struct sframe_copy *copy);
+int sframe_fill_copy(struct sframe_copy *copy, const void __user *table);
 void sframe_put_copy(struct sframe_copy *copy);
 
 #endif /* _SFRAME_COPY_H */

@@ -6,6 +6,7 @@
 #define _SFRAME_REGION_H
 
 #include <linux/sframe_types.h>
+#include <uapi/linux/stacktrace.h>
 
 #include "copy.h"
 
@@ -73,11 +74,27 @@ bool sframe_find_region(struct sframe_region *region, unsigned long addr,
 void sframe_take_stamp(struct sframe_stamp *stamp);
 bool sframe_is_stamp_valid(const struct sframe_stamp *stamp);
 
-/* pages.c; likewise, for an address in a region that is watched. */
-bool sframe_find_page_table(struct sframe_source *source, unsigned long addr,
+/**
+ * struct sframe_checked - a page's table, which has just been found to hold for an address
+ * @copy:   the table
+ * @origin: the page
+ * @check:  what the address has passed
+ * @scopes: the page's, or NULL
+ */
+struct sframe_checked {
+	const struct sframe_copy	*copy;
+	unsigned long			origin;
+	const struct stacktrace_check	*check;
+	const struct stacktrace_scope	*scopes;
+};
+
+/* pages.c; likewise, under RCU.  The first is for an address in a region that is watched. */
+bool sframe_find_page_table(struct sframe_checked *found, unsigned long addr,
 			    struct sframe_memory *memory);
-void sframe_note_miss(unsigned long addr, bool is_return, unsigned long caller,
-		      struct sframe_memory *memory);
+const struct stacktrace_runtime *sframe_find_runtime(void);
+
+/* Rules of pages are cached for only as long as this stays the same. */
+extern unsigned int sframe_page_generation;
 
 bool sframe_find_lent_range(struct vm_area_struct *vma, const struct sframe_span *within,
 			    struct sframe_range *range);

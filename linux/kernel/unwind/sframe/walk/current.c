@@ -13,6 +13,8 @@
 #include <linux/stacktrace_setup.h>
 
 #include "../registered.h"
+#include "../tables/files.h"
+#include "../tables/misses.h"
 #include "walk.h"
 
 #define CREATE_TRACE_POINTS
@@ -80,6 +82,7 @@ static noinline void walk_on(struct sframe_walk *walk, struct pt_regs *regs, uns
 	if (is_sample)
 		budget = earn(budget);
 	walk->memory->budget += budget - MIN_EARNED;
+	walk->memory->thread = sframe_arch_thread_pointer();
 	walk->memory->line.mapping = NULL;
 	walk->has_tables |= SFRAME_HAS_REGISTRY && sframe_has_registered();
 	walk->steps = (struct sframe_steps){
@@ -118,6 +121,13 @@ static noinline void begin_in_nmi(struct sframe_walk *walk, struct sframe_memory
 	begin_at(walk, memory, regs, true);
 }
 
+static noinline void begin_names(struct sframe_walk *walk, unsigned int max_entries)
+{
+	guard(pagefault)();
+	walk->memory->thread = sframe_arch_thread_pointer();
+	sframe_begin_names(walk, max_entries, sframe_name_period());
+}
+
 /* Is the walker turned on, and are @regs those of the current task in 64-bit user code? */
 __always_inline bool sframe_can_walk(struct pt_regs *regs)
 {
@@ -145,6 +155,8 @@ static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned 
 		begin_at(&walk, &memory, regs, false);
 	if (SFRAME_HAS_REGISTRY && unlikely(atomic_read(&sframe_nr_awaiting)))
 		sframe_announce_walk();
+	if (static_branch_unlikely(&sframe_lending) && atomic_read(&sframe_nr_namers))
+		begin_names(&walk, max_entries);
 
 	if (!walk.probed && !sframe_arch_may_be_in_uprobe(walk.frame.pc)) {
 		guard(pagefault)();

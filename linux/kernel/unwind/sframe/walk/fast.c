@@ -39,6 +39,7 @@ struct pointers {
  * @origin:    how far a return address in that is from the offset of its rule
  * @id:        that of @region
  * @is_guess:  @caller comes of a guess
+ * @has_names: frames get names.  This is a constant, for which the loop is compiled twice.
  */
 struct loop {
 	struct sframe_walk			*walk;
@@ -57,6 +58,7 @@ struct loop {
 	u64					origin;
 	u64					id;
 	bool					is_guess;
+	bool					has_names;
 };
 
 /* What the cache lacks for the caller, if that is why the loop has stopped. */
@@ -95,7 +97,7 @@ static __always_inline void enter_region(struct loop *l, const struct sframe_cac
 
 static __always_inline bool is_bare(const struct loop *l)
 {
-	return l->id == SFRAME_BARE || (l->id == SFRAME_WATCHED && !l->region->copy);
+	return l->region->is_bare;
 }
 
 /* Can @pc, in the loop's region, be neither a pointer to a function nor a trampoline? */
@@ -143,15 +145,29 @@ static __always_inline bool step_by_sp(struct loop *l, const struct sframe_cache
 	       read_saved(l, rule, l->frame.sp);
 }
 
-static __always_inline bool step_by_fp(struct loop *l, const struct sframe_cached_rule *rule)
+static __always_inline bool step_by_fp(struct loop *l, const struct sframe_cached_rule *rule,
+				       u8 kind)
 {
 	u64 fp = l->frame.fp, sp = fp + rule->sp_offset;
 
 	if (fp < l->frame.sp ||
-	    (rule->kind == SFRAME_BY_SLOTS && (!read_word(l, sp, &sp) || sp <= fp)))
+	    (kind == SFRAME_BY_SLOTS && (!read_word(l, sp, &sp) || sp <= fp)))
 		return false;
 	l->caller.sp = sp;
 	return sp > l->frame.sp && is_stack_pointer(sp) && read_saved(l, rule, fp);
+}
+
+/* If the code has changed, the full step notes the miss. */
+static __always_inline bool step_if_unchanged(struct loop *l, struct sframe_cached_rule *rule)
+{
+	const struct sframe_cached_check *check = &l->cache->checks[rule - l->cache->rules];
+	const u64 pc = rule->offset + l->origin - 1;
+	const u8 kind = rule->kind - SFRAME_CHECKED;
+
+	if (likely(sframe_passes(&l->window, pc, check->witness, check->digest)))
+		return kind == SFRAME_BY_SP ? step_by_sp(l, rule) : step_by_fp(l, rule, kind);
+	rule->id = 0;
+	return false;
 }
 
 /* Hand-written code has a leaf's rule whatever it does, so special.c has a say in these. */
@@ -223,7 +239,8 @@ static __always_inline bool step_without_rule(struct loop *l)
 	if (!is_foot(l)) {
 		if (may_be_special(l))
 			return false;
-		if (l->id == SFRAME_BARE && l->walk->nr_guesses && !is_interrupted(l))
+		if (l->id == SFRAME_BARE && l->walk->nr_guesses && !is_interrupted(l) &&
+		    !l->has_names)
 			run_through_bare_code(l);
 	}
 	if (is_foot(l)) {
@@ -236,12 +253,14 @@ static __always_inline bool step_without_rule(struct loop *l)
 }
 
 /* Fill in the caller of the frame, whose rule is @rule. */
-static __always_inline bool step(struct loop *l, const struct sframe_cached_rule *rule)
+static __always_inline bool step(struct loop *l, struct sframe_cached_rule *rule)
 {
 	if (likely(rule->kind == SFRAME_BY_SP))
 		return step_by_sp(l, rule);
 	if (rule->kind <= SFRAME_BY_SLOTS)
-		return step_by_fp(l, rule);
+		return step_by_fp(l, rule, rule->kind);
+	if (rule->kind >= SFRAME_CHECKED)
+		return step_if_unchanged(l, rule);
 	if (!SFRAME_ARCH_CALL_SIZE && rule->kind == SFRAME_BY_LINK)
 		return step_by_link(l, rule);
 	if (rule->kind == SFRAME_NO_CALLER)
@@ -282,10 +301,23 @@ static __always_inline enum miss recall_caller(struct loop *l, struct sframe_cac
 	return NO_MISS;
 }
 
+static __always_inline void add_names(struct loop *l)
+{
+	const bool is_return = !is_interrupted(l);
+	const struct sframe_native frame = {
+		*l->next - is_return, l->frame.sp, l->caller.sp, l->frame.fp,
+		is_return ? STACKTRACE_MISS_RETURN : 0
+	};
+
+	if (l->walk->names.left > 0)
+		l->next = sframe_add_names(&l->walk->names, &l->window, &frame, l->next, l->end - 1,
+					   l->walk->memory);
+}
+
 /* Go on to the caller, which is in the loop's region.  Return whether it is to be recorded. */
 static __always_inline bool arrive(struct loop *l)
 {
-	if (unlikely(l->next >= l->limit)) {
+	if (l->has_names || unlikely(l->next >= l->limit)) {
 		if (!l->limit) {
 			if (!is_plain_return(l, l->caller_pc) && !follows_call(l, l->caller_pc))
 				return false;
@@ -294,6 +326,8 @@ static __always_inline bool arrive(struct loop *l)
 				l->walk->frame.sp_is_bound = l->is_guess;
 			l->is_guess = false;
 		}
+		if (l->has_names)
+			add_names(l);
 		if (l->next + 1 == l->end) {
 			l->next++;
 			return false;
@@ -334,22 +368,27 @@ static struct sframe_cached_rule *rule_in(struct sframe_walk *walk, struct sfram
 	return rule;
 }
 
-/* A page's table has to be checked at each use, so the rules of its region always come this way. */
+/* The rule for a topmost frame always comes this way, since its check is not for all of its row. */
 static noinline_for_stack struct sframe_cached_rule *
 watched_rule(struct sframe_walk *walk, struct sframe_cache *cache,
 	     const struct sframe_cached_region *region, u64 pc, bool is_topmost)
 {
-	struct sframe_source page __uninitialized;
+	struct sframe_checked page = {};
 	struct sframe_cached_rule *rule;
 
 	rule = region->copy ? rule_in(walk, cache, region->copy, region->origin, pc, is_topmost) :
 			      sframe_recall_rule(cache, SFRAME_BARE, 0, false);
-	if (!rule || rule->kind != SFRAME_NO_RULE)
+	if (rule && rule->kind == SFRAME_NO_RULE) {
+		if (walk->memory->budget <= 0)
+			return NULL;
+		if (sframe_find_page_table(&page, pc, walk->memory))
+			rule = rule_in(walk, cache, page.copy, page.origin, pc, is_topmost);
+		else
+			sframe_report_miss(walk, pc);
+	}
+	if (!rule || rule->kind > SFRAME_BY_SLOTS || is_topmost)
 		return rule;
-	if (sframe_find_page_table(&page, pc, walk->memory))
-		return rule_in(walk, cache, page.copy, page.origin, pc, is_topmost);
-	sframe_report_miss(walk, pc);
-	return walk->memory->budget > 0 ? rule : NULL;
+	return sframe_cache_watched(cache, region, pc, *rule, page.check);
 }
 
 /* Return NULL if the region's table has no copy, or if the budget has gone. */
@@ -357,7 +396,7 @@ static __always_inline struct sframe_cached_rule *fill_rule(struct loop *l, u64 
 {
 	struct sframe_cached_rule *rule = NULL;
 
-	if (l->id == SFRAME_WATCHED)
+	if (l->region->is_watched)
 		return watched_rule(l->walk, l->cache, l->region, pc, is_topmost);
 	if (l->region->copy)
 		rule = sframe_cache_rule(l->cache, l->region, pc, is_topmost, l->walk->memory);
@@ -398,18 +437,22 @@ static __always_inline void run_and_fill(struct loop *l, u64 pc, bool is_topmost
 	}
 }
 
-/* Record frames for as long as they need no full step.  @max_entries is more than @walk->nr. */
-void sframe_walk_fast(struct sframe_walk *walk, unsigned long *entries, unsigned int max_entries)
+static __always_inline void walk_fast(struct sframe_walk *walk, unsigned long *entries,
+				      unsigned int max_entries, bool has_names)
 {
 	const unsigned int nr_guesses = walk->nr_guesses, nr_cached = walk->nr_cached;
 	struct sframe_frame *frame = &walk->frame;
-	struct loop l = { .walk = walk };
+	struct loop l = { .walk = walk, .has_names = has_names };
 	int nr;
 
 	l.cache = is_stack_pointer(frame->sp) ? sframe_get_cache() : NULL;
 	if (!l.cache)
 		return;
 
+	if (has_names) {
+		walk->names.runtime = sframe_find_runtime();
+		walk->names.left = walk->names.runtime ? walk->names.left : 0;
+	}
 	l.first = entries + walk->nr;
 	l.next = l.first;
 	l.end = entries + max_entries;
@@ -434,4 +477,19 @@ void sframe_walk_fast(struct sframe_walk *walk, unsigned long *entries, unsigned
 	walk->nr += nr;
 	*frame = (struct sframe_frame){ l.next < l.end ? *l.next : 0, l.frame.sp, l.frame.fp,
 					.sp_is_bound = frame->sp_is_bound };
+}
+
+static noinline_for_stack void walk_with_names(struct sframe_walk *walk, unsigned long *entries,
+					       unsigned int max_entries)
+{
+	walk_fast(walk, entries, max_entries, true);
+}
+
+/* Record frames for as long as they need no full step.  @max_entries is more than @walk->nr. */
+void sframe_walk_fast(struct sframe_walk *walk, unsigned long *entries, unsigned int max_entries)
+{
+	if (unlikely(walk->names.left > 0))
+		walk_with_names(walk, entries, max_entries);
+	else
+		walk_fast(walk, entries, max_entries, false);
 }

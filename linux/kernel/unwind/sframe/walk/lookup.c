@@ -160,18 +160,18 @@ void sframe_report_miss(struct sframe_walk *walk, unsigned long pc)
 			caller = 0;
 		sframe_close_window();
 	}
-	sframe_note_miss(pc, is_return, caller, walk->memory);
+	sframe_note_miss(pc, caller, is_return ? STACKTRACE_MISS_RETURN : 0, walk->memory);
 }
 
 /* Any address but the frame's is looked up only on suspicion, and may be of no instruction. */
 static enum sframe_status ask_page(struct sframe_walk *walk, const struct question *question)
 {
 	enum sframe_status status = SFRAME_NO_ENTRY;
-	struct sframe_source source;
+	struct sframe_checked page;
 
 	rcu_read_lock();
-	if (sframe_find_page_table(&source, question->pc, walk->memory))
-		status = ask_copy(walk, &source, question);
+	if (walk->memory->budget > 0 && sframe_find_page_table(&page, question->pc, walk->memory))
+		status = ask_copy(walk, &(struct sframe_source){ page.copy, page.origin }, question);
 	else if (question->pc == sframe_lookup_pc(&walk->frame))
 		sframe_report_miss(walk, question->pc);
 	rcu_read_unlock();

@@ -26,6 +26,8 @@ static bool has_registers_for(const struct sframe_walk *walk, const struct sfram
 		needed |= register_bit(sframe_abi(SFRAME_ARCH_ABI)->ra_reg);
 	if (rule->cfa_index_scale)
 		needed |= register_bit(rule->cfa_index);
+	if (rule->anchor.nr_loads)
+		needed |= register_bit(rule->anchor.reg);
 	return !(needed & walk->steps.lost_regs);
 }
 

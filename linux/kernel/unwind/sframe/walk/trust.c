@@ -11,9 +11,6 @@
 /* A chain seldom goes on for longer through words that are no addresses of code. */
 #define MAX_TRIMMED		4
 
-/* What lies closer below the stack pointer is a dead frame, and no other stack. */
-#define MIN_STACK_DISTANCE	256
-
 enum trust {
 	BY_RULE,
 	BY_RULE_IN_DOUBT,
@@ -29,21 +26,22 @@ static bool is_in_doubt(const struct sframe_walk *walk)
 	return walk->nr_guesses && walk->has_tables;
 }
 
-/*
- * Frame pointers can link stacks, as those of Go and OCaml do.  Any loop goes down
- * somewhere, so mark the first, second, fourth... such step, and never repeat that.
- */
+/* Any loop goes down somewhere, so mark the first, second, fourth... such step, and repeat none. */
+static bool may_go_down(struct sframe_steps *steps, u64 to)
+{
+	if (to == steps->switch_mark)
+		return false;
+	if (!(steps->nr_switches & (steps->nr_switches + 1)))
+		steps->switch_mark = to;
+	steps->nr_switches++;
+	return true;
+}
+
+/* Frame pointers can link stacks, as those of Go and OCaml do. */
 bool sframe_switch_stacks(struct sframe_walk *walk, struct sframe_frame *frame)
 {
-	struct sframe_steps *steps = &walk->steps;
-
-	if (frame->fp < MIN_STACK_DISTANCE || frame->fp >= frame->sp ||
-	    frame->sp - frame->fp < MIN_STACK_DISTANCE || frame->fp == steps->switch_mark)
+	if (!sframe_is_on_lower_stack(frame, frame->fp) || !may_go_down(&walk->steps, frame->fp))
 		return false;
-
-	if (!(steps->nr_switches & (steps->nr_switches + 1)))
-		steps->switch_mark = frame->fp;
-	steps->nr_switches++;
 	frame->sp = frame->fp;
 	return true;
 }
@@ -146,6 +144,7 @@ enum sframe_status sframe_take_step(struct sframe_walk *walk, const struct sfram
 	const struct sframe_frame callee = walk->frame;
 	enum sframe_status status;
 	enum trust trust = BY_RULE;
+	u64 sp;
 
 	if (is_in_doubt(walk))
 		trust = is_guess ? BY_FRAME_POINTER_IN_DOUBT : BY_RULE_IN_DOUBT;
@@ -154,8 +153,13 @@ enum sframe_status sframe_take_step(struct sframe_walk *walk, const struct sfram
 	    sframe_switch_stacks(walk, &walk->frame))
 		trust = BY_FRAME_POINTER_IN_DOUBT;
 
+	sp = walk->frame.sp;
 	sframe_spend(walk->memory, SFRAME_COST_STEP);
 	status = sframe_step(abi, walk->memory, rule, &walk->frame);
+	if (status == SFRAME_OK && walk->frame.sp < sp) {
+		trust = BY_RULE_IN_DOUBT;
+		status = may_go_down(&walk->steps, walk->frame.sp) ? SFRAME_OK : SFRAME_BAD_FRAME;
+	}
 	if (status == SFRAME_OK) {
 		sframe_restore_return_address(walk, &walk->frame);
 		if (is_credible(walk, trust))

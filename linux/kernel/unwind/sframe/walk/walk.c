@@ -24,7 +24,7 @@ static bool adapt_to_guesses(const struct sframe_walk *walk, struct sframe_rule 
 		return !SFRAME_ARCH_GUESS_LOSES_FP || !walk->nr_guesses || walk->frame.fp;
 	if (!walk->frame.sp_is_bound)
 		return true;
-	if (rule->cfa_addend || rule->cfa_index_scale ||
+	if (rule->cfa_addend || rule->cfa_index_scale || rule->anchor.nr_loads ||
 	    rule->fp.base != SFRAME_FROM_CFA || rule->ra.base != SFRAME_FROM_CFA ||
 	    rule->fp.offset != (s64)rule->ra.offset - SFRAME_WORD_SIZE)
 		return false;
@@ -150,16 +150,19 @@ static enum sframe_status step_to_caller(struct sframe_walk *walk)
 	return sframe_at_entry_point(walk) ? SFRAME_OUTERMOST : status;
 }
 
-/* Record one frame, or all that are left if the budget has gone. */
+/* Record one frame with its names, or all that are left if the budget has gone. */
 static unsigned int take_full_step(struct sframe_walk *walk, unsigned long *entries,
 				   unsigned int room)
 {
-	*entries = walk->frame.pc;
+	const struct sframe_frame callee = walk->frame;
+
+	*entries = callee.pc;
 	if (walk->memory->budget > 0) {
 		sframe_restore_patience(walk);
 		walk->status = step_to_caller(walk);
-		if (walk->status == SFRAME_OK || walk->status == SFRAME_OUTERMOST ||
-		    walk->memory->budget > 0)
+		if (walk->status == SFRAME_OK)
+			return sframe_name_frame(walk, &callee, entries, room);
+		if (walk->status == SFRAME_OUTERMOST || walk->memory->budget > 0)
 			return 1;
 	}
 

@@ -12,6 +12,7 @@
 
 #include "../arch.h"
 #include "../tables/region.h"
+#include "names.h"
 
 /* What applying a rule takes of a walk's budget, at its dearest, and besides its reads. */
 #define SFRAME_COST_STEP	450
@@ -68,6 +69,7 @@ struct sframe_steps {
  * @status:      how the step from the last recorded frame went
  * @probed:      the task has hit a uprobe
  * @has_tables:  the process has registered any besides the vDSO's, or one is lent for it
+ * @names:       how far it has come in the runtime's records
  * @steps:       not set unless sframe_finish_walk() is needed
  */
 struct sframe_walk {
@@ -81,6 +83,7 @@ struct sframe_walk {
 	enum sframe_status	status;
 	bool			probed;
 	bool			has_tables;
+	struct sframe_names	names;
 	struct sframe_steps	steps;
 };
 
@@ -103,6 +106,7 @@ sframe_begin_walk(struct sframe_walk *walk, struct sframe_memory *memory,
 	walk->status = SFRAME_OK;
 	walk->probed = probed;
 	walk->has_tables = false;
+	walk->names.left = 0;
 }
 
 /* Page faults must be disabled for these.  @entries get the addresses, innermost first. */
@@ -136,6 +140,11 @@ enum sframe_status sframe_take_step(struct sframe_walk *walk, const struct sfram
 				    bool is_guess);
 unsigned int sframe_trim_chain(struct sframe_walk *walk, const unsigned long *entries,
 			       unsigned int nr);
+
+/* names.c */
+void sframe_begin_names(struct sframe_walk *walk, unsigned int max_entries, u32 period);
+unsigned int sframe_name_frame(struct sframe_walk *walk, const struct sframe_frame *callee,
+			       unsigned long *entries, unsigned int room);
 
 /* replay.c */
 bool sframe_recover_registers(struct sframe_walk *walk, const struct sframe_rule *rule);

@@ -176,7 +176,8 @@ struct stacktrace_mapping
 #ifndef STACKTRACE_READ_MISSES
 /* Learn where walks have met code without a table since the last call.
    The arguments are the lender's descriptor, an array of struct
-   stacktrace_miss, its number of elements, and 0.  */
+   stacktrace_miss, its number of elements, and 0 or
+   STACKTRACE_MISSES_OF_NAMES.  */
 # define STACKTRACE_READ_MISSES 11
 
 /* Lend a table for a page of one process.  The arguments are the lender's
@@ -186,13 +187,13 @@ struct stacktrace_mapping
 struct stacktrace_miss
 {
   __uint64_t addr;
-  __uint64_t caller;		/* Perhaps the return address, or 0.  */
+  __uint64_t hint;		/* Perhaps the return address, or 0.  */
   __int32_t pid;
   __int32_t thread;
   __uint32_t user;
-  __uint32_t flags;		/* 0, or STACKTRACE_MISS_RETURN.  */
+  __uint32_t flags;		/* 0, or STACKTRACE_MISS_* flags.  */
 };
-# define STACKTRACE_MAX_MISSES 1024
+# define STACKTRACE_MAX_MISSES 2048
 
 /* The address is that of a return, less one.  */
 # define STACKTRACE_MISS_RETURN (1U << 0)
@@ -207,6 +208,13 @@ struct stacktrace_check
   __uint16_t addresses;		/* A bit for each that this is for.  */
   __int32_t witness;		/* From the block to as many more bytes.  */
   __uint32_t digest;		/* Of the block and the witness.  */
+  __uint32_t scope;		/* The innermost function there, or 0.  */
+};
+
+struct stacktrace_scope
+{
+  __uint64_t name;
+  __uint64_t caller;		/* The one it is inlined into, or 0.  */
 };
 
 struct stacktrace_code
@@ -214,11 +222,74 @@ struct stacktrace_code
   __uint64_t page;		/* Also where the table would have to lie.  */
   __uint64_t table_start;
   __uint64_t table_length;
-  __uint64_t checks;		/* The address of an array of the above.  */
+  __uint64_t checks;		/* The addresses of arrays of the above.  */
+  __uint64_t scopes;
   __uint32_t nr_checks;
+  __uint32_t nr_scopes;
   __int32_t pid;
+  __uint32_t flags;		/* 0.  */
 };
-# define STACKTRACE_CODE_SIZE_VER0 40
+# define STACKTRACE_CODE_SIZE_VER0 56
+
+/* Say where a process keeps a record for each interpreted frame.  The
+   arguments are the lender's descriptor, a struct stacktrace_runtime, the
+   size of that, and 0.  */
+# define STACKTRACE_LEND_RUNTIME 13
+
+/* Have walks put the names of functions into their chains.  They then
+   also miss an address's scope, a process's runtime, and a new name.  */
+# define STACKTRACE_MISSES_OF_NAMES (1U << 0)
+# define STACKTRACE_MISS_SCOPE (1U << 1)
+# define STACKTRACE_MISS_RUNTIME (1U << 2)
+# define STACKTRACE_MISS_NAME (1U << 3)
+
+/* A name lies between this and twice this.  Its low bits are a position.  */
+# define STACKTRACE_FIRST_NAME 0x4000000000000000ULL
+# define STACKTRACE_POSITION_BITS 20
+
+# define STACKTRACE_MAX_LOADS 5
+# define STACKTRACE_MAX_MARKS 4
+
+struct stacktrace_path
+{
+  __uint32_t nr_loads;
+  __int32_t offsets[STACKTRACE_MAX_LOADS];	/* Added before each load.  */
+  __uint64_t mask;		/* For the last word.  */
+};
+
+struct stacktrace_range
+{
+  __uint64_t start;
+  __uint64_t end;
+};
+
+struct stacktrace_runtime
+{
+  __uint64_t salt;
+  struct stacktrace_range hosts[2];	/* Code that runs such frames.  */
+  struct stacktrace_range compiled;	/* Code that has scopes.  */
+  __uint64_t origin;		/* Of the heads; 0 for the thread pointer.  */
+  struct stacktrace_path heads[2];	/* To the innermost record.  */
+  struct stacktrace_path marks[STACKTRACE_MAX_MARKS];	/* Of a function.  */
+  __uint64_t address_mask;
+  __uint64_t state_mask;
+  __uint64_t entry_state;
+  __int32_t next;		/* These four are offsets in a record.  */
+  __int32_t state;
+  __int32_t function;
+  __int32_t position;
+  __uint32_t nr_marks;
+  __uint32_t flags;		/* 0, or one of the two below.  */
+  __int32_t pid;
+  __uint32_t reserved;
+};
+# define STACKTRACE_RUNTIME_SIZE_VER0 312
+
+/* A host's frame pointer is its only record.  */
+# define STACKTRACE_RECORD_IS_FRAME (1U << 0)
+
+/* A host's outermost record lies in its frame, and has no function.  */
+# define STACKTRACE_ENTRY_IN_FRAME (1U << 1)
 #endif /* !STACKTRACE_READ_MISSES */
 
 __BEGIN_DECLS
