@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from workloads import output_of, share_of_complete
+from workloads import await_line, output_of, share_of_complete
 
 GROUP = Path("/sys/fs/cgroup/lender")
 SECONDS = 10
@@ -43,11 +43,11 @@ def main(build: str) -> None:
 
     with subprocess.Popen(["java", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-cp", f"{build}/out/bench", "Compile",
                            "Compile.java"], stdout=subprocess.PIPE) as jvm:
-        assert jvm.stdout and jvm.stdout.readline()
+        await_line(jvm.stdout)
         lend = [f"{build}/out/sframectl", "lend", "-p", str(jvm.pid)]
         output_of(*lend, "true")
         with subprocess.Popen(lend, stderr=subprocess.PIPE, preexec_fn=join_group) as lender:
-            assert lender.stderr and lender.stderr.readline()
+            await_line(lender.stderr)
             loads = {name: record(jvm.pid, name) for name in ("first", "second", "third", "warm")}
             lender.terminate()
         jvm.kill()

@@ -134,13 +134,13 @@ def native() -> None:
 
 
 def chains() -> None:
-    names = ["python3", "cc1plus", "node", "build"]
+    workloads = ["python3", "cc1plus", "node", "build"]
     script = f"python3 {BENCH}/chains.py {BUILD}"
     lend = f"{OUT}/sframectl lend -p $$ --" if DISTRO else ""
-    stock, ours = in_both_guests(f"{script} shallow deep", f"{lend} {script} {' '.join(names)}")
+    stock, ours = in_both_guests(f"{script} shallow deep", f"{lend} {script} {' '.join(workloads)}")
     frame = (stock["deep-chain"] - stock["shallow-chain"]) / (stock["deep-depth"] - stock["shallow-depth"])
     heading("What a call chain adds to a sample", "stock")
-    for name in names:
+    for name in workloads:
         depth, samples = ours[f"{name}-depth"], ours[f"{name}-samples"]
         pointers = stock["shallow-chain"] + frame * (depth - stock["shallow-depth"])
         row(f"{name}, {samples:,.0f} samples of {depth:.0f} frames", pointers, ours[f"{name}-chain"], "x",
@@ -286,7 +286,7 @@ def lender() -> None:
 def generated() -> None:
     script = f"python3 {BENCH}/chains.py {BUILD} node"
     figures = in_guest("default", f"""python3 {BENCH}/compiling.py {BUILD}
-        {script}; {OUT}/sframectl lend -p $$ -- {script} | sed s/^/lent-/""")
+        UNDER_LENDER=1 {OUT}/sframectl lend -p $$ -- {script} | sed s/^/lent-/; {script}""")
     heading("The lender, beside a JVM that runs javac", "")
     row("thousandths of a processor, at first", 0, figures["first-load"], "+")
     row("once it is warm", 0, figures["warm-load"], "+", 20)
@@ -297,22 +297,43 @@ def generated() -> None:
     row(f"node, {figures['lent-node-depth']:.0f} frames", figures["node-chain"], figures["lent-node-chain"], "x")
 
 
+def names() -> None:
+    script = f"python3 {BENCH}/names.py {BUILD}"
+    with ThreadPoolExecutor() as pool:
+        ours, peers = pool.map(lambda parts: in_guest("default", f"{script} {parts}"), ["frames python", "java"])
+    figures = ours | peers
+    heading("An interpreted frame, in guest instructions", "no names")
+    for name in "CPython", "PHP", "HotSpot":
+        row(name, figures[f"{name}-plain"], figures[f"{name}-named"], "+", 100)
+    for peer in "py-spy", "async-profiler":
+        heading("The ten hottest functions, in thousandths", peer[:11])
+        functions = [key.removeprefix(f"{peer}:") for key in figures if key.startswith(f"{peer}:")]
+        for function in functions:
+            row(function[-50:], figures[f"{peer}:{function}"], figures[f"ours:{function}"], "+")
+        if not functions:
+            print(f"skipped: {peer} is missing")
+    if "py-spy-slowdown" in figures:
+        heading("Time that sampling adds, in thousandths", "py-spy -n")
+        row("100 samples a second", figures["py-spy-slowdown"], figures["our-slowdown"], "x", 0.5)
+
+
 def sframectl() -> None:
     print("\n" + output_of(BENCH / "sframectl", BUILD), end="")
 
 
 PARTS: dict[str, Callable[[], None]] = {
     part.__name__: part
-    for part in (walks, chains, native, samples, untraced, store, sizes, pointers, lender, generated, sframectl)
+    for part in (walks, chains, native, samples, untraced, store, sizes, pointers, lender, generated, names,
+                 sframectl)
     if (part is chains if DISTRO else part is walks or configured("arch") == "x86_64")
 }
 
 
-def main(names: list[str]) -> None:
-    for name in names:
+def main(wanted: list[str]) -> None:
+    for name in wanted:
         if name not in PARTS:
             sys.exit(f"There is no benchmark '{name}'.  The benchmarks are: {' '.join(PARTS)}")
-    for name in names or PARTS:
+    for name in wanted or PARTS:
         try:
             PARTS[name]()
         except subprocess.CalledProcessError as error:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from typing import IO
 
 STACKS = Path(__file__).parent.parent / "common/stacks"
 SOURCE = "#include <map>\nint f(int i) { std::map<int, int> m = { { i, 1 } }; return m[2]; }\n"
@@ -17,6 +18,11 @@ for (let i = 0; i < 8; i++) JSON.stringify(acorn.parse(text, { ecmaVersion: "lat
 
 def output_of(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True, errors="replace")
+
+
+def await_line(pipe: IO[bytes] | None) -> None:
+    if not pipe or not pipe.readline():
+        sys.exit("a program has ended before it was ready")
 
 
 def prepare(name: str, build: str) -> list[str]:

@@ -17,6 +17,7 @@
 
 #include "check.h"
 #include "generated.h"
+#include "loan.h"
 #include "stack.h"
 #include "table.h"
 
@@ -215,6 +216,30 @@ static void try_signal_frames(void)
 	report("signal frames", signal_frames);
 }
 
+/* A list that never ends, and paths that have all their loads. */
+static void try_names(void)
+{
+	static void *self = &self, *functions[DEPTH], *list[2] = { list, functions };
+	const struct stacktrace_path longest = { STACKTRACE_MAX_LOADS, { 0 }, ~0ULL };
+	struct stacktrace_runtime runtime = {
+		.hosts = { { 0, ~0ULL } }, .origin = (uintptr_t)list, .heads = { longest },
+		.marks = { longest, longest, longest, longest, longest }, .nr_marks = STACKTRACE_MAX_MARKS,
+		.entry_state = 1, .function = sizeof(void *), .flags = STACKTRACE_ENTRY_IN_FRAME, .pid = getpid(),
+	};
+	const int lender = open_lender();
+
+	functions[0] = self;
+	require(lender >= 0 && !stacktrace_setup(STACKTRACE_READ_MISSES, lender, 0, 0, STACKTRACE_MISSES_OF_NAMES));
+	link_records(map_calls(PAGE) + 8, FUNCTION_ROOM);
+	require(!stacktrace_setup(STACKTRACE_LEND_RUNTIME, lender, (uintptr_t)&runtime, sizeof(runtime), 0));
+	report("a circle of interpreted frames", records);
+
+	runtime.marks[0].mask = 0;
+	require(!stacktrace_setup(STACKTRACE_LEND_RUNTIME, lender, (uintptr_t)&runtime, sizeof(runtime), 0));
+	report("the same without names", records);
+	close(lender);
+}
+
 int main(void)
 {
 	/* The stock walk's dearest is a full stack, or one whose last record cannot be read. */
@@ -225,6 +250,7 @@ int main(void)
 	set_sysctl(1);
 	report("frame pointers", records);
 
+	try_names();
 	try_large_table();
 	try_signal_frames();
 	try_scattered_code();

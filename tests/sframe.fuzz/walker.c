@@ -161,9 +161,10 @@ static struct outcome walk_input(const u8 *data, int budget)
 	sframe_begin_walk(&walk, &memory, &walk.steps.regs, task.start_stack, task.entry % 2);
 	walk.has_tables = task.text_end;
 	if (task.entry & 256)
-		sframe_begin_names(&walk, MOST_FRAMES, 1);
+		sframe_begin_names(&walk, outcome.entries, MOST_FRAMES, task.entry, 1);
 
 	sframe_finish_walk(&walk, outcome.entries, MOST_FRAMES);
+	memset(outcome.entries + walk.nr, 0, (MOST_FRAMES - walk.nr) * sizeof(*outcome.entries));
 	outcome.depth = walk.nr;
 	outcome.end = sframe_walk_end(&walk);
 	outcome.guesses = walk.nr_guesses;

@@ -99,7 +99,7 @@ static long lend_runtime(struct stacktrace_runtime runtime)
 
 static uint64_t name_of(const struct function *function)
 {
-	return sframe_name_of(sframe_mix(sframe_mix(SALT ^ (uintptr_t)function, function->version), 0));
+	return sframe_name_of(sframe_mix(sframe_mix(0, SALT ^ (uintptr_t)function), function->version));
 }
 
 static size_t count_names(void)
@@ -145,6 +145,7 @@ static void test_refusals(void)
 	REFUSED(runtime.flags |= STACKTRACE_RECORD_IS_FRAME, EINVAL);
 	REFUSED(runtime.reserved = 1, EINVAL);
 	REFUSED(runtime.nr_marks = 0, EINVAL);
+	REFUSED(runtime.marks[0].nr_loads = 0, EINVAL);
 	REFUSED(runtime.nr_marks = STACKTRACE_MAX_MARKS + 1, EINVAL);
 	REFUSED(runtime.heads[1].nr_loads = STACKTRACE_MAX_LOADS + 1, EINVAL);
 	REFUSED(runtime.marks[0].nr_loads = STACKTRACE_MAX_LOADS + 1, EINVAL);

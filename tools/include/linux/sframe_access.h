@@ -65,6 +65,8 @@ DEFINE_GET_UNALIGNED(le, 16)
 DEFINE_GET_UNALIGNED(le, 32)
 DEFINE_GET_UNALIGNED(le, 64)
 
+#define SFRAME_COST_FAULT 1200
+
 /* The @size bytes at @bytes, which the target program sees at @addr.  Reads cost nothing. */
 struct sframe_memory {
 	const void		*bytes;

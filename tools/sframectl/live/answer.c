@@ -7,8 +7,9 @@
 /* Reading from a wrong start falls into step with the instructions within this many bytes. */
 #define LEAD 64
 
-/* Most functions that leave a page return within this many instructions. */
+/* Most functions that leave a page return within this many instructions, or reach a place that a guide knows. */
 #define NODES_AROUND_PAGE 512
+#define NODES_AROUND_GUIDED 64
 
 /* Further rounds take so many times as much, and look as many times as far back for a way in. */
 #define GROWTH 8
@@ -17,8 +18,7 @@
 struct inquiry {
 	struct graph graph;
 	const struct stacktrace_miss *misses, *end;
-	const struct page_client *client;
-	VECTOR(struct page_guide) pages;
+	struct { struct page_guide *items; size_t count; } pages;
 	told_list told;
 	struct conclusion *conclusions;
 	bool is_exhausted;	/* Asking again would find no more. */
@@ -41,37 +41,37 @@ static u32 node_of(const struct inquiry *inquiry, const struct stacktrace_miss *
 	       known_node(graph, miss->addr);
 }
 
-static void tell_of_calls(const struct graph *graph, const struct page_guide *guide, told_list *told)
+static void tell_of_call(const struct graph *graph, const struct stretch *stretch, told_list *told)
 {
-	const u8 sp = graph->machine.abi->sp_reg;
+	const u64 call = graph->nodes.items[call_before(graph, stretch->range.end)].addr;
 
-	vector_for_each(stretch, &guide->stretches) {
-		const u64 call = graph->nodes.items[call_before(graph, stretch->range.end)].addr;
-		const s32 size = stretch->frame_size;
+	if (call)
+		*vector_add(told) = (struct told_way){ { call, call + 1 }, stretch->way, stretch->witness };
+}
 
-		if (call && size >= 2 * SFRAME_WORD_SIZE)
-			*vector_add(told) = (struct told_way){
-				{ call, call + 1 },
-				{ { sp, false, size }, { sp, true, size - SFRAME_WORD_SIZE }, { sp, true, size - 2 * SFRAME_WORD_SIZE } },
-				stretch->witness,
-			};
+static void tell_of_dispatches(const struct graph *graph, const struct stretch *stretch, told_list *told)
+{
+	for (u64 addr = stretch->range.start; addr < stretch->range.end; addr++) {
+		const struct instruction *instruction = &graph->nodes.items[known_node(graph, addr)].instruction;
+		const struct effect *load = instruction->flow == FLOW_JUMP ? effect_on(instruction, TARGET_REG) : NULL;
+
+		if (load && load->operation == OP_LOAD && load->index != NO_REG)
+			*vector_add(told) = (struct told_way){ { addr, addr + 1 }, stretch->way, addr };
 	}
 }
 
-static void add_page(struct inquiry *inquiry, u64 page)
+static void add_page(struct inquiry *inquiry, const struct page_guide *guide)
 {
-	struct page_guide *guide;
-
-	vector_for_each(known, &inquiry->pages)
-		if (known->page == page)
-			return;
-	guide = vector_add(&inquiry->pages);
-	*guide = (struct page_guide){ .page = page };
-	if (inquiry->client->guide)
-		inquiry->client->guide(guide, inquiry->client->context);
-	sweep(&inquiry->graph, page - min(page, (u64)LEAD), page + CODE_PAGE);
-	tell_of_calls(&inquiry->graph, guide, &inquiry->told);
-	tell_of_traces(&inquiry->graph, page, &inquiry->told);
+	sweep(&inquiry->graph, guide->page - min(guide->page, (u64)LEAD), guide->page + CODE_PAGE);
+	vector_for_each(stretch, &guide->stretches) {
+		if (stretch->way_holds == AT_LAST_CALL)
+			tell_of_call(&inquiry->graph, stretch, &inquiry->told);
+		else if (stretch->way_holds == AT_DISPATCHES)
+			tell_of_dispatches(&inquiry->graph, stretch, &inquiry->told);
+		else if (stretch->way_holds == EVERYWHERE)
+			*vector_add(&inquiry->told) = (struct told_way){ stretch->range, stretch->way, 0 };
+	}
+	tell_of_traces(&inquiry->graph, guide->page, &inquiry->told);
 }
 
 static void add_nodes(const struct graph *graph, node_list *queue, u64 start, u64 end)
@@ -81,12 +81,12 @@ static void add_nodes(const struct graph *graph, node_list *queue, u64 start, u6
 			*vector_add(queue) = known_node(graph, addr);
 }
 
-static void explore_around(struct graph *graph, u64 page)
+static void explore_around(struct graph *graph, u64 page, size_t more)
 {
 	node_list queue = { 0 };
 
 	add_nodes(graph, &queue, page, page + CODE_PAGE);
-	explore(graph, &queue, NODES_AROUND_PAGE);
+	explore(graph, &queue, more);
 	free(queue.items);
 }
 
@@ -151,14 +151,15 @@ static bool widen(struct inquiry *inquiry, size_t more)
 
 static void inquire(struct inquiry *inquiry)
 {
-	size_t more = NODES_AROUND_PAGE;
+	const size_t around = inquiry->pages.items->stretches.count ? NODES_AROUND_GUIDED : NODES_AROUND_PAGE;
+	size_t more = around;
 
-	for_each_miss(miss, inquiry) {
-		add_page(inquiry, page_start(miss->addr));
-		node_at(&inquiry->graph, miss->addr + is_return(miss));
-	}
 	vector_for_each(guide, &inquiry->pages)
-		explore_around(&inquiry->graph, guide->page);
+		add_page(inquiry, guide);
+	for_each_miss(miss, inquiry)
+		node_at(&inquiry->graph, miss->addr + is_return(miss));
+	vector_for_each(guide, &inquiry->pages)
+		explore_around(&inquiry->graph, guide->page, around);
 
 	inquiry->conclusions = solve(&inquiry->graph, &inquiry->told, false);
 	for (int round = 1; round < NR_ROUNDS && widen(inquiry, more *= GROWTH); round++) {
@@ -204,32 +205,80 @@ static void gather(const struct inquiry *inquiry, u64 page, const struct conclus
 	}
 }
 
+struct question {
+	const struct object *object;
+	const struct stacktrace_miss *misses;
+	size_t count;
+	const struct page_client *client;
+};
+
+static bool has_guide(const struct page_guide *guides, size_t count, u64 addr)
+{
+	while (count && guides[count - 1].page != page_start(addr))
+		count--;
+	return count;
+}
+
+/* For the misses in the COUNT pages of GUIDES.  The inquiry has only an empty graph, and is left so. */
+static void answer_pages(struct inquiry *inquiry, const struct question *question, struct page_guide *guides, size_t count)
+{
+	VECTOR(struct stacktrace_miss) own = { 0 };
+
+	for (size_t i = 0; i < question->count; i++)
+		if (has_guide(guides, count, question->misses[i].addr))
+			*vector_add(&own) = question->misses[i];
+	*inquiry = (struct inquiry){ inquiry->graph, own.items, own.items + own.count, .pages = { guides, count } };
+	inquire(inquiry);
+
+	vector_for_each(guide, &inquiry->pages) {
+		const struct snapshot_page *memory = known_page(inquiry->graph.snapshot, guide->page);
+		const struct conclusion *conclusions[CODE_PAGE] = { 0 };
+		struct page_record *record;
+		size_t size;
+
+		if (!memory || !memory->memory.is_executable)
+			continue;
+		gather(inquiry, guide->page, conclusions);
+		record = make_page_record(question->object, &inquiry->graph, guide, conclusions, &size);
+		question->client->take(record, size, question->client->context);
+		free(record);
+	}
+	clear_graph(&inquiry->graph);
+	free(inquiry->conclusions);
+	free(inquiry->told.items);
+	free(own.items);
+}
+
+/* Pages share a graph, as they lead to each other.  One that has a guide needs little else, and so has its own. */
 void answer_misses(const struct object *object, struct snapshot *snapshot, const struct stacktrace_miss *misses,
 		   size_t count, const struct page_client *client)
 {
 	const struct machine machine = { object->abi, object->arch, object->arch->instruction_set };
-	struct inquiry inquiry = { .misses = misses, .end = misses + count, .client = client };
+	const struct question question = { object, misses, count, client };
+	VECTOR(struct page_guide) guided = { 0 }, others = { 0 };
+	struct inquiry inquiry;
 
 	begin_graph(&inquiry.graph, &machine, snapshot);
-	inquire(&inquiry);
-	vector_for_each(guide, &inquiry.pages) {
-		const struct snapshot_page *memory = known_page(snapshot, guide->page);
-		const struct conclusion *conclusions[CODE_PAGE] = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct page_guide guide = { .page = page_start(misses[i].addr) };
 
-		if (memory && memory->memory.is_executable) {
-			struct page_record *record;
-			size_t size;
-
-			gather(&inquiry, guide->page, conclusions);
-			record = make_page_record(object, &inquiry.graph, guide, conclusions, &size);
-			client->take(record, size, client->context);
-			free(record);
-		}
+		if (has_guide(guided.items, guided.count, guide.page) || has_guide(others.items, others.count, guide.page))
+			continue;
+		if (client->guide)
+			client->guide(&guide, client->context);
+		*(guide.stretches.count ? vector_add(&guided) : vector_add(&others)) = guide;
+	}
+	if (others.count)
+		answer_pages(&inquiry, &question, others.items, others.count);
+	vector_for_each(guide, &others)
+		free(guide->scopes.items);
+	vector_for_each(guide, &guided) {
+		trim_snapshot(snapshot);
+		answer_pages(&inquiry, &question, guide, 1);
 		free(guide->stretches.items);
 		free(guide->scopes.items);
 	}
-	free(inquiry.conclusions);
-	free(inquiry.pages.items);
-	free(inquiry.told.items);
+	free(guided.items);
+	free(others.items);
 	free_graph(&inquiry.graph);
 }

@@ -20,6 +20,17 @@ void begin_graph(struct graph *graph, const struct machine *machine, struct snap
 	*vector_add(&graph->edges) = (struct edge){ 0 };
 }
 
+void clear_graph(struct graph *graph)
+{
+	for (size_t nr = 1; nr < graph->nodes.count; nr++) {
+		const u64 addr = graph->nodes.items[nr].addr;
+
+		known_page(graph->snapshot, addr)->nodes[addr % CODE_PAGE] = 0;
+	}
+	graph->nodes.items[0] = (struct node){ .is_expanded = true };
+	graph->nodes.count = graph->edges.count = 1;
+}
+
 void free_graph(struct graph *graph)
 {
 	graph->machine.set->close_decoder(graph->decoder);

@@ -52,6 +52,7 @@ typedef VECTOR(u32) node_list;
 	     edge != (graph)->edges.items; edge = (graph)->edges.items + edge->next_##side)
 
 void begin_graph(struct graph *graph, const struct machine *machine, struct snapshot *snapshot);
+void clear_graph(struct graph *graph);
 void free_graph(struct graph *graph);
 
 /* The second adds the node if it is new, which can move all nodes. */

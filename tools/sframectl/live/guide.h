@@ -3,13 +3,16 @@
 #ifndef LIVE_GUIDE_H
 #define LIVE_GUIDE_H
 
-#include "live/snapshot.h"
+#include "live/transfer.h"
 
 struct stretch {
 	struct range range;
-	u64 witness;		/* The start of a block of bytes that differ for any later code there. */
+	u64 witness;		/* The start of a block of bytes that differ for any later code there; or 0. */
 	u32 scope;
-	u32 frame_size;		/* Of a call that ends with the range, with the saved frame pointer on top; or 0. */
+
+	/* The last call is one that ends with the range, and a dispatch is a jump through a table. */
+	enum { NOWHERE, AT_LAST_CALL, AT_DISPATCHES, EVERYWHERE } way_holds;
+	struct way_back way;
 };
 
 /* The stretches are in the page, in order, and can have gaps. */

@@ -62,7 +62,7 @@ struct page_record *make_page_record(const struct object *object, const struct g
 			 &rule);
 		while (stretch < end && stretch->range.end <= page + at)
 			stretch++;
-		if (stretch < end && stretch->range.start <= page + at)
+		if (stretch < end && stretch->range.start <= page + at && stretch->witness)
 			add_check(&checks, graph->snapshot, page + at, stretch->witness, stretch->scope);
 		else
 			add_check(&checks, graph->snapshot, page + at, is_solved(conclusions[at]) ? conclusions[at]->witness : 0, 0);

@@ -18,13 +18,18 @@ static struct snapshot_page *if_readable(struct snapshot_page *page)
 
 struct snapshot_page *known_page(struct snapshot *snapshot, u64 addr)
 {
-	return if_readable(*slot_for(snapshot, addr));
+	if (!snapshot->last || snapshot->last->start != page_start(addr))
+		snapshot->last = *slot_for(snapshot, addr);
+	return if_readable(snapshot->last);
 }
 
 struct snapshot_page *read_page(struct snapshot *snapshot, u64 addr)
 {
-	struct snapshot_page **slot = slot_for(snapshot, addr);
+	struct snapshot_page **slot;
 
+	if (known_page(snapshot, addr))
+		return snapshot->last;
+	slot = slot_for(snapshot, addr);
 	if (!*slot && snapshot->nr_pages < MOST_PAGES_READ) {
 		snapshot->nr_pages++;
 		*slot = allocated(calloc(1, sizeof(**slot)));
@@ -69,6 +74,7 @@ void free_snapshot(struct snapshot *snapshot)
 		snapshot->pages[slot] = NULL;
 	}
 	snapshot->nr_pages = 0;
+	snapshot->last = NULL;
 }
 
 void trim_snapshot(struct snapshot *snapshot)

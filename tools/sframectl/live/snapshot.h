@@ -30,6 +30,7 @@ struct snapshot {
 	page_reader *read;
 	void *context;
 	unsigned int nr_pages;
+	struct snapshot_page *last;	/* NULL, or the one that was asked for last. */
 	struct snapshot_page *pages[2 * MOST_PAGES_READ];
 };
 

@@ -3,6 +3,7 @@
  * HotSpot 21 and 25, whose table gHotSpotVMStructs has the offsets.  An interpreted frame has its method in a slot.
  * A compiled method lists the scopes of its calls, and the size of its frame, which spares the search for a return.
  */
+#include "arch/native.h"
 #include "runtimes/kinds.h"
 #include "util/allocate.h"
 
@@ -71,6 +72,7 @@ struct pc_entry {
 #define DEEPEST_INLINING 64
 
 /* From an interpreted frame's frame pointer. */
+#define CALLERS_SP_SLOT (-SFRAME_WORD_SIZE)
 #define METHOD_SLOT (-3 * SFRAME_WORD_SIZE)
 
 /* In a symbol's first word; the rest is its hash, its length and two letters. */
@@ -282,9 +284,12 @@ static u64 first_entry_beyond(const struct survey *survey, const struct compiled
 static void survey_compiled(struct survey *survey, u64 blob, struct range part)
 {
 	const struct compiled compiled = open_compiled(survey, blob);
+	const s32 size = (u16)int_at(survey, blob, FRAME_SIZE) * SFRAME_WORD_SIZE;
+	const u8 sp = sframe_abi(NATIVE_ABI)->sp_reg;
 	struct stretch stretch = {
 		.range.end = max(part.start, compiled.code),
 		.witness = blob + survey->at[COMPILE_ID] + 4 - STACKTRACE_CODE_BLOCK,
+		.way = { { sp, false, size }, { sp, true, size - SFRAME_WORD_SIZE }, { sp, true, size - 2 * SFRAME_WORD_SIZE } },
 	};
 
 	for (u64 addr = first_entry_beyond(survey, &compiled, stretch.range.end); stretch.range.end < part.end;
@@ -298,10 +303,26 @@ static void survey_compiled(struct survey *survey, u64 blob, struct range part)
 		if (end <= stretch.range.end)
 			end = UINT64_MAX;
 		stretch.range = (struct range){ stretch.range.end, min(end, part.end) };
-		stretch.frame_size = end <= part.end ? (u32)int_at(survey, blob, FRAME_SIZE) * SFRAME_WORD_SIZE : 0;
+		stretch.way_holds = end <= part.end && size ? AT_LAST_CALL : NOWHERE;
 		stretch.scope = survey->names ? scope_at(survey, &compiled, entry.scope) : 0;
 		*vector_add(&survey->guide->stretches) = stretch;
 	}
+}
+
+static void survey_stubs(struct survey *survey, const char *kind, struct range part)
+{
+	const struct machine machine = { .abi = sframe_abi(NATIVE_ABI) };
+	struct stretch stretch = { .range = part };
+	const u8 fp = machine.abi->fp_reg;
+
+	if (!strcmp(kind, "Interpreter")) {
+		stretch.way_holds = AT_DISPATCHES;
+		stretch.way = (struct way_back){ { fp, true, CALLERS_SP_SLOT }, { fp, true, SFRAME_WORD_SIZE }, { fp, true, 0 } };
+	} else if (!strcmp(kind, "vtable chunks")) {
+		stretch.way_holds = EVERYWHERE;
+		stretch.way = way_at_entry(&machine);
+	}
+	*vector_add(&survey->guide->stretches) = stretch;
 }
 
 /* Any other blob stays, so its own addresses can have its name. */
@@ -313,9 +334,12 @@ static void survey_block(struct survey *survey, struct range block, struct range
 	if (!read_number(survey->memory, block.start + survey->at[BLOCK_IS_USED], 1))
 		return;
 	read_text(survey->memory, word_at(survey, blob, BLOB_NAME), kind, sizeof(kind));
-	if (!strcmp(kind, "nmethod") || !strcmp(kind, "native nmethod"))
+	if (!strcmp(kind, "nmethod") || !strcmp(kind, "native nmethod")) {
 		survey_compiled(survey, blob, part);
-	else if (survey->names && *kind)
+		return;
+	}
+	survey_stubs(survey, kind, part);
+	if (survey->names && *kind)
 		add_name(survey->names, block.start, block.end - block.start, "%s", kind);
 }
 

@@ -57,7 +57,7 @@ static u64 follow_path(struct snapshot *memory, u64 value, const struct stacktra
 u64 name_of_function(const struct runtime *runtime, struct snapshot *memory, u64 function)
 {
 	const struct stacktrace_runtime *lent = &runtime->lent;
-	u64 sum = lent->salt ^ (function & lent->address_mask);
+	u64 sum = sframe_mix(0, lent->salt ^ (function & lent->address_mask));
 
 	for (u32 nr = 0; nr < min(lent->nr_marks, (u32)STACKTRACE_MAX_MARKS); nr++) {
 		const u64 mark = follow_path(memory, function, &lent->marks[nr]);
@@ -66,7 +66,7 @@ u64 name_of_function(const struct runtime *runtime, struct snapshot *memory, u64
 			return 0;
 		sum = sframe_mix(sum, mark);
 	}
-	return sframe_name_of(sframe_mix(sum, 0));
+	return sframe_name_of(sum);
 }
 
 void add_name(name_list *names, u64 start, u32 size, const char *format, ...)

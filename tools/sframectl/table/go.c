@@ -279,14 +279,13 @@ static void find_goroutine(struct go_table *table, const struct code *code)
 }
 
 /*
- * Two functions move to the thread's stack for good.  There, morestack() works for the goroutine that
- * has called it, and mcall() for none.  The others that switch keep the chain of frame pointers whole.
+ * Once morestack() has loaded the thread's stack pointer, it works for the goroutine that has called it.  mcall()
+ * works for none, and the others that switch keep the chain of frame pointers whole.
  */
 static void describe_switch(struct go_table *table, u64 record, const struct range *range, struct function *function)
 {
 	const struct code code = loaded_code(table->object, range->start, min(range->end - range->start, (u64)LONGEST_SWITCH));
-	const u64 start = code.addr + (SEARCH(&code, 0, code.size, 0x48, 0x8b, 0x63, G_SP) ?:
-				       SEARCH(&code, 0, code.size, 0x49, 0x8b, 0x66, G_SP));
+	const u64 start = code.addr + SEARCH(&code, 0, code.size, 0x48, 0x8b, 0x63, G_SP);
 	const struct sframe_rule rule = {
 		.cfa = { SFRAME_FROM_REG, SFRAME_ANCHOR_REG, G_SP, true }, .ra = { SFRAME_FROM_REG, SFRAME_ANCHOR_REG, G_PC, true },
 		.anchor = table->goroutine,
@@ -296,8 +295,6 @@ static void describe_switch(struct go_table *table, u64 record, const struct ran
 		find_goroutine(table, &code);
 	else if (start > code.addr && is_named(table, record, "runtime.morestack") && rule.anchor.nr_loads)
 		add_rule(function, start, range->end, &rule);
-	else if (start > code.addr && is_named(table, record, "runtime.mcall"))
-		append_span(function, &(struct span){ start, range->end, SPAN_OUTERMOST, .source = SOURCE_GO });
 }
 
 static void describe_function(struct go_table *table, u64 record, const struct range *range, struct function *function)

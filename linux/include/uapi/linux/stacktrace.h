@@ -255,7 +255,7 @@ struct stacktrace_code {
 #define STACKTRACE_CODE_SIZE_VER0		56
 
 #define STACKTRACE_MAX_LOADS			5
-#define STACKTRACE_MAX_MARKS			4
+#define STACKTRACE_MAX_MARKS			5
 
 /**
  * struct stacktrace_path - how to follow pointers.  One that is NULL makes the result 0.
@@ -323,6 +323,6 @@ struct stacktrace_runtime {
 	__u32			reserved;
 };
 
-#define STACKTRACE_RUNTIME_SIZE_VER0		312
+#define STACKTRACE_RUNTIME_SIZE_VER0		344
 
 #endif /* _UAPI_LINUX_STACKTRACE_H */

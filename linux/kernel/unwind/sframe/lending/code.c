@@ -243,7 +243,7 @@ int sframe_lend_runtime(struct sframe_lender *lender, const void __user *udesc, 
 	if (err)
 		return err;
 	if (desc.flags > STACKTRACE_ENTRY_IN_FRAME || desc.reserved ||
-	    !desc.nr_marks || desc.nr_marks > STACKTRACE_MAX_MARKS ||
+	    !desc.nr_marks || desc.nr_marks > STACKTRACE_MAX_MARKS || !desc.marks[0].nr_loads ||
 	    !are_paths_sound(desc.heads, ARRAY_SIZE(desc.heads)) ||
 	    !are_paths_sound(desc.marks, ARRAY_SIZE(desc.marks)))
 		return -EINVAL;

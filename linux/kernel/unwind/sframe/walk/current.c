@@ -29,6 +29,9 @@
 #define BUDGET_PER_ENTRY	2944
 #define MIN_ENTRIES		128
 
+/* Of that, so much is for the records of interpreted frames, if a walk has names. */
+#define NAMES_PER_ENTRY		768
+
 /*
  * Samples come by the clock, and not at the pace of the program, so dear ones
  * could leave it no time to run.  A CPU's walks in interrupts therefore spend
@@ -69,16 +72,25 @@ static bool may_wait_for_pages(void)
 	       !mutex_is_locked(&current->signal->cred_guard_mutex);
 }
 
+static int budget_for(unsigned int max_entries, int per_entry)
+{
+	return clamp(max_entries, MIN_ENTRIES, MAX_BUDGET / BUDGET_PER_ENTRY) * per_entry;
+}
+
+static bool in_sample(void)
+{
+	return in_nmi() || in_hardirq();
+}
+
 /* Set up the rest of @walk and its memory, and take it to its end. */
 static noinline void walk_on(struct sframe_walk *walk, struct pt_regs *regs, unsigned long *entries,
 			     unsigned int max_entries, bool is_deferred)
 {
-	const bool is_sample = in_nmi() || in_hardirq();
-	int budget = MAX_BUDGET;
+	int budget = is_deferred ? MAX_BUDGET : budget_for(max_entries, BUDGET_PER_ENTRY);
+	const bool is_sample = in_sample();
 
-	if (!is_deferred)
-		budget = clamp(max_entries, MIN_ENTRIES, MAX_BUDGET / BUDGET_PER_ENTRY) *
-			 BUDGET_PER_ENTRY;
+	if (walk->names.runtime)
+		budget -= budget_for(max_entries, NAMES_PER_ENTRY);
 	if (is_sample)
 		budget = earn(budget);
 	walk->memory->budget += budget - MIN_EARNED;
@@ -121,11 +133,28 @@ static noinline void begin_in_nmi(struct sframe_walk *walk, struct sframe_memory
 	begin_at(walk, memory, regs, true);
 }
 
-static noinline void begin_names(struct sframe_walk *walk, unsigned int max_entries)
+/* Return the budget for them, which is never 0. */
+static noinline int begin_names(struct sframe_walk *walk, unsigned long *entries,
+				unsigned int max_entries)
 {
-	guard(pagefault)();
+	int budget = budget_for(max_entries, NAMES_PER_ENTRY);
+
+	if (in_sample())
+		budget = min(budget, earn(budget_for(max_entries, BUDGET_PER_ENTRY)));
 	walk->memory->thread = sframe_arch_thread_pointer();
-	sframe_begin_names(walk, max_entries, sframe_name_period());
+	scoped_guard(pagefault)
+		sframe_begin_names(walk, entries, max_entries, budget, sframe_name_period());
+	return budget;
+}
+
+static noinline void end_names(const struct sframe_walk *walk, unsigned long *entries,
+			       unsigned int max_entries, int budget)
+{
+	/* ftrace takes the first 0 for the end, and names may have been held there. */
+	if (walk->nr < max_entries)
+		entries[walk->nr] = 0;
+	if (in_sample())
+		__this_cpu_add(allowance.spent, budget - max(walk->names.budget, 0));
 }
 
 /* Is the walker turned on, and are @regs those of the current task in 64-bit user code? */
@@ -140,6 +169,7 @@ static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned 
 {
 	struct sframe_memory memory __uninitialized;
 	struct sframe_walk walk __uninitialized;
+	int for_names = 0;
 
 	if (!max_entries || !sframe_can_walk(regs))
 		return 0;
@@ -156,7 +186,7 @@ static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned 
 	if (SFRAME_HAS_REGISTRY && unlikely(atomic_read(&sframe_nr_awaiting)))
 		sframe_announce_walk();
 	if (static_branch_unlikely(&sframe_lending) && atomic_read(&sframe_nr_namers))
-		begin_names(&walk, max_entries);
+		for_names = begin_names(&walk, entries, max_entries);
 
 	if (!walk.probed && !sframe_arch_may_be_in_uprobe(walk.frame.pc)) {
 		guard(pagefault)();
@@ -164,6 +194,8 @@ static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned 
 	}
 	if (walk.status == SFRAME_OK && walk.nr < max_entries)
 		walk_on(&walk, regs, entries, max_entries, is_deferred);
+	if (for_names)
+		end_names(&walk, entries, max_entries, for_names);
 	if (trace_sframe_walk_enabled())
 		trace_sframe_walk(sframe_walk_end(&walk), entries[walk.nr - 1], walk.nr,
 				  walk.nr_guesses, walk.nr_cached);

@@ -309,7 +309,7 @@ static __always_inline void add_names(struct loop *l)
 		is_return ? STACKTRACE_MISS_RETURN : 0
 	};
 
-	if (l->walk->names.left > 0)
+	if (l->walk->names.runtime)
 		l->next = sframe_add_names(&l->walk->names, &l->window, &frame, l->next, l->end - 1,
 					   l->walk->memory);
 }
@@ -449,10 +449,8 @@ static __always_inline void walk_fast(struct sframe_walk *walk, unsigned long *e
 	if (!l.cache)
 		return;
 
-	if (has_names) {
+	if (has_names)
 		walk->names.runtime = sframe_find_runtime();
-		walk->names.left = walk->names.runtime ? walk->names.left : 0;
-	}
 	l.first = entries + walk->nr;
 	l.next = l.first;
 	l.end = entries + max_entries;
@@ -488,7 +486,7 @@ static noinline_for_stack void walk_with_names(struct sframe_walk *walk, unsigne
 /* Record frames for as long as they need no full step.  @max_entries is more than @walk->nr. */
 void sframe_walk_fast(struct sframe_walk *walk, unsigned long *entries, unsigned int max_entries)
 {
-	if (unlikely(walk->names.left > 0))
+	if (unlikely(walk->names.runtime))
 		walk_with_names(walk, entries, max_entries);
 	else
 		walk_fast(walk, entries, max_entries, false);

@@ -1,48 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The part of names.h that is outside a window: the start, compiled code, and the full step.
+ * The part of names.h that is outside a window: lists of records, compiled code, and the full step.
  */
 #include "walk.h"
 
-/* A record is read twice at most, and some have no name.  Besides the budget, this bounds a walk. */
-#define RECORDS_PER_ENTRY	2
-#define SPARE_RECORDS		64
+/* What these take of a walk's budget, and then of that for records. */
+#define COST_NAMES	300
+#define COST_RECORD	80
+#define COST_MARK	20
+#define COST_LOAD	12
 
-#define COST_NAMES		300
-
-static bool find_first_record(struct sframe_names *names, const struct sframe_window *window,
-			      u64 thread)
+static int cost_of_record(const struct stacktrace_runtime *runtime)
 {
-	const struct stacktrace_runtime *runtime = names->runtime;
+	int cost = COST_RECORD;
 
-	names->record = 0;
-	for (unsigned int nr = 0; nr < 2 && !names->record && runtime->heads[nr].nr_loads; nr++) {
-		names->record = runtime->origin ?: thread;
-		if (!sframe_follow_path(window, &names->record, &runtime->heads[nr]))
-			return false;
-	}
-	return true;
+	for (unsigned int nr = 0; nr < runtime->nr_marks; nr++)
+		cost += COST_MARK + runtime->marks[nr].nr_loads * COST_LOAD;
+	return cost;
 }
 
-/* Have @walk add names, if a runtime is lent for the process; or else ask for one. */
-void sframe_begin_names(struct sframe_walk *walk, unsigned int max_entries, u32 period)
+static u64 find_first_record(const struct stacktrace_runtime *runtime, struct sframe_memory *memory)
+{
+	struct sframe_window window;
+	u64 record = 0;
+
+	if (!sframe_open_window(&window, memory))
+		return 0;
+	for (unsigned int nr = 0; nr < 2 && !record && runtime->heads[nr].nr_loads; nr++) {
+		record = runtime->origin ?: memory->thread;
+		if (!sframe_follow_path(&window, &record, &runtime->heads[nr]))
+			record = 0;
+	}
+	sframe_close_window();
+	return record;
+}
+
+/* Read the records for the next host.  Their names can have the room after @at. */
+static noinline_for_stack void hold_names(struct sframe_names *names, const unsigned long *at,
+					  unsigned long *last, struct sframe_memory *memory)
+{
+	const struct stacktrace_runtime *runtime = names->runtime;
+	u64 record = names->record, next = 0, state, name;
+	unsigned long *free = last;
+	struct sframe_window window;
+
+	names->entry = 0;
+	names->nr_held = 0;
+	if (!sframe_open_window(&window, memory))
+		return;
+	for (; record && free > at && sframe_afford_record(names); record = next) {
+		bool is_entry;
+
+		next = 0;
+		if (!sframe_read_slot(&window, record + runtime->state, &state) ||
+		    !sframe_read_slot(&window, record + runtime->next, &next))
+			break;
+		is_entry = (state & runtime->state_mask) == runtime->entry_state;
+		if (unlikely(is_entry) && runtime->flags & STACKTRACE_ENTRY_IN_FRAME) {
+			names->entry = record;
+			break;
+		}
+		name = sframe_name_record(names, &window, record, memory);
+		if (unlikely(!name))
+			continue;
+		*free-- = name;
+		if (unlikely(is_entry))
+			break;
+	}
+	sframe_close_window();
+	names->record = next;
+	names->nr_held = last - free;
+}
+
+unsigned long *sframe_add_held(struct sframe_names *names, unsigned long *at, unsigned long *last,
+			       struct sframe_memory *memory)
+{
+	unsigned long *const end = at + min((long)names->nr_held, last - at);
+
+	for (unsigned long *from = last; ++at <= end && at < from; from--) {
+		const unsigned long other = *at;
+
+		*at = *from;
+		*from = other;
+	}
+	hold_names(names, end, last, memory);
+	return end;
+}
+
+/* Have @walk add names to @entries, if a runtime is lent for the process; or else ask for one. */
+void sframe_begin_names(struct sframe_walk *walk, unsigned long *entries, unsigned int max_entries,
+			int budget, u32 period)
 {
 	struct sframe_names *names = &walk->names;
-	struct sframe_window window;
 
 	sframe_spend(walk->memory, COST_NAMES);
 	rcu_read_lock();
-	names->runtime = sframe_find_runtime();
-	if (!names->runtime) {
+	*names = (struct sframe_names){ sframe_find_runtime(), budget, .period = period };
+	if (names->runtime) {
+		names->cost = cost_of_record(names->runtime);
+		names->record = find_first_record(names->runtime, walk->memory);
+		hold_names(names, entries, entries + max_entries - 1, walk->memory);
+	} else {
 		sframe_note_miss(0, walk->memory->thread, STACKTRACE_MISS_RUNTIME, walk->memory);
-	} else if (sframe_open_window(&window, walk->memory)) {
-		names->left = RECORDS_PER_ENTRY * max_entries + SPARE_RECORDS;
-		names->period = period;
-		if (find_first_record(names, &window, walk->memory->thread))
-			sframe_seek_entry(names, &window, max_entries);
-		else
-			names->left = 0;
-		sframe_close_window();
 	}
 	rcu_read_unlock();
 }
@@ -75,7 +134,7 @@ unsigned int sframe_name_frame(struct sframe_walk *walk, const struct sframe_fra
 	unsigned long *at = entries;
 	struct sframe_window window;
 
-	if (names->left <= 0)
+	if (!names->runtime)
 		return 1;
 	sframe_spend(walk->memory, COST_NAMES);
 	rcu_read_lock();

@@ -15,23 +15,25 @@
 
 #include "../tables/notes.h"
 
-/* A record that cannot be read counts as so many. */
-#define SFRAME_RECORDS_PER_FAULT	8
-
 /**
  * struct sframe_names - how far a walk has come in a runtime's records
- * @left:    how many more it may read.  Unless this is positive, the rest is not set.
+ * @runtime: what is lent; each RCU reader has to set this anew.  If it is NULL, no more is set.
+ * @budget:  for the records, apart from that of the walk
+ * @cost:    what one takes of that
  * @period:  see sframe_is_noted()
- * @runtime: what is lent; each RCU reader has to set this anew
- * @record:  the innermost one that no native frame has taken yet, or 0
- * @entry:   with %STACKTRACE_ENTRY_IN_FRAME, the next entry record if that is known; or 0
+ * @record:  the innermost one that has not been read, or 0
+ * @entry:   with %STACKTRACE_ENTRY_IN_FRAME, the entry that is next to find its host; or 0
+ * @nr_held: how many names wait for their host.  They are at the end of the chain's room, in
+ *           reverse, where other frames overwrite only those that would not fit.
  */
 struct sframe_names {
-	int				left;
-	u32				period;
 	const struct stacktrace_runtime	*runtime;
+	int				budget;
+	int				cost;
+	u32				period;
 	u64				record;
 	u64				entry;
+	unsigned int			nr_held;
 };
 
 /**
@@ -50,8 +52,16 @@ struct sframe_native {
 	u32	flags;
 };
 
+/* names.c; as sframe_add_names(), outside a window. */
+unsigned long *sframe_add_held(struct sframe_names *names, unsigned long *at, unsigned long *last,
+			       struct sframe_memory *memory);
 unsigned long *sframe_add_scopes(u64 pc, u32 flags, unsigned long *at, const unsigned long *last,
 				 struct sframe_memory *memory);
+
+static __always_inline bool sframe_afford_record(struct sframe_names *names)
+{
+	return (names->budget -= names->cost) >= 0;
+}
 
 static __always_inline bool sframe_in_range(const struct stacktrace_range *range, u64 addr)
 {
@@ -73,26 +83,32 @@ static __always_inline u64 sframe_name_record(struct sframe_names *names,
 					      struct sframe_memory *memory)
 {
 	const struct stacktrace_runtime *runtime = names->runtime;
+	const struct stacktrace_path *first = runtime->marks;
 	u64 function, position, mark, hash;
 
 	if (!sframe_read_slot(window, record + runtime->function, &function) ||
 	    !sframe_read_slot(window, record + runtime->position, &position))
 		goto fault;
 	function &= -(u64)SFRAME_WORD_SIZE;
-	mark = function;
-	if (!sframe_follow_path(window, &mark, runtime->marks))
+	if (!function)
+		return 0;
+
+	/* Most often this one load is all. */
+	if (!sframe_read_slot(window, function + first->offsets[0], &mark) ||
+	    (unlikely(first->nr_loads > 1) &&
+	     !sframe_follow_pointers(window, &mark, first->offsets + 1, first->nr_loads - 1)))
 		goto fault;
+	mark &= first->mask;
 	if (!mark)
 		return 0;
 
-	hash = sframe_mix(runtime->salt ^ (function & runtime->address_mask), mark);
+	hash = sframe_mix(sframe_mix(0, runtime->salt ^ (function & runtime->address_mask)), mark);
 	for (unsigned int nr = 1; unlikely(nr < runtime->nr_marks); nr++) {
 		mark = function;
 		if (!sframe_follow_path(window, &mark, &runtime->marks[nr]))
 			goto fault;
 		hash = sframe_mix(hash, mark);
 	}
-	hash = sframe_mix(hash, 0);
 
 	if (unlikely(!sframe_is_noted(hash, names->period))) {
 		unsigned long state = sframe_pause_window();
@@ -103,77 +119,14 @@ static __always_inline u64 sframe_name_record(struct sframe_names *names,
 	position -= function;
 	return sframe_name_of(hash) + (position >> STACKTRACE_POSITION_BITS ? 0 : position);
 fault:
-	names->left -= SFRAME_RECORDS_PER_FAULT;
+	names->budget -= SFRAME_COST_FAULT;
 	return 0;
 }
 
-static __always_inline bool sframe_read_record(struct sframe_names *names,
-					       const struct sframe_window *window, u64 record,
-					       u64 *next, bool *is_entry)
-{
-	const struct stacktrace_runtime *runtime = names->runtime;
-	u64 state;
-
-	if (!record || --names->left <= 0 ||
-	    !sframe_read_slot(window, record + runtime->state, &state))
-		return false;
-	*is_entry = (state & runtime->state_mask) == runtime->entry_state;
-	return sframe_read_slot(window, record + runtime->next, next);
-}
-
 /*
- * Where the entry lies tells which frame is the host.  That holds in the host's prologue, and in
- * its cold part, so its code need only be known if the entry is more than @room records away.
+ * Where the entry lies tells the host even in its prologue, and in parts of it that the lender does
+ * not know of.  So its code counts only if the entry is too far away, or lies elsewhere.
  */
-static __always_inline void sframe_seek_entry(struct sframe_names *names,
-					      const struct sframe_window *window, unsigned int room)
-{
-	u64 record = names->record, next;
-	bool is_entry;
-
-	names->entry = 0;
-	if (!(names->runtime->flags & STACKTRACE_ENTRY_IN_FRAME))
-		return;
-	for (; room-- && sframe_read_record(names, window, record, &next, &is_entry); record = next) {
-		if (is_entry) {
-			names->entry = record;
-			return;
-		}
-	}
-}
-
-static __always_inline unsigned long *
-sframe_add_records(struct sframe_names *names, const struct sframe_window *window,
-		   unsigned long *at, const unsigned long *last, struct sframe_memory *memory)
-{
-	/* In registers, which the stores to the chain cannot touch. */
-	struct sframe_names own = *names;
-	bool is_entry;
-	u64 next;
-
-	for (; at < last; own.record = next) {
-		u64 name;
-
-		if (!sframe_read_record(&own, window, own.record, &next, &is_entry)) {
-			own.record = 0;
-			break;
-		}
-		if (!is_entry || !(own.runtime->flags & STACKTRACE_ENTRY_IN_FRAME)) {
-			name = sframe_name_record(&own, window, own.record, memory);
-			if (!name)
-				continue;
-			*++at = name;
-		}
-		if (is_entry) {
-			own.record = next;
-			break;
-		}
-	}
-	sframe_seek_entry(&own, window, last - at);
-	*names = own;
-	return at;
-}
-
 static __always_inline bool sframe_is_host(const struct sframe_names *names,
 					   const struct sframe_native *frame)
 {
@@ -186,28 +139,27 @@ static __always_inline bool sframe_is_host(const struct sframe_names *names,
 /* The address of @frame is @at, and the chain has room up to @last.  Return its new last word. */
 static __always_inline unsigned long *
 sframe_add_names(struct sframe_names *names, const struct sframe_window *window,
-		 const struct sframe_native *frame, unsigned long *at, const unsigned long *last,
+		 const struct sframe_native *frame, unsigned long *at, unsigned long *last,
 		 struct sframe_memory *memory)
 {
 	const struct stacktrace_runtime *runtime = names->runtime;
+	const bool is_host = sframe_is_host(names, frame);
 	unsigned long state;
-	u64 slot;
 
-	if (sframe_is_host(names, frame)) {
-		if (!(runtime->flags & STACKTRACE_RECORD_IS_FRAME))
-			return sframe_add_records(names, window, at, last, memory);
+	if (is_host && runtime->flags & STACKTRACE_RECORD_IS_FRAME) {
+		const u64 slot = frame->fp + runtime->function;
 
 		/* Until the frame has been built, the slot is its caller's, or is stale. */
-		slot = frame->fp + runtime->function;
-		if (slot >= frame->sp && slot < frame->end && --names->left > 0)
+		if (slot >= frame->sp && slot < frame->end && sframe_afford_record(names))
 			*at = sframe_name_record(names, window, frame->fp, memory) ?: *at;
 		return at;
 	}
-	if (likely(!sframe_in_range(&runtime->compiled, frame->pc)))
+	if (likely(!is_host && !sframe_in_range(&runtime->compiled, frame->pc)))
 		return at;
 
 	state = sframe_pause_window();
-	at = sframe_add_scopes(frame->pc, frame->flags, at, last, memory);
+	at = is_host ? sframe_add_held(names, at, last, memory) :
+		       sframe_add_scopes(frame->pc, frame->flags, at, last, memory);
 	sframe_resume_window(state);
 	return at;
 }

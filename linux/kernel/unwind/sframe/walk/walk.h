@@ -106,7 +106,7 @@ sframe_begin_walk(struct sframe_walk *walk, struct sframe_memory *memory,
 	walk->status = SFRAME_OK;
 	walk->probed = probed;
 	walk->has_tables = false;
-	walk->names.left = 0;
+	walk->names.runtime = NULL;
 }
 
 /* Page faults must be disabled for these.  @entries get the addresses, innermost first. */
@@ -142,7 +142,8 @@ unsigned int sframe_trim_chain(struct sframe_walk *walk, const unsigned long *en
 			       unsigned int nr);
 
 /* names.c */
-void sframe_begin_names(struct sframe_walk *walk, unsigned int max_entries, u32 period);
+void sframe_begin_names(struct sframe_walk *walk, unsigned long *entries, unsigned int max_entries,
+			int budget, u32 period);
 unsigned int sframe_name_frame(struct sframe_walk *walk, const struct sframe_frame *callee,
 			       unsigned long *entries, unsigned int room);
 

@@ -248,7 +248,7 @@ struct stacktrace_code
 # define STACKTRACE_POSITION_BITS 20
 
 # define STACKTRACE_MAX_LOADS 5
-# define STACKTRACE_MAX_MARKS 4
+# define STACKTRACE_MAX_MARKS 5
 
 struct stacktrace_path
 {
@@ -283,7 +283,7 @@ struct stacktrace_runtime
   __int32_t pid;
   __uint32_t reserved;
 };
-# define STACKTRACE_RUNTIME_SIZE_VER0 312
+# define STACKTRACE_RUNTIME_SIZE_VER0 344
 
 /* A host's frame pointer is its only record.  */
 # define STACKTRACE_RECORD_IS_FRAME (1U << 0)
