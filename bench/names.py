@@ -48,10 +48,12 @@ while True:
 @contextlib.contextmanager
 def running(*command: str | Path) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        await_line(process.stdout)
-        yield process
-        process.terminate()
-        process.communicate()
+        try:
+            await_line(process.stdout)
+            yield process
+        finally:
+            process.terminate()
+            process.communicate()
 
 
 def lender(pid: int, *options: str) -> contextlib.AbstractContextManager[subprocess.Popen[bytes]]:

@@ -21,7 +21,7 @@ public class Carried {
     static void outer() {
         for (int round = 0;; round++) {
             inner();
-            if (round == 1000)
+            if (round == 5000)
                 System.out.println("value " + value);
         }
     }

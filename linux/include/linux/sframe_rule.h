@@ -52,7 +52,7 @@ struct sframe_anchor {
  * @cfa_index:       a register to add to the address that @cfa is loaded from
  * @cfa_index_scale: how many times; as a rule, 0
  * @cfa_addend:      what to add to the word that was loaded
- * @anchor:          what the locations know as %SFRAME_ANCHOR_REG; if it is NULL, there is no caller
+ * @anchor:          the value of %SFRAME_ANCHOR_REG; if that is NULL, there is no caller
  * @extent:          for how many bytes from there on a look-up would give the same
  *
  * Only a paged table has a rule with an index, an addend or an anchor.

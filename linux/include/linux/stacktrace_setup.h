@@ -112,15 +112,15 @@ static inline void sframe_finish_callchain(struct perf_event *event,
 					   struct perf_callchain_entry *entry) { }
 #endif
 
-typedef int sframe_output_begin_fn(struct perf_output_handle *handle, struct perf_sample_data *data,
-				   struct perf_event *event, unsigned int size);
+typedef int (*sframe_begin_fn)(struct perf_output_handle *handle, struct perf_sample_data *data,
+			       struct perf_event *event, unsigned int size);
 
 #ifdef CONFIG_SFRAME_PERF_NAMES
 void sframe_perf_map_names(struct perf_event *event, struct perf_sample_data *data,
-			   sframe_output_begin_fn *begin);
+			   sframe_begin_fn begin);
 #else
 static inline void sframe_perf_map_names(struct perf_event *event, struct perf_sample_data *data,
-					 sframe_output_begin_fn *begin) { }
+					 sframe_begin_fn begin) { }
 #endif
 
 #endif /* _LINUX_STACKTRACE_SETUP_H */

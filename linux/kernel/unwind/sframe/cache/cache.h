@@ -25,7 +25,7 @@
 #define SFRAME_NOT_COPIED	(~1ULL)
 
 /* Nor those from here on.  A watched region gets one of its own whenever it is cached. */
-#define SFRAME_FIRST_WATCHED	(1ULL << 63)
+#define SFRAME_FIRST_WATCHED	0x8000000000000000ULL
 
 /**
  * enum sframe_rule_kind - how to get to the caller

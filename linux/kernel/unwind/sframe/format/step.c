@@ -100,11 +100,12 @@ static enum sframe_status find_cfa(struct step *step, const struct sframe_rule *
 static bool can_be_caller_sp(const struct step *step, const struct sframe_location *cfa, u64 sp)
 {
 	const struct sframe_frame *frame = step->frame;
+	const struct sframe_abi *abi = step->abi;
 
 	if (sp % SFRAME_WORD_SIZE)
 		return false;
 	if (sframe_is_on_lower_stack(frame, sp))
-		return cfa->deref || (cfa->reg != step->abi->sp_reg && cfa->reg != step->abi->fp_reg);
+		return cfa->deref || (cfa->reg != abi->sp_reg && cfa->reg != abi->fp_reg);
 	return sp > frame->sp || (sp == frame->sp && (frame->interrupted || frame->nr_regs));
 }
 

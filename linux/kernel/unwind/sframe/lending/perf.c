@@ -26,7 +26,7 @@ struct mmap2_record {
 };
 
 static void output_record(struct perf_event *event, struct perf_sample_data *data,
-			  sframe_output_begin_fn *begin, u64 hash, u32 period)
+			  sframe_begin_fn begin, u64 hash, u32 period)
 {
 	struct mmap2_record record = {
 		.header		= { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, sizeof(record) },
@@ -52,7 +52,7 @@ static void output_record(struct perf_event *event, struct perf_sample_data *dat
 
 /* Under RCU, before the sample in @data is written.  Each period has its own such record. */
 void sframe_perf_map_names(struct perf_event *event, struct perf_sample_data *data,
-			   sframe_output_begin_fn *begin)
+			   sframe_begin_fn begin)
 {
 	const u64 needed = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_TID;
 	const struct stacktrace_runtime *runtime;

@@ -43,7 +43,7 @@ static long read_queue(struct sframe_lender *lender, unsigned int nr,
 	unsigned long done = last - min(last - lender->last_read[nr], SFRAME_MISS_QUEUE_SIZE);
 
 	for (; done < last; done++) {
-		const struct sframe_miss *miss = &queue->misses[(done + 1) % SFRAME_MISS_QUEUE_SIZE];
+		const struct sframe_miss *miss = &queue->misses[done % SFRAME_MISS_QUEUE_SIZE];
 		/* Pairs with the release in enqueue() of tables/misses.c. */
 		const unsigned long serial = smp_load_acquire(&miss->serial);
 		struct stacktrace_miss out;

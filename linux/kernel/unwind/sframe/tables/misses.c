@@ -40,7 +40,7 @@ static bool enqueue(u64 addr, u64 hint, u32 flags)
 	if (atomic_long_read(&queue->last) - READ_ONCE(queue->last_read) >= SFRAME_MISS_QUEUE_SIZE)
 		return false;
 	serial = atomic_long_inc_return(&queue->last);
-	miss = &queue->misses[serial % SFRAME_MISS_QUEUE_SIZE];
+	miss = &queue->misses[(serial - 1) % SFRAME_MISS_QUEUE_SIZE];
 	WRITE_ONCE(miss->addr, addr);
 	WRITE_ONCE(miss->hint, hint);
 	WRITE_ONCE(miss->flags, flags);

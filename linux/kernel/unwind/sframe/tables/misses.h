@@ -14,7 +14,7 @@
 
 /* A user's misses can crowd out only those in one queue. */
 #define SFRAME_MISS_QUEUE_BITS	3
-#define SFRAME_NR_MISS_QUEUES	(1 << SFRAME_MISS_QUEUE_BITS)
+#define SFRAME_NR_MISS_QUEUES	BIT(SFRAME_MISS_QUEUE_BITS)
 #define SFRAME_MISS_QUEUE_SIZE	(STACKTRACE_MAX_MISSES / SFRAME_NR_MISS_QUEUES)
 
 /**

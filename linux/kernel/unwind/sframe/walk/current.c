@@ -84,15 +84,15 @@ static bool in_sample(void)
 
 /* Set up the rest of @walk and its memory, and take it to its end. */
 static noinline void walk_on(struct sframe_walk *walk, struct pt_regs *regs, unsigned long *entries,
-			     unsigned int max_entries, bool is_deferred)
+			     unsigned int max_entries, bool is_deferred, int for_names)
 {
 	int budget = is_deferred ? MAX_BUDGET : budget_for(max_entries, BUDGET_PER_ENTRY);
 	const bool is_sample = in_sample();
 
-	if (walk->names.runtime)
-		budget -= budget_for(max_entries, NAMES_PER_ENTRY);
-	if (is_sample)
-		budget = earn(budget);
+	if (!is_sample)
+		budget -= for_names;
+	else
+		budget = for_names ? budget - __this_cpu_read(allowance.spent) : earn(budget);
 	walk->memory->budget += budget - MIN_EARNED;
 	walk->memory->thread = sframe_arch_thread_pointer();
 	walk->memory->line.mapping = NULL;
@@ -133,14 +133,16 @@ static noinline void begin_in_nmi(struct sframe_walk *walk, struct sframe_memory
 	begin_at(walk, memory, regs, true);
 }
 
-/* Return the budget for them, which is never 0. */
+/* Return the budget for them, which is never 0.  A sample has spent that until the end. */
 static noinline int begin_names(struct sframe_walk *walk, unsigned long *entries,
 				unsigned int max_entries)
 {
 	int budget = budget_for(max_entries, NAMES_PER_ENTRY);
 
-	if (in_sample())
-		budget = min(budget, earn(budget_for(max_entries, BUDGET_PER_ENTRY)));
+	if (in_sample()) {
+		budget = min(budget, earn(budget_for(max_entries, BUDGET_PER_ENTRY)) / 2);
+		__this_cpu_add(allowance.spent, budget);
+	}
 	walk->memory->thread = sframe_arch_thread_pointer();
 	scoped_guard(pagefault)
 		sframe_begin_names(walk, entries, max_entries, budget, sframe_name_period());
@@ -148,13 +150,13 @@ static noinline int begin_names(struct sframe_walk *walk, unsigned long *entries
 }
 
 static noinline void end_names(const struct sframe_walk *walk, unsigned long *entries,
-			       unsigned int max_entries, int budget)
+			       unsigned int max_entries)
 {
 	/* ftrace takes the first 0 for the end, and names may have been held there. */
 	if (walk->nr < max_entries)
 		entries[walk->nr] = 0;
 	if (in_sample())
-		__this_cpu_add(allowance.spent, budget - max(walk->names.budget, 0));
+		__this_cpu_sub(allowance.spent, max(walk->names.budget, 0));
 }
 
 /* Is the walker turned on, and are @regs those of the current task in 64-bit user code? */
@@ -193,9 +195,9 @@ static __always_inline unsigned int walk_current(struct pt_regs *regs, unsigned 
 		sframe_walk_fast(&walk, entries, max_entries);
 	}
 	if (walk.status == SFRAME_OK && walk.nr < max_entries)
-		walk_on(&walk, regs, entries, max_entries, is_deferred);
+		walk_on(&walk, regs, entries, max_entries, is_deferred, for_names);
 	if (for_names)
-		end_names(&walk, entries, max_entries, for_names);
+		end_names(&walk, entries, max_entries);
 	if (trace_sframe_walk_enabled())
 		trace_sframe_walk(sframe_walk_end(&walk), entries[walk.nr - 1], walk.nr,
 				  walk.nr_guesses, walk.nr_cached);

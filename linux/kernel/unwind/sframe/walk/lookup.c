@@ -171,7 +171,8 @@ static enum sframe_status ask_page(struct sframe_walk *walk, const struct questi
 
 	rcu_read_lock();
 	if (walk->memory->budget > 0 && sframe_find_page_table(&page, question->pc, walk->memory))
-		status = ask_copy(walk, &(struct sframe_source){ page.copy, page.origin }, question);
+		status = ask_copy(walk, &(struct sframe_source){ page.copy, page.origin },
+				  question);
 	else if (question->pc == sframe_lookup_pc(&walk->frame))
 		sframe_report_miss(walk, question->pc);
 	rcu_read_unlock();
