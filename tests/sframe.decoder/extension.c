@@ -40,6 +40,22 @@ static const u8 paged[] = {
 	PLAIN(2), BX, U16(-2),
 };
 
+/* A rule of type 30, with an anchor that is two loads from REG, and a CFA that is 8 bytes beyond that. */
+#define ANCHORED(reg, nr_loads, first) \
+	30, 6 << 1 | 1 << 5, U16(reg), U16(nr_loads), U16(first), U16(8), U16(FROM_REG(255)), U16(8), 0
+
+enum { FROM_STACK = 0x1000, FROM_THREAD = 0x1010, FROM_NULL = 0x1020, TOO_FAR = 0x1030 };
+
+static const u8 anchored[] = {
+	U16(0xdee2), 131, TABLE_SORTED, ABI_AMD64, 0, (u8)-8, 16, U32(1), U32(4), U32(80), U32(0), U32(20),
+	'd', 'l', 's', 'f', U32(3), U32(FROM_STACK), U32(0),
+
+	U32(0), U32(4), CHANGE(FROM_STACK, 1), CHANGE(FROM_THREAD, 2), CHANGE(FROM_NULL, 3), CHANGE(TOO_FAR, 4),
+
+	U32(20), U32(20), U32(35), U32(50), U32(65),
+	ANCHORED(RSP, 2, 16), ANCHORED(254, 2, -8), ANCHORED(RSP, 2, 0), ANCHORED(RSP, 4, 16),
+};
+
 static struct sframe_memory memory;
 static struct sframe_table table;
 
@@ -84,6 +100,33 @@ static void test_rules(void)
 	check_equal(look_up(LOADS_NOTHING), SFRAME_BAD_ENTRY, "an addend without a load");
 }
 
+/* The frame is in the upper half of the memory, and its caller so many BYTES below it. */
+static long switch_from(u64 pc, u64 thread, u64 bytes)
+{
+	enum { MIDDLE = 64 };
+	const u64 sp = SP + 8 * MIDDLE, words[2 * MIDDLE] = { [MIDDLE + 2] = sp + 32, [MIDDLE + 5] = sp - bytes - 8 };
+	struct sframe_frame frame = { BASE + pc, sp };
+	enum sframe_status status;
+	struct sframe_rule rule;
+
+	status = sframe_lookup(&table, frame.pc, &rule) ?:
+		 sframe_step(table.abi, &(struct sframe_memory){ words, SP, sizeof(words), .thread = thread ? sp + thread : 0 },
+			     &rule, &frame);
+	return status == SFRAME_OK ? (long)(sp - frame.sp) : -(long)status;
+}
+
+static void test_anchors(void)
+{
+	require(open_table(anchored, sizeof(anchored)) == SFRAME_OK);
+	check_equal(switch_from(FROM_STACK, 0, 400), 400, "an anchor leads to a lower stack");
+	check_equal(switch_from(FROM_STACK, 0, 64), -SFRAME_BAD_FRAME, "but not to a dead frame");
+	check_equal(switch_from(FROM_THREAD, 24, 400), 400, "one from the thread pointer");
+	check_equal(switch_from(FROM_THREAD, 0, 400), -SFRAME_REGISTER_LOST, "which may not be known");
+	check_equal(switch_from(FROM_THREAD, 4096, 400), -SFRAME_STACK_FAULT, "one that cannot be read");
+	check_equal(switch_from(FROM_NULL, 0, 400), -SFRAME_OUTERMOST, "one that is null");
+	check_equal(look_up(TOO_FAR), SFRAME_BAD_ENTRY, "one with too many loads");
+}
+
 static void test_saves(void)
 {
 	check(saves_are(ADDS, 0, 0), "an empty list");
@@ -123,6 +166,7 @@ int main(void)
 	require(open_table(paged, sizeof(paged)) == SFRAME_OK);
 	test_rules();
 	test_saves();
+	test_anchors();
 	test_other_signature();
 	test_version_3(0);
 	test_version_3(4);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A job starts from nothing, and its table for a page replaces the last.  So it is also
- * given the page's earlier misses, which may be all that says where an instruction begins.
- *
  * Each process, and each user, has an allowance of processor time: much at first, and then a
  * small share.  One that makes new code without end gets its answers later, and delays no other.
  */
@@ -10,6 +7,7 @@
 #include <sys/param.h>
 
 #include "lend/account.h"
+#include "lend/backlog.h"
 #include "lend/code-job.h"
 #include "lend/kernel.h"
 #include "lend/misses.h"
@@ -23,8 +21,6 @@
 #define LONG_PAUSE_SECONDS 0.05
 
 #define MOST_ASKERS 256
-#define MOST_MISSES_KEPT 512
-#define MOST_PAGES_PER_JOB 32
 
 /* A user has one job at a time, unless that is slow. */
 #define MOST_JOBS 8
@@ -39,14 +35,12 @@
 #define FIRST_PATIENCE_SECONDS 0.01
 #define LAST_PATIENCE_SECONDS 60
 
-enum stage { ANSWERED, WAITING, IN_HAND };
-
 struct payer {
 	unsigned int id;
 	double paid_until;	/* It has to wait for as long as this lies ahead. */
 };
 
-/* A process.  Its newest miss is the last. */
+/* A process. */
 struct asker {
 	struct payer payer;
 	pid_t thread;
@@ -56,14 +50,12 @@ struct asker {
 	double work;		/* The processor time of that, once it has told. */
 	struct runtime runtime;
 	double seek_due, patience;
-	size_t count;
-	struct stacktrace_miss misses[MOST_MISSES_KEPT];
-	u8 stages[MOST_MISSES_KEPT];
+	struct backlog backlog;
 };
 
 static bool wants_job(const struct asker *asker)
 {
-	return !asker->has_job && memchr(asker->stages, WAITING, asker->count);
+	return !asker->has_job && has_waiting(&asker->backlog);
 }
 
 static void charge(struct payer *payer, double seconds, double share)
@@ -101,29 +93,8 @@ static struct asker *asker_of(struct misses *misses, pid_t pid)
 	oldest->payer = (struct payer){ pid, -INFINITY };
 	oldest->runtime.state = RUNTIME_UNSOUGHT;
 	oldest->seek_due = oldest->patience = 0;
-	oldest->count = 0;
+	oldest->backlog.count = 0;
 	return oldest;
-}
-
-/* A miss that is in hand has been noted before its answer was there. */
-static void keep_miss(struct asker *asker, const struct stacktrace_miss *miss)
-{
-	size_t at = 0;
-
-	while (at < asker->count && asker->misses[at].addr != miss->addr)
-		at++;
-	if (at < asker->count && asker->stages[at] == IN_HAND)
-		return;
-	if (at < asker->count || asker->count == MOST_MISSES_KEPT) {
-		at %= asker->count--;
-		memmove(asker->misses + at, asker->misses + at + 1, (asker->count - at) * sizeof(*miss));
-		memmove(asker->stages + at, asker->stages + at + 1, asker->count - at);
-	}
-	asker->misses[asker->count] = *miss;
-	asker->stages[asker->count++] = WAITING;
-	asker->thread = miss->thread;
-	asker->user = miss->user;
-	asker->last_asked = now();
 }
 
 static bool is_news(const struct asker *asker, const struct stacktrace_miss *miss)
@@ -144,7 +115,10 @@ void read_misses(struct misses *misses)
 
 		if (!asker || !is_news(asker, &noted[i]))
 			continue;
-		keep_miss(asker, &noted[i]);
+		keep_miss(&asker->backlog, &noted[i]);
+		asker->thread = noted[i].thread;
+		asker->user = noted[i].user;
+		asker->last_asked = time;
 		if (asker->payer.paid_until <= time)
 			pause = SHORT_PAUSE_SECONDS;
 	}
@@ -161,97 +135,22 @@ void note_new_code(struct misses *misses, pid_t pid)
 	}
 }
 
-/* Each that is not of a page counts as being in page 0. */
-static u64 page_of(const struct stacktrace_miss *miss)
-{
-	return is_of_page(miss) ? page_start(miss->addr) : 0;
-}
-
-struct wanted_page {
-	u64 start;
-	size_t nr_waiting, newest;
-};
-
-static int by_need(const void *left, const void *right)
-{
-	const struct wanted_page *a = left, *b = right;
-
-	return COMPARE(!!a->start, !!b->start) ?: COMPARE(b->nr_waiting, a->nr_waiting) ?: COMPARE(b->newest, a->newest);
-}
-
-static size_t find_page(const struct wanted_page *pages, size_t count, u64 start)
-{
-	size_t nr = 0;
-
-	while (nr < count && pages[nr].start != start)
-		nr++;
-	return nr;
-}
-
-/* Take in hand all misses in the pages that have most waiting. */
-static void take_in_hand(struct asker *asker)
-{
-	struct wanted_page pages[MOST_MISSES_KEPT];
-	size_t count = 0;
-
-	for (size_t i = 0; i < asker->count; i++) {
-		const u64 start = page_of(&asker->misses[i]);
-		size_t nr;
-
-		if (asker->stages[i] != WAITING)
-			continue;
-		nr = find_page(pages, count, start);
-		pages[nr] = (struct wanted_page){ start, nr < count ? pages[nr].nr_waiting + 1 : 1, i };
-		count += nr == count;
-	}
-	qsort(pages, count, sizeof(*pages), by_need);
-	count = MIN(count, MOST_PAGES_PER_JOB);
-	for (size_t i = 0; i < asker->count; i++)
-		if (find_page(pages, count, page_of(&asker->misses[i])) < count)
-			asker->stages[i] = IN_HAND;
-}
-
-/* Only the misses of pages are of use to a later job. */
 static void settle(struct misses *misses, struct asker *asker, double seconds)
 {
-	size_t kept = 0;
-
 	charge(&asker->payer, seconds, SHARE_OF_PROCESS);
 	charge(payer_of_user(misses, asker->user), seconds, SHARE_OF_USER);
-	for (size_t i = 0; i < asker->count; i++) {
-		if (asker->stages[i] == IN_HAND && !is_of_page(&asker->misses[i]))
-			continue;
-		asker->misses[kept] = asker->misses[i];
-		asker->stages[kept++] = asker->stages[i] == IN_HAND ? ANSWERED : asker->stages[i];
-	}
-	asker->count = kept;
+	put_down(&asker->backlog);
 	asker->has_job = false;
-}
-
-static void add_to_question(struct question *question, const struct asker *asker, bool of_pages)
-{
-	for (size_t i = 0; i < asker->count; i++) {
-		const struct stacktrace_miss *miss = &asker->misses[i];
-
-		if (asker->stages[i] != IN_HAND || is_of_page(miss) != of_pages)
-			continue;
-		question->misses[question->count++] = *miss;
-		if (miss->flags & STACKTRACE_MISS_RUNTIME)
-			question->thread_pointer = miss->hint;
-	}
 }
 
 static void run(const struct job *job, int output, int launcher)
 {
 	const struct misses *misses = job->owner;
 	const struct asker *asker = job->subject;
-	struct question *question = allocated(calloc(1, sizeof(*question) + sizeof(asker->misses)));
+	struct question *question = make_question(&asker->backlog);
 
 	question->runtime = asker->runtime;
 	question->wants_names = misses->wants_names;
-	add_to_question(question, asker, true);
-	question->nr_of_pages = question->count;
-	add_to_question(question, asker, false);
 	run_code_job(asker->payer.id, asker->thread, question, output, launcher);
 }
 
@@ -302,12 +201,6 @@ static const struct job_kind for_misses = { run, take_message, finish };
 /* The process may have become another program, none of whose names may be the same as an earlier one. */
 static void plan_seeking(struct asker *asker)
 {
-	bool is_due = asker->runtime.state == RUNTIME_UNSOUGHT || asker->runtime.state == RUNTIME_STARTING;
-
-	for (size_t i = 0; i < asker->count; i++)
-		is_due |= asker->stages[i] == IN_HAND && asker->misses[i].flags & STACKTRACE_MISS_RUNTIME;
-	if (!is_due)
-		return;
 	asker->runtime.state = RUNTIME_UNSOUGHT;
 	arc4random_buf(&asker->runtime.lent.salt, sizeof(asker->runtime.lent.salt));
 	asker->patience = MIN(2 * asker->patience + FIRST_PATIENCE_SECONDS, LAST_PATIENCE_SECONDS);
@@ -319,8 +212,8 @@ static void answer(struct misses *misses, struct asker *asker)
 {
 	struct job job = { .kind = &for_misses, .owner = misses, .subject = asker };
 
-	take_in_hand(asker);
-	plan_seeking(asker);
+	if (take_in_hand(&asker->backlog) || asker->runtime.state == RUNTIME_UNSOUGHT || asker->runtime.state == RUNTIME_STARTING)
+		plan_seeking(asker);
 	asker->work = INFINITY;
 	asker->has_job = start_job(misses->pool, &job, -1, CODE_JOB_SECONDS);
 	if (!asker->has_job)
