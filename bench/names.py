@@ -4,6 +4,7 @@
 In the guest.  "frames" counts what an interpreted frame adds to a sample.  "python" and "java" profile a
 real program with sframectl lend --names and with a peer, at the same time, if that is installed.
 """
+import bisect
 import contextlib
 import os
 import re
@@ -99,7 +100,7 @@ def rounds_per_second(program: subprocess.Popen[bytes], *tracer: str | Path) -> 
         while times[-1] < times[0] + 4:
             await_line(program.stdout)
             times.append(time.monotonic())
-    times = [moment for moment in times if moment > times[0] + 1]
+    del times[:bisect.bisect(times, times[0] + 1) - 1]
     return (len(times) - 1) / (times[-1] - times[0])
 
 
@@ -131,12 +132,12 @@ def java() -> None:
         return
     shutil.copy(Path(__file__).with_name("Compile.java"), ".")
     with running(home / "bin/java", f"-agentpath:{agent}", *JAVA, "Compile", "Compile.java") as program:
-        time.sleep(20)
+        control: list[str | Path] = [home / "bin/jcmd", str(program.pid), "JVMTI.agent_load", agent]
+        time.sleep(8)
         with lender(program.pid, "--names"):
-            output_of(*RECORD, "-F", "499", "-p", str(program.pid), "sleep", "3")
-            output_of("asprof", "start", "-e", "itimer", "-i", "2ms", str(program.pid))
-            output_of(*RECORD, "-F", "499", "-p", str(program.pid), "sleep", "10")
-            output_of("asprof", "stop", "-o", "collapsed", "-f", "/dev/shm/collapsed", str(program.pid))
+            output_of(*control, '"start,event=itimer,interval=2ms"')
+            output_of(*RECORD, "-F", "499", "-p", str(program.pid), "sleep", "8")
+            output_of(*control, '"stop,collapsed,file=/dev/shm/collapsed"')
     function = r"(?:^|;)((?:com|java|jdk|sun)[./][\w./$<>]+)$"
     compare("async-profiler", shares(Path("collapsed").read_text().splitlines(), function),
             shares((stack for stack, _ in folded_stacks()), function))

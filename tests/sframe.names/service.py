@@ -50,6 +50,17 @@ def renewed(serial=itertools.count()):
     scope.pop(f"made_{nr % 2}_{nr:06}")()
 
 
+def brief():
+    """Each thread has ended before the lender hears of it."""
+    thread = threading.Thread(target=in_thread)
+    thread.start()
+    thread.join()
+
+
+def in_thread():
+    for _ in itertools.repeat(None, 3000): pass
+
+
 def odd():
     exec(compile("hot()", "a\nb;\x1b[2J\u00e9\u4e2d\U0001f600", "exec"))
 

@@ -136,8 +136,11 @@ static __always_inline void sframe_close_window(void)
 	user_read_access_end();
 }
 
-/* Around a call that such a loop seldom makes. */
-#define sframe_pause_window		user_access_save
-#define sframe_resume_window		user_access_restore
+/* After closing it for a call.  What has been allowed once is allowed again. */
+static __always_inline void sframe_reopen_window(void)
+{
+	if (!user_read_access_begin((const void __user *)NULL, TASK_SIZE_MAX))
+		unreachable();
+}
 
 #endif /* _LINUX_SFRAME_ACCESS_H */

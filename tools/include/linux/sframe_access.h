@@ -129,7 +129,6 @@ static inline void sframe_close_window(void)
 {
 }
 
-#define sframe_pause_window() 0UL
-#define sframe_resume_window(state) ((void)(state))
+#define sframe_reopen_window sframe_close_window
 
 #endif /* _LINUX_SFRAME_ACCESS_H */

@@ -17,13 +17,13 @@
 #define LARGEST_MESSAGE (16 << 20)
 #define LARGEST_RECORD (512 << 10)
 #define MOST_IMAGES 2048
+#define MOST_READS 32768
 
 struct reader {
-	pid_t pid;
-	u64 salt;
+	struct perf_map map;
 	int maps, memory, to_parser, output;
 	dev_t shared_memory;	/* The device of what is shared and in no file system. */
-	size_t nr_records_left;
+	size_t nr_records_left, nr_read;
 	bool may_name, has_told_runtime, has_told_work;
 	double work;
 	struct problem problem;
@@ -78,7 +78,8 @@ static bool serve_parser(struct reader *job, const struct message *message)
 {
 	switch (message->kind) {
 	case MESSAGE_MEMORY:
-		return message->size == sizeof(u64) && send_memory(job, page_start(*(const u64 *)message->bytes));
+		return message->size == sizeof(u64) && job->nr_read++ < MOST_READS &&
+		       send_memory(job, page_start(*(const u64 *)message->bytes));
 	case MESSAGE_IMAGES:
 		return send_images(job);
 	case MESSAGE_RUNTIME:
@@ -90,7 +91,7 @@ static bool serve_parser(struct reader *job, const struct message *message)
 		fail(&job->problem, "%.*s", (int)strnlen(message->bytes, message->size), (const char *)message->bytes);
 		return true;
 	case MESSAGE_NAMES:
-		job->may_name = job->may_name && write_perf_map(job->pid, job->salt, message, job->output, &job->problem);
+		job->may_name = job->may_name && write_perf_map(&job->map, message, job->output, &job->problem);
 		return true;
 	case MESSAGE_PAGE:
 		return job->nr_records_left-- && message->size <= LARGEST_RECORD && send_message(job->output, message);
@@ -118,7 +119,7 @@ static bool begin_parser(struct reader *job, struct parser *parser, int launcher
 void run_code_job(pid_t pid, pid_t thread, struct question *question, int output, int launcher)
 {
 	struct reader job = {
-		.pid = pid, .salt = question->runtime.lent.salt, .output = output,
+		.map = { .pid = pid, .salt = question->runtime.lent.salt }, .output = output,
 		.nr_records_left = question->nr_of_pages, .may_name = question->wants_names,
 	};
 	struct message message = { MESSAGE_MISSES, sizeof(*question) + question->count * sizeof(*question->misses), question };
@@ -132,7 +133,9 @@ void run_code_job(pid_t pid, pid_t thread, struct question *question, int output
 	job.memory = job.maps < 0 ? -1 : open(format_string("/proc/%d/mem", thread), O_RDONLY);
 	if (job.memory < 0 && (errno == EACCES || errno == EPERM))
 		fail(&job.problem, "reading it takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
-	goes_on = job.memory >= 0 && begin_parser(&job, &parser, launcher) && send_message(job.to_parser, &message);
+	goes_on = job.memory >= 0 && !fstat(job.memory, &status);
+	job.map.owner = goes_on ? status.st_uid : 0;
+	goes_on = goes_on && begin_parser(&job, &parser, launcher) && send_message(job.to_parser, &message);
 	job.has_told_work = !goes_on;
 	while (goes_on && !job.has_told_work && receive_message(parser.messages, &message, LARGEST_MESSAGE, &job.problem)) {
 		goes_on = serve_parser(&job, &message);

@@ -3,6 +3,7 @@
  * Each process, and each user, has an allowance of processor time: much at first, and then a
  * small share.  One that makes new code without end gets its answers later, and delays no other.
  */
+#include <errno.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -78,6 +79,12 @@ static struct payer *payer_of_user(struct misses *misses, uid_t user)
 	return payer;
 }
 
+/* With a runtime go its salt, and so all its names. */
+static double worth_of(const struct asker *asker)
+{
+	return asker->last_asked + (asker->runtime.state == RUNTIME_FOUND ? LAST_PATIENCE_SECONDS : 0);
+}
+
 static struct asker *asker_of(struct misses *misses, pid_t pid)
 {
 	struct asker *oldest = NULL;
@@ -85,7 +92,7 @@ static struct asker *asker_of(struct misses *misses, pid_t pid)
 	vector_for_each(asker, &misses->askers) {
 		if ((*asker)->payer.id == (unsigned int)pid)
 			return *asker;
-		if (!(*asker)->has_job && (!oldest || (*asker)->last_asked < oldest->last_asked))
+		if (!(*asker)->has_job && (!oldest || worth_of(*asker) < worth_of(oldest)))
 			oldest = *asker;
 	}
 	if (!oldest || misses->askers.count < MOST_ASKERS)
@@ -113,12 +120,13 @@ void read_misses(struct misses *misses)
 	for (size_t i = 0; i < count; i++) {
 		struct asker *asker = is_subject(noted[i].pid) ? asker_of(misses, noted[i].pid) : NULL;
 
+		if (asker)
+			asker->last_asked = time;
 		if (!asker || !is_news(asker, &noted[i]))
 			continue;
 		keep_miss(&asker->backlog, &noted[i]);
 		asker->thread = noted[i].thread;
 		asker->user = noted[i].user;
-		asker->last_asked = time;
 		if (asker->payer.paid_until <= time)
 			pause = SHORT_PAUSE_SECONDS;
 	}
@@ -143,6 +151,12 @@ static void settle(struct misses *misses, struct asker *asker, double seconds)
 	asker->has_job = false;
 }
 
+/* A thread can end long before its process, and the first before the others. */
+static pid_t thread_of(const struct asker *asker)
+{
+	return tgkill(asker->payer.id, asker->thread, 0) && errno == ESRCH ? (pid_t)asker->payer.id : asker->thread;
+}
+
 static void run(const struct job *job, int output, int launcher)
 {
 	const struct misses *misses = job->owner;
@@ -151,7 +165,7 @@ static void run(const struct job *job, int output, int launcher)
 
 	question->runtime = asker->runtime;
 	question->wants_names = misses->wants_names;
-	run_code_job(asker->payer.id, asker->thread, question, output, launcher);
+	run_code_job(asker->payer.id, thread_of(asker), question, output, launcher);
 }
 
 static void take_runtime(struct job *job, const struct runtime *runtime)
@@ -163,11 +177,13 @@ static void take_runtime(struct job *job, const struct runtime *runtime)
 	asker->runtime = *runtime;
 	asker->runtime.lent.salt = salt;
 
-	/* The patience has gone if the process has mapped more code meanwhile. */
-	if (runtime->state == RUNTIME_NONE)
-		asker->seek_due = asker->patience ? now() + LAST_PATIENCE_SECONDS : asker->seek_due;
+	/* The patience has gone if the process has mapped code meanwhile, and so may be another program by now. */
+	if (!asker->patience)
+		asker->runtime.state = RUNTIME_STARTING;
+	else if (runtime->state == RUNTIME_NONE)
+		asker->seek_due = now() + LAST_PATIENCE_SECONDS;
 	else if (runtime->state == RUNTIME_FOUND && misses->wants_names)
-		lend_runtime(misses->lender, asker->thread, asker->user, asker->runtime.lent, &job->problem);
+		lend_runtime(misses->lender, thread_of(asker), asker->user, asker->runtime.lent, &job->problem);
 }
 
 static void take_message(struct job *job, const struct message *message)
@@ -181,7 +197,7 @@ static void take_message(struct job *job, const struct message *message)
 		take_runtime(job, message->bytes);
 	else if (message->kind == MESSAGE_NAMES)
 		remember_written(message);
-	else if (lend_page(misses->lender, asker->thread, asker->user, message->bytes, message->size, &job->problem))
+	else if (lend_page(misses->lender, thread_of(asker), asker->user, message->bytes, message->size, &job->problem))
 		account_for_page();
 }
 

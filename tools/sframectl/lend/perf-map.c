@@ -15,6 +15,7 @@
 #include "util/replace.h"
 
 #define LARGEST_MAP (256 << 20)
+#define MOST_KEYS_PER_JOB 8192
 
 /* Beyond this all are forgotten, and those in use are written again. */
 #define MOST_REMEMBERED 500000
@@ -62,13 +63,17 @@ void remember_written(const struct message *keys)
 		remember(((const u64 *)keys->bytes)[i]);
 }
 
-/* The runtime may be writing one of its own, which is added to.  Anything else is an earlier process's, or a trap. */
+/*
+ * The runtime may be writing one of its own, which is added to.  Anything else is an earlier process's, or a trap.
+ * One that is ours is from before the process changed its user.
+ */
 static int open_map(const char *path, uid_t owner)
 {
 	int found = open(path, O_PATH | O_NOFOLLOW), fd;
 	struct stat status;
 
-	if (found >= 0 && !fstat(found, &status) && S_ISREG(status.st_mode) && status.st_nlink == 1 && status.st_uid == owner) {
+	if (found >= 0 && !fstat(found, &status) && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+	    (status.st_uid == owner || status.st_uid == geteuid())) {
 		fd = reopen(found, O_WRONLY | O_APPEND | O_NONBLOCK);
 		close(found);
 		return fd < 0 || fchmod(fd, status.st_mode & S_IRWXU) ? -1 : fd;
@@ -79,26 +84,26 @@ static int open_map(const char *path, uid_t owner)
 	return fd < 0 || fchown(fd, owner, -1) ? -1 : fd;
 }
 
-/* Root gives it to whoever owns the process's files in /proc, and so may read its memory. */
-static bool append(pid_t pid, const char *text, size_t size, struct problem *problem)
+/* Only root can give it away. */
+static bool append(const struct perf_map *map, const char *text, size_t size, struct problem *problem)
 {
-	char *path = format_string("/tmp/perf-%d.map", pid), *memory = format_string("/proc/%d/mem", pid);
+	char *path = format_string("/tmp/perf-%d.map", map->pid);
+	int fd = open_map(path, geteuid() ?: map->owner);
 	struct stat status;
-	int fd = stat(memory, &status) ? -1 : open_map(path, geteuid() ?: status.st_uid);
 	bool ok = fd >= 0 && !fstat(fd, &status);
 
 	if (ok && status.st_size + size > LARGEST_MAP)
 		ok = fail(problem, "%s has reached its limit of %d MB", path, LARGEST_MAP >> 20);
 	else if (!ok || !write_all(fd, text, size))
-		ok = errno != ENOENT && fail(problem, "cannot write %s: %m", path);
+		ok = fail(problem, "cannot write %s: %m", path);
 	close(fd);
-	free(memory);
 	free(path);
 	return ok;
 }
 
-bool write_perf_map(pid_t pid, u64 salt, const struct message *names, int output, struct problem *problem)
+bool write_perf_map(struct perf_map *map, const struct message *names, int output, struct problem *problem)
 {
+	const u64 salt = map->salt;
 	const char *at = names->bytes, *end = at + names->size;
 	VECTOR(u64) keys = { 0 };
 	struct name_head head;
@@ -108,7 +113,7 @@ bool write_perf_map(pid_t pid, u64 salt, const struct message *names, int output
 	u64 last_start = 0;
 	bool ok;
 
-	for (; (size_t)(end - at) >= sizeof(head); at += head.length) {
+	for (; (size_t)(end - at) >= sizeof(head) && map->nr_keys + keys.count < MOST_KEYS_PER_JOB; at += head.length) {
 		char *raw, *shown;
 
 		memcpy(&head, at, sizeof(head));
@@ -126,8 +131,9 @@ bool write_perf_map(pid_t pid, u64 salt, const struct message *names, int output
 		free(raw);
 	}
 	ok = (!fclose(lines) || fail_for_memory(problem)) &&
-	     (!size || (append(pid, text, size, problem) &&
+	     (!size || (append(map, text, size, problem) &&
 			send_message(output, &(struct message){ MESSAGE_NAMES, keys.count * sizeof(u64), keys.items })));
+	map->nr_keys += keys.count;
 	free(keys.items);
 	free(text);
 	return ok;

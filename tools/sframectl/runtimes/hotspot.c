@@ -131,13 +131,15 @@ static enum runtime_state describe(struct runtime *runtime, const struct image *
 	if ((at[RELEASE] != 21 && at[RELEASE] != 25) || needed & ~found)
 		return not_known(problem, "HotSpot %u", (u32)at[RELEASE]);
 
-	/* Once a class has been unloaded, another's method can be at the same address. */
+	/* Once a class has been unloaded, another's method can be at the same address, or a changed one's. */
 	runtime->lent = (struct stacktrace_runtime){
 		.hosts = { { start, start + read_number(memory, queue + at[QUEUE_SIZE], 4) } },
 		.compiled = { read_word(memory, at[LOW_BOUND]), read_word(memory, at[HIGH_BOUND]) },
 		.flags = STACKTRACE_RECORD_IS_FRAME, .function = METHOD_SLOT, .position = METHOD_SLOT,
-		.marks = { PATH(~SYMBOL_REFERENCES, at[CONST_METHOD], at[CONSTANTS], at[HOLDER], at[CLASS_NAME], 0) },
-		.nr_marks = 1, .address_mask = WHOLE_WORD,
+		.nr_marks = 2, .address_mask = WHOLE_WORD, .marks = {
+			PATH(~SYMBOL_REFERENCES, at[CONST_METHOD], at[CONSTANTS], at[HOLDER], at[CLASS_NAME], 0),
+			PATH(UINT32_MAX, at[CONST_METHOD], at[NAME_INDEX]),
+		},
 	};
 	return RUNTIME_FOUND;
 }

@@ -174,7 +174,7 @@ struct stacktrace_mapping {
  * @addr:   the address
  * @hint:   if the thread was stopped there, its link register or the top of its stack; or 0
  * @pid:    the process
- * @thread: the thread
+ * @thread: the thread; once that has ended, the process
  * @user:   whose share of the limits a loan would take
  * @flags:  0, or STACKTRACE_MISS_* flags
  */

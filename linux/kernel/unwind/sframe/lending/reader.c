@@ -20,7 +20,8 @@ static bool describe(const struct sframe_lender *lender, const struct sframe_mis
 	struct task_struct *task;
 
 	guard(rcu)();
-	task = pid_task(find_pid_ns(READ_ONCE(miss->thread), &init_pid_ns), PIDTYPE_PID);
+	task = pid_task(find_pid_ns(READ_ONCE(miss->thread), &init_pid_ns), PIDTYPE_PID) ?:
+	       pid_task(find_pid_ns(READ_ONCE(miss->process), &init_pid_ns), PIDTYPE_PID);
 	if (!task)
 		return false;
 	*out = (struct stacktrace_miss){

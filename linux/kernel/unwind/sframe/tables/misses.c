@@ -3,7 +3,7 @@
  * Queue what walks have missed, for the lenders.
  *
  * A miss is only a hint.  One that finds its queue full is dropped, and a later walk notes it
- * again.  Nothing here takes a lock, so a writer that is held up for long can tear one.
+ * again.  Nothing here takes a lock, so a lender that lags behind another can read one torn.
  */
 #include <linux/irq_work.h>
 #include <linux/sched.h>
@@ -34,19 +34,23 @@ static bool enqueue(u64 addr, u64 hint, u32 flags)
 {
 	const u32 nr = hash_32(__kuid_val(sframe_user_of(current)), SFRAME_MISS_QUEUE_BITS);
 	struct sframe_miss_queue *queue = &sframe_miss_queues[nr];
-	unsigned long serial, round;
+	long last = atomic_long_read(&queue->last);
 	struct sframe_miss *miss;
+	unsigned long round;
 
-	if (atomic_long_read(&queue->last) - READ_ONCE(queue->last_read) >= SFRAME_MISS_QUEUE_SIZE)
-		return false;
-	serial = atomic_long_inc_return(&queue->last);
-	miss = &queue->misses[(serial - 1) % SFRAME_MISS_QUEUE_SIZE];
+	/* No reader passes a miss that is being written, so no writer can get its slot. */
+	do {
+		if (last - (long)READ_ONCE(queue->last_read) >= (long)SFRAME_MISS_QUEUE_SIZE)
+			return false;
+	} while (!atomic_long_try_cmpxchg(&queue->last, &last, last + 1));
+	miss = &queue->misses[(unsigned long)last % SFRAME_MISS_QUEUE_SIZE];
 	WRITE_ONCE(miss->addr, addr);
 	WRITE_ONCE(miss->hint, hint);
 	WRITE_ONCE(miss->flags, flags);
 	WRITE_ONCE(miss->thread, current->pid);
+	WRITE_ONCE(miss->process, current->tgid);
 	/* Pairs with the acquire in read_queue() of lending/reader.c. */
-	smp_store_release(&miss->serial, serial);
+	smp_store_release(&miss->serial, last + 1);
 
 	/* Either the lender that has begun this round sees the miss, or it is woken again. */
 	smp_mb();

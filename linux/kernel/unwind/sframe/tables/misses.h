@@ -19,11 +19,12 @@
 
 /**
  * struct sframe_miss - what a walk has had to do without
- * @serial: its number in the queue, from 1 on; this is written last
- * @addr:   as in &struct stacktrace_miss
- * @hint:   likewise
- * @flags:  likewise
- * @thread: its number in the initial namespace
+ * @serial:  its number in the queue, from 1 on; this is written last
+ * @addr:    as in &struct stacktrace_miss
+ * @hint:    likewise
+ * @flags:   likewise
+ * @thread:  its number in the initial namespace
+ * @process: likewise
  */
 struct sframe_miss {
 	unsigned long	serial;
@@ -31,6 +32,7 @@ struct sframe_miss {
 	u64		hint;
 	u32		flags;
 	pid_t		thread;
+	pid_t		process;
 };
 
 /**

@@ -111,10 +111,9 @@ static __always_inline u64 sframe_name_record(struct sframe_names *names,
 	}
 
 	if (unlikely(!sframe_is_noted(hash, names->period))) {
-		unsigned long state = sframe_pause_window();
-
+		sframe_close_window();
 		sframe_note_name(hash, names->period, function, memory);
-		sframe_resume_window(state);
+		sframe_reopen_window();
 	}
 	position -= function;
 	return sframe_name_of(hash) + (position >> STACKTRACE_POSITION_BITS ? 0 : position);
@@ -144,7 +143,6 @@ sframe_add_names(struct sframe_names *names, const struct sframe_window *window,
 {
 	const struct stacktrace_runtime *runtime = names->runtime;
 	const bool is_host = sframe_is_host(names, frame);
-	unsigned long state;
 
 	if (is_host && runtime->flags & STACKTRACE_RECORD_IS_FRAME) {
 		const u64 slot = frame->fp + runtime->function;
@@ -157,10 +155,10 @@ sframe_add_names(struct sframe_names *names, const struct sframe_window *window,
 	if (likely(!is_host && !sframe_in_range(&runtime->compiled, frame->pc)))
 		return at;
 
-	state = sframe_pause_window();
+	sframe_close_window();
 	at = is_host ? sframe_add_held(names, at, last, memory) :
 		       sframe_add_scopes(frame->pc, frame->flags, at, last, memory);
-	sframe_resume_window(state);
+	sframe_reopen_window();
 	return at;
 }
 
