@@ -8,7 +8,6 @@ import bisect
 import contextlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -37,8 +36,8 @@ descend(int(sys.argv[1]))"""],
     "HotSpot": ["java", "-Xint", *JAVA, "Descend"],
 }
 
-PYTHON_PROGRAM = """import ast, difflib, inspect, io, textwrap, tokenize
-text = inspect.getsource(textwrap)
+PYTHON_PROGRAM = """import ast, difflib, fnmatch, inspect, io, tokenize
+text = inspect.getsource(fnmatch)
 while True:
     again = ast.unparse(ast.parse(text))
     list(tokenize.generate_tokens(io.StringIO(again).readline))
@@ -117,8 +116,8 @@ def python() -> None:
         with lender(program.pid, "--names"):
             traced = rounds_per_second(program, *RECORD, "-F", "100", *target, "sleep", "5")
             print(f"our-slowdown {1000 * (alone / traced - 1)}")
-            with subprocess.Popen([*spy, "-r", "200", "-d", "10"], stdout=subprocess.DEVNULL):
-                output_of(*RECORD, "-F", "499", *target, "sleep", "10")
+            with subprocess.Popen([*spy, "-r", "80", "-d", "20"], stdout=subprocess.DEVNULL):
+                output_of(*RECORD, "-F", "499", *target, "sleep", "20")
     function = r"([\w<>]+) \([^;]*:\d+\)"
     compare("py-spy", shares(Path("spied").read_text().splitlines(), function),
             shares((stack for stack, _ in folded_stacks()), function))
@@ -130,11 +129,10 @@ def java() -> None:
     home, agent = next(homes, None), next(agents, None)
     if not home or not agent:
         return
-    shutil.copy(Path(__file__).with_name("Compile.java"), ".")
-    with running(home / "bin/java", f"-agentpath:{agent}", *JAVA, "Compile", "Compile.java") as program:
+    with running(home / "bin/java", f"-agentpath:{agent}", *JAVA, "Reformat") as program:
         control: list[str | Path] = [home / "bin/jcmd", str(program.pid), "JVMTI.agent_load", agent]
-        time.sleep(8)
         with lender(program.pid, "--names"):
+            output_of(*RECORD, "-F", "499", "-p", str(program.pid), "sleep", "1")
             output_of(*control, '"start,event=itimer,interval=2ms"')
             output_of(*RECORD, "-F", "499", "-p", str(program.pid), "sleep", "8")
             output_of(*control, '"stop,collapsed,file=/dev/shm/collapsed"')

@@ -51,6 +51,6 @@ $(b)/sframectl-%-pointer: $(sframectl_sources) $(sframectl_headers)
 	@mkdir -p $(@D)
 	$(test_cc) -f$*-pointer $(sframectl_flags) -o $@ $(sframectl_sources) $(sframectl_libraries)
 
-bench-programs: $(b)/Compile.class $(b)/Descend.class
+bench-programs: $(b)/Compile.class $(b)/Descend.class $(b)/Reformat.class
 $(b)/%.class: $(bench)/%.java
 	javac -source 21 -target 21 -Xlint:-options -d $(@D) $<
