@@ -63,6 +63,12 @@ static bool is_in_kernel(const char *line, const char *path)
 	return strtoull(line, NULL, 16) >= KERNEL_ADDRESSES || !strcmp(path, "[kernel.kallsyms]");
 }
 
+/* The word for an interpreted function lies between two native frames, or stands for one of generated code. */
+static bool is_name(const char *line)
+{
+	return strtoull(line, NULL, 16) >> 62 == 1;
+}
+
 static void read_frame(const char *line, const char *path, uint64_t offset, struct frame *frame)
 {
 	const char *name = line + strspn(line, " \t");
@@ -143,7 +149,7 @@ static void open_objects(FILE *file)
 	while (getline(&line, &room, file) > 0) {
 		const char *path = split_line(line, &offset);
 
-		if (path && !is_in_kernel(line, path))
+		if (path && !is_in_kernel(line, path) && !is_name(line))
 			open_object(path);
 	}
 	free(line);
@@ -173,7 +179,7 @@ static void check_stacks(FILE *file)
 			fputs(line, stdout);
 			continue;
 		}
-		if (!is_in_kernel(line, path)) {
+		if (!is_in_kernel(line, path) && !is_name(line)) {
 			read_frame(line, path, offset, &frame);
 			add_frame(&stack, &frame);
 			if (is_nameless_entry(&frame))
