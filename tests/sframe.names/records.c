@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -209,7 +210,8 @@ static void test_hostile_lists(void)
 	native = depth_with((struct record){ NULL, 0, &functions[3] });
 	check(!count_names(), "a list can end without an entry");
 	check(depth_with((struct record){ &trap, 0, &functions[3] }) == native, "a circle without names costs no frame");
-	check(depth_with((struct record){ &trap, 0, (void *)8 }) == native, "nor does one of functions that cannot be read");
+	check(depth_with((struct record){ &trap, 0, map(NULL, PAGE, PROT_NONE) }) == native,
+	      "nor does one of functions that cannot be read");
 	check(depth_with((struct record){ (void *)-8L, 0, &functions[0] }) == native + 1, "a list ends at a kernel address");
 	check(depth_with((struct record){ &trap, 0, &functions[0] }) > 100 && count_names() > walk.depth - native,
 	      "a circle with names fills the chain, and no more");

@@ -136,11 +136,11 @@ static __always_inline void sframe_close_window(void)
 	user_read_access_end();
 }
 
-/* After closing it for a call.  What has been allowed once is allowed again. */
+/* After closing it for a call.  This succeeds as it has before, but objtool cannot know that. */
 static __always_inline void sframe_reopen_window(void)
 {
-	if (!user_read_access_begin((const void __user *)NULL, TASK_SIZE_MAX))
-		unreachable();
+	while (!user_read_access_begin((const void __user *)NULL, TASK_SIZE_MAX))
+		cpu_relax();
 }
 
 #endif /* _LINUX_SFRAME_ACCESS_H */

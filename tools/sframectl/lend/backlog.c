@@ -70,7 +70,7 @@ static size_t find_page(const struct wanted_page *pages, size_t count, u64 start
 /* All misses in the pages that walks have missed most. */
 bool take_in_hand(struct backlog *backlog)
 {
-	struct wanted_page pages[MOST_MISSES_KEPT];
+	struct wanted_page pages[MOST_MISSES_KEPT] = { 0 };
 	bool has_runtime = false;
 	size_t count = 0;
 

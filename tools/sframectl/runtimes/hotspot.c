@@ -11,7 +11,7 @@
 enum field {
 	VERSION, HEAPS, LOW_BOUND, HIGH_BOUND, INTERPRETER, QUEUE_START, QUEUE_SIZE, ARRAY_LENGTH, ARRAY_DATA,
 	HEAP_SPACE, HEAP_MAP, SEGMENT_BITS, SPACE_LOW, SPACE_HIGH, BLOCK_IS_USED,
-	BLOB_NAME, FRAME_SIZE, CONST_METHOD, CONSTANTS, NAME_INDEX, HOLDER, CLASS_NAME, SYMBOL_LENGTH, SYMBOL_TEXT,
+	BLOB_NAME, FRAME_WORDS, CONST_METHOD, CONSTANTS, NAME_INDEX, HOLDER, CLASS_NAME, SYMBOL_LENGTH, SYMBOL_TEXT,
 	METHOD, COMPILE_ID, PCS, NR_COMMON_FIELDS,
 
 	/* 21 has all in the code cache. */
@@ -38,7 +38,7 @@ static const struct {
 	{ HEAP_MAP, "CodeHeap", "_segmap" }, { SEGMENT_BITS, "CodeHeap", "_log2_segment_size" },
 	{ SPACE_LOW, "VirtualSpace", "_low" }, { SPACE_HIGH, "VirtualSpace", "_high" },
 	{ BLOCK_IS_USED, "HeapBlock::Header", "_used" }, { BLOB_NAME, "CodeBlob", "_name" },
-	{ FRAME_SIZE, "CodeBlob", "_frame_size" }, { CONST_METHOD, "Method", "_constMethod" },
+	{ FRAME_WORDS, "CodeBlob", "_frame_size" }, { CONST_METHOD, "Method", "_constMethod" },
 	{ CONSTANTS, "ConstMethod", "_constants" }, { NAME_INDEX, "ConstMethod", "_name_index" },
 	{ HOLDER, "ConstantPool", "_pool_holder" }, { CLASS_NAME, "Klass", "_name" },
 	{ SYMBOL_LENGTH, "Symbol", "_length" }, { SYMBOL_TEXT, "Symbol", "_body" },
@@ -286,7 +286,7 @@ static u64 first_entry_beyond(const struct survey *survey, const struct compiled
 static void survey_compiled(struct survey *survey, u64 blob, struct range part)
 {
 	const struct compiled compiled = open_compiled(survey, blob);
-	const s32 size = (u16)int_at(survey, blob, FRAME_SIZE) * SFRAME_WORD_SIZE;
+	const s32 size = (u16)int_at(survey, blob, FRAME_WORDS) * SFRAME_WORD_SIZE;
 	const u8 sp = sframe_abi(NATIVE_ABI)->sp_reg;
 	struct stretch stretch = {
 		.range.end = max(part.start, compiled.code),
