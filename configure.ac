@@ -77,6 +77,10 @@ AC_CHECK_HEADER([libelf.h], [],
   [DS_PROBLEM([build], [libelf.h is missing (Debian: libelf-dev)])])
 AC_CHECK_HEADER([dwarf.h], [],
   [DS_PROBLEM([build], [dwarf.h is missing (Debian: libdw-dev)])])
+AC_CHECK_HEADER([libiberty/demangle.h], [],
+  [DS_PROBLEM([build], [libiberty/demangle.h is missing (Debian: libiberty-dev)])])
+AC_CHECK_HEADER([zlib.h], [],
+  [DS_PROBLEM([build], [zlib.h is missing (Debian: zlib1g-dev)])])
 AC_CHECK_HEADER([acl/libacl.h], [],
   [DS_PROBLEM([build], [acl/libacl.h is missing (Debian: libacl1-dev)])])
 AC_CHECK_HEADER([json-c/json.h], [],

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Bash completion for sframectl.  The options come from each command's --help.
 
-# Print the index of the command that "sframectl lend" is to run, if it has begun.
+# Print the index of the command that "lend" or "record" is to run, if it has begun.
 _sframectl_lend_command() {
 	local i
 	for ((i = 2; i <= cword; i++)); do
@@ -10,7 +10,7 @@ _sframectl_lend_command() {
 			((i < cword)) && echo $((i + 1))
 			return
 			;;
-		-j | -p | --jobs | --pid | --memory-limit | --time-limit)
+		-[dFjop] | --duration | --frequency | --jobs | --output | --pid | --*-limit)
 			((i++))
 			;;
 		-*) ;;
@@ -27,10 +27,10 @@ _sframectl() {
 	_comp_initialize -s -- "$@" || return
 
 	if ((cword == 1)); then
-		_comp_compgen -- -W 'add cache check lend status --help --version'
+		_comp_compgen -- -W 'add cache check lend record status --help --version'
 		return
 	fi
-	if [[ ${words[1]} == lend ]] && offset=$(_sframectl_lend_command) && [[ $offset ]]; then
+	if [[ ${words[1]} == @(lend|record) ]] && offset=$(_sframectl_lend_command) && [[ $offset ]]; then
 		_comp_command_offset "$offset"
 		return
 	fi
@@ -39,7 +39,7 @@ _sframectl() {
 	-p | --pid) _comp_compgen_pids ;;
 	-o | --output) _comp_compgen_filedir ;;
 	--root) _comp_compgen_filedir -d ;;
-	-j | -s | --jobs | --sample | --min-coverage | --*-limit) ;;
+	-[dFjs] | --duration | --frequency | --jobs | --sample | --min-coverage | --*-limit) ;;
 	*)
 		if [[ $was_split ]]; then
 			return

@@ -9,7 +9,7 @@ unit_dir = $(prefix)/lib/systemd/system
 completion_dir = $(datarootdir)/bash-completion/completions
 
 # A file includes from its own directory and from those before it; "make lint" sees to that.
-sframectl_layers := util arch elf flow table live runtimes store process lend commands
+sframectl_layers := util arch elf flow table live runtimes store process lend naming profile commands
 
 omitted_sources := $(if $(zydis_library),,$(sframectl_dir)/arch/x86_64-instructions.c)
 
@@ -23,7 +23,7 @@ sframectl_headers := $(wildcard $(sframectl_dir)/*/*.h) $(decoder_headers) $(abi
   $(srcdir)/elf/dl-sframe-format.h
 sframectl_flags := $(DEFS) $(decoder_flags) -iquote $(sframectl_dir) $(abi_flags) -iquote $(srcdir)/elf
 # "sframectl cache" goes by its own build id to renew the tables that another build made.
-sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -lacl -ljson-c -lnettle -lseccomp
+sframectl_libraries := -Wl,--build-id=sha1 -pthread $(table_libraries) -lacl -ldw -liberty -ljson-c -lnettle -lseccomp -lz
 
 # $(call objects,VARIANT,SOURCES), which $(call variant,VARIANT,COMPILER) says how to make.
 objects = $(patsubst $(srcdir)/%.c,out/objects/$(1)/%.o,$(2))

@@ -9,6 +9,7 @@
 
 #include "commands/batch.h"
 #include "elf/intact.h"
+#include "process/machine.h"
 #include "util/allocate.h"
 #include "util/printable.h"
 #include "util/progress.h"
@@ -149,13 +150,6 @@ static void deliver(struct batch *batch, struct result *result, json_object *rec
 	batch->nr_passed_over += result->passed_over;
 	batch->nr_done += (!result->failed || batch->total_has_errors) && !result->passed_over;
 	batch->nr_flagged += !result->failed && result->flagged;
-}
-
-size_t count_processors(void)
-{
-	cpu_set_t allowed;
-
-	return sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : CPU_COUNT(&allowed);
 }
 
 void run_batch(struct batch *batch, const struct file_list *list, const char *flagged)

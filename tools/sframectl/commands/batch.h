@@ -38,8 +38,6 @@ struct batch {
 };
 
 /* Those that we may run on. */
-size_t count_processors(void);
-
 /* FLAGGED says what the flagged files are, for the totals. */
 void run_batch(struct batch *batch, const struct file_list *list, const char *flagged);
 

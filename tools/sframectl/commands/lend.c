@@ -1,35 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* sframectl lend: the command line. */
-#include <error.h>
-#include <limits.h>
-#include <sys/param.h>
-
 #include "commands/commands.h"
 #include "lend/account.h"
 #include "lend/lender.h"
-#include "lend/subjects.h"
-#include "util/allocate.h"
 
-#define DEFAULT_SECONDS 120
 #define LONGEST_SECONDS 86400
-#define DEFAULT_MEGABYTES 4096
 #define LEAST_MEGABYTES 64
 #define MOST_MEGABYTES (1 << 20)
-
-/* A lender shares the machine with what is being traced. */
-#define MOST_JOBS_BY_DEFAULT 8
-
-/* "sframectl status" reads this command line, so it has to stay as it is. */
-static void add_subjects(struct argp_state *state, const char *value)
-{
-	char *list = allocated(strdup(value)), *rest = list;
-	struct problem problem = { 0 };
-
-	for (const char *pid; (pid = strsep(&rest, ","));)
-		if (!add_subject(parse_number(state, "--pid", pid, 1, INT_MAX), &problem))
-			error(EXIT_TROUBLE, 0, "%s", problem.text);
-	free(list);
-}
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
@@ -84,10 +61,7 @@ int command_lend(int argc, char **argv)
 		       "Go on until that ends, or without one, until a signal.\v"
 		       "The exit status is that of COMMAND, or 2 if lending cannot begin.",
 	};
-	struct lending request = {
-		.nr_jobs = MIN(count_processors(), MOST_JOBS_BY_DEFAULT),
-		.limits = { DEFAULT_SECONDS, (uint64_t)DEFAULT_MEGABYTES << 20 },
-	};
+	struct lending request = default_lending();
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &request);
 	return lend_tables(&request);

@@ -212,6 +212,26 @@ static void add_checks(const struct result *results, json_object *records)
 	}
 }
 
+static void add_lender(pid_t lender, json_object *document)
+{
+	struct lender_figures figures = { 0 };
+
+	if (lender && read_lender_figures(lender, &figures)) {
+		json_object *record = json_set(document, "lender", json_record()), *failures;
+
+		json_set_number(record, "pid", lender);
+		json_set_number(record, "tables", figures.nr_tables);
+		json_set_number(record, "pages", figures.nr_pages);
+		json_set_number(record, "kernel_bytes", figures.table_bytes);
+		json_set_number(record, "resident_bytes", figures.resident_bytes);
+		json_set_number(record, "failure_count", figures.nr_failures);
+		failures = json_add_array(record, "failures");
+		vector_for_each(failure, &figures.failures)
+			json_append(failures, allocated(json_object_new_string(*failure)));
+	}
+	free_paths(&figures.failures);
+}
+
 bool report_machine(const struct process *self, json_object *document)
 {
 	const struct machine machine = { self, find_loader_kind(self) == LOADER_OURS, find_lender(EVERY_PROCESS) };
@@ -222,9 +242,11 @@ bool report_machine(const struct process *self, json_object *document)
 		results[i].state = checks[i].run(&machine, &results[i].found);
 		to_do |= results[i].state == MISSING;
 	}
-	if (document)
+	if (document) {
 		add_checks(results, json_add_array(document, "checks"));
-	else
+		add_lender(machine.lender ?: find_lender(ANY_PROCESS), document);
+	} else {
 		print_checks(results, to_do);
+	}
 	return to_do;
 }

@@ -2,6 +2,7 @@
 /* sframectl: choose the command. */
 #include <errno.h>
 #include <error.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "commands/commands.h"
 #include "elf/intact.h"
 #include "lend/launcher.h"
+#include "lend/subjects.h"
 #include "util/allocate.h"
 
 const char *argp_program_version = "sframectl " PACKAGE_VERSION;
@@ -21,6 +23,7 @@ static const struct command {
 	{ "cache", command_cache },
 	{ "check", command_check },
 	{ "lend", command_lend },
+	{ "record", command_record },
 	{ "status", command_status },
 };
 
@@ -32,6 +35,18 @@ long parse_number(struct argp_state *state, const char *option, const char *text
 	if (*end || number < least || number > most)
 		argp_error(state, "%s takes a number from %ld to %ld", option, least, most);
 	return number;
+}
+
+/* "sframectl status" reads a lender's command line, so it has to stay as it is. */
+void add_subjects(struct argp_state *state, const char *value)
+{
+	char *list = allocated(strdup(value)), *rest = list;
+	struct problem problem = { 0 };
+
+	for (const char *pid; (pid = strsep(&rest, ","));)
+		if (!add_subject(parse_number(state, "--pid", pid, 1, INT_MAX), &problem))
+			error(EXIT_TROUBLE, 0, "%s", problem.text);
+	free(list);
 }
 
 static error_t parse_batch_option(int key, char *value, struct argp_state *state)
@@ -69,7 +84,7 @@ const struct argp_child batch_options[] = {
 static error_t parse_command(int key, char *value, struct argp_state *state)
 {
 	if (key == ARGP_KEY_NO_ARGS)
-		argp_error(state, "name a command: add, cache, check, lend or status");
+		argp_error(state, "name a command: add, cache, check, lend, record or status");
 	if (key != ARGP_KEY_ARG)
 		return ARGP_ERR_UNKNOWN;
 
@@ -96,6 +111,7 @@ int main(int argc, char **argv)
 		.args_doc = "COMMAND [ARG...]",
 		.doc = "Make, check and explain the SFrame tables that the kernel walks stacks with.\v"
 		       "Commands:\n"
+		       "  record -p PID       profile a process or a command, and draw a flame graph\n"
 		       "  add FILE|DIR...     give programs and libraries tables\n"
 		       "  cache [FILE|DIR...] store such tables for ld.so, and leave the files alone\n"
 		       "  check FILE|DIR...   validate tables, and hold them against the code\n"

@@ -2,8 +2,11 @@
 #include <error.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "lend/account.h"
+#include "process/lenders.h"
 #include "util/allocate.h"
 #include "util/hash.h"
 #include "util/printable.h"
@@ -22,6 +25,10 @@ bool account_is_verbose;
 static size_t nr_made, nr_pages, nr_reused, nr_unkept, nr_unnoted;
 static uint64_t total_size;
 static VECTOR(struct failure) failures;
+
+/* For "sframectl status". */
+static FILE *published;
+static bool has_news = true;
 
 /* A key can take another's place, which at worst reports a miss that did no harm. */
 static uint64_t hits[NR_HITS];
@@ -71,6 +78,7 @@ static void drop_harmless_misses(void)
 		else
 			failures.items[kept++] = *failure;
 	}
+	has_news |= kept < failures.count;
 	failures.count = kept;
 }
 
@@ -88,6 +96,7 @@ static void note(const char *name, const char *why, uint64_t missed)
 
 	drop_harmless_misses();
 	if (!is_noted(&failure)) {
+		has_news = true;
 		if (account_is_verbose)
 			error(0, 0, "%s: %s", failure.name, failure.why);
 		if (failures.count < MAX_NOTED) {
@@ -140,6 +149,19 @@ void account_for_hit(const struct mapping *mapping)
 size_t count_lent_tables(void)
 {
 	return nr_made + nr_reused;
+}
+
+void publish_failures(void)
+{
+	published = published ?: fdopen(memfd_create(FAILURES_NAME, MFD_CLOEXEC), "w");
+	drop_harmless_misses();
+	if (!published || !has_news)
+		return;
+	rewind(published);
+	fprintf(published, "%zu\n", failures.count + nr_unnoted);
+	vector_for_each(failure, &failures)
+		fprintf(published, "%s: %s\n", failure->name, failure->why);
+	has_news = fflush(published) || ftruncate(fileno(published), ftell(published));
 }
 
 void give_account(void)

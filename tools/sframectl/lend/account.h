@@ -24,6 +24,9 @@ bool was_hit(const struct mapping *mapping);
 
 size_t count_lent_tables(void);
 
+/* Bring up to date what "sframectl status" reads. */
+void publish_failures(void);
+
 /* To standard error.  This frees the account. */
 void give_account(void);
 

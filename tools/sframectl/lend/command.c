@@ -2,12 +2,15 @@
 #include <errno.h>
 #include <error.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lend/command.h"
+#include "lend/named.h"
 #include "lend/pool.h"
 #include "util/printable.h"
+#include "util/replace.h"
 
 /* As a shell has them. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND, EXIT_SIGNALLED };
@@ -35,15 +38,9 @@ int catch_signals(struct command *command, struct problem *problem)
 	return signals;
 }
 
-bool start_command(struct command *command)
+static void __attribute__((noreturn)) become_command(const struct command *command)
 {
 	int cause;
-
-	command->pid = fork();
-	if (command->pid < 0)
-		error(0, errno, "cannot start the command");
-	if (command->pid)
-		return command->pid > 0;
 
 	setrlimit(RLIMIT_NOFILE, &command->descriptors);
 	signal(SIGXFSZ, SIG_DFL);
@@ -53,6 +50,46 @@ bool start_command(struct command *command)
 	cause = errno;
 	error(0, cause, "cannot run %s", printable(command->words[0]));
 	_exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+bool start_command(struct command *command)
+{
+	command->pid = fork();
+	if (command->pid < 0)
+		error(0, errno, "cannot start the command");
+	if (!command->pid)
+		become_command(command);
+	return command->pid > 0;
+}
+
+int hold_command(struct command *command, struct problem *problem)
+{
+	int ends[2];
+	char byte;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) || (command->pid = fork()) < 0) {
+		command->pid = 0;
+		fail_errno(problem, "cannot start the command");
+		return -1;
+	}
+	if (!command->pid) {
+		close(ends[0]);
+		map_named_files_here(command->words);
+		shutdown(ends[1], SHUT_WR);
+		if (read(ends[1], &byte, 1) > 0)
+			become_command(command);
+		_exit(EXIT_SUCCESS);
+	}
+	close(ends[1]);
+	(void)!read(ends[0], &byte, 1);
+	return ends[0];
+}
+
+void release_command(int hold, bool is_to_run)
+{
+	if (is_to_run)
+		write_all(hold, "", 1);
+	close(hold);
 }
 
 /* What a key on the terminal has sent, the command has had already. */

@@ -23,6 +23,11 @@ struct command {
 int catch_signals(struct command *command, struct problem *problem);
 
 bool start_command(struct command *command);
+
+/* Start its process, which maps the files that it names and then waits.  Return a descriptor for its release, or -1. */
+int hold_command(struct command *command, struct problem *problem);
+void release_command(int hold, bool is_to_run);
+
 void pass_on_signal(const struct command *command, const struct signalfd_siginfo *info);
 
 /* Return the exit status in WAIT_STATUS, or die of its signal: only that stops a shell's loop. */

@@ -17,10 +17,18 @@
 #include "lend/named.h"
 #include "lend/scan.h"
 #include "lend/subjects.h"
+#include "process/machine.h"
 #include "store/lent.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/progress.h"
+#include "util/replace.h"
+
+#define DEFAULT_SECONDS 120
+#define DEFAULT_MEGABYTES 4096
+
+/* A lender shares the machine with what is being traced. */
+#define MOST_JOBS_BY_DEFAULT 8
 
 #define URGENT_NICE (-15)
 
@@ -46,7 +54,7 @@ struct lender {
 	struct tasks tasks;
 	struct events events;
 	struct misses misses;
-	int signals;
+	int signals, news;
 	int named_files;	/* Keeps those mapped until the command starts; or -1. */
 
 	bool is_ready, has_ended, was_signalled;
@@ -188,7 +196,9 @@ static void await_first_tables(struct lender *lender)
 	read_misses(&lender->misses);
 	if (lender->named_files >= 0)
 		close(lender->named_files);
-	if (!lender->command.words || account_is_verbose)
+	if (lender->news >= 0)
+		write_all(lender->news, "", 1);
+	else if (!lender->command.words || account_is_verbose)
 		error(0, 0, "lending: %zu tables are in place", count_lent_tables());
 	if (lender->command.words && !start_command(&lender->command))
 		end_with(lender, W_EXITCODE(EXIT_TROUBLE, 0));
@@ -234,6 +244,7 @@ static void serve(struct lender *lender)
 		check_events(lender);
 		scan_if_needed(lender, ready & 1 << LENDER);
 		due = tend_jobs(lender);
+		publish_failures();
 		if (!lender->is_ready)
 			await_first_tables(lender);
 
@@ -295,10 +306,18 @@ static bool begin(struct lender *lender, struct problem *problem)
 	return lender->signals >= 0;
 }
 
+struct lending default_lending(void)
+{
+	return (struct lending){
+		.nr_jobs = MIN(count_processors(), MOST_JOBS_BY_DEFAULT), .news = -1,
+		.limits = { DEFAULT_SECONDS, (uint64_t)DEFAULT_MEGABYTES << 20 },
+	};
+}
+
 int lend_tables(const struct lending *request)
 {
 	struct lender lender = {
-		.command.words = request->command, .named_files = -1,
+		.command.words = request->command, .news = request->news, .named_files = -1,
 		.pool.launcher.socket = -1, .misses = { .pool = &lender.pool, .wants_names = request->wants_names },
 		.tasks = { &lender.pool, .nr_slots = request->nr_jobs, .limits = request->limits, .has_put_off_first = true },
 	};
@@ -324,6 +343,8 @@ int lend_tables(const struct lending *request)
 	if (request->wants_names && lender.is_ready)
 		finish_names(&lender);
 	end_misses(&lender.misses);
+	if (lender.news >= 0)
+		close(lender.news);
 	stop_lending(&lender.tasks);
 	if (has_store)
 		finish_tables(&lender);

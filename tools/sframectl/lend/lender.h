@@ -10,7 +10,12 @@ struct lending {
 	unsigned int nr_jobs;
 	struct limits limits;
 	bool wants_names;
+
+	/* -1, or a pipe that gets a byte once the first tables are in place, and is closed once all names are written. */
+	int news;
 };
+
+struct lending default_lending(void);
 
 /* Return the exit status, or die of the signal that has ended the command. */
 int lend_tables(const struct lending *request);

@@ -123,8 +123,7 @@ static void map_word(struct finder *finder, const char *word)
 	free(list);
 }
 
-/* The process ends with the caller, so the paths are not freed. */
-static void map_all(char *const *command)
+void map_named_files_here(char *const *command)
 {
 	struct finder finder = { 0 };
 
@@ -152,7 +151,7 @@ int map_named_files(char *const *command)
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return -1;
 	if (!fork_helper(&ends[1], 1)) {
-		map_all(command);
+		map_named_files_here(command);
 		shutdown(ends[1], SHUT_WR);
 		_exit(read(ends[1], &byte, 1));
 	}

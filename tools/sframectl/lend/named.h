@@ -9,4 +9,7 @@
  */
 int map_named_files(char *const *command);
 
+/* Map them in this process, which has to end or exec soon: nothing is freed. */
+void map_named_files_here(char *const *command);
+
 #endif

@@ -20,6 +20,8 @@
 /* Beyond this all are forgotten, and those in use are written again. */
 #define MOST_REMEMBERED 500000
 
+const char *perf_map_directory = "/tmp";
+
 /* A tree whose keys are the pointers themselves. */
 static void *written;
 static size_t nr_written;
@@ -87,7 +89,7 @@ static int open_map(const char *path, uid_t owner)
 /* Only root can give it away. */
 static bool append(const struct perf_map *map, const char *text, size_t size, struct problem *problem)
 {
-	char *path = format_string("/tmp/perf-%d.map", map->pid);
+	char *path = format_string("%s/perf-%d.map", perf_map_directory, map->pid);
 	int fd = open_map(path, geteuid() ?: map->owner);
 	struct stat status;
 	bool ok = fd >= 0 && !fstat(fd, &status);
@@ -125,7 +127,7 @@ bool write_perf_map(struct perf_map *map, const struct message *names, int outpu
 		else if (!keys.count || keys.items[keys.count - 1] != key_of(salt, head.start) || head.start <= last_start)
 			continue;
 		raw = allocated(strndup(at, head.length));
-		shown = printable(raw);
+		shown = readable(raw);
 		fprintf(lines, "%" PRIx64 " %" PRIx32 " %s\n", last_start = head.start, head.size, shown);
 		free(shown);
 		free(raw);

@@ -8,6 +8,9 @@
 #include "lend/message.h"
 #include "runtimes/runtime.h"
 
+/* That is /tmp, unless only our caller is to read them. */
+extern const char *perf_map_directory;
+
 /* What one job knows of it. */
 struct perf_map {
 	pid_t pid;

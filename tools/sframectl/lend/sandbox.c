@@ -75,7 +75,7 @@ static bool lower_limit(int resource, rlim_t value)
 }
 
 /* A lender that is not root has capabilities, and no other user to become. */
-static bool drop_privileges(void)
+bool drop_privileges(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };

@@ -25,6 +25,9 @@ int reopen(int fd, int flags);
 /* If memory runs out, this process is the one to go. */
 void volunteer_for_oom_killer(void);
 
+/* Become nobody, or if we are not root, give up all capabilities. */
+bool drop_privileges(void);
+
 /* Call this once before enter_sandbox(), which can be in a child. */
 void prepare_sandbox(void);
 

@@ -3,8 +3,11 @@
  * The kernel lends a table to all who map its file, so a process's lent tables do
  * not show that a lender looks after it.  Only the lender's command line does.
  */
+#include <dirent.h>
+#include <errno.h>
 #include <getopt.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,19 +16,9 @@
 #include "process/lenders.h"
 #include "process/process.h"
 #include "util/allocate.h"
-#include "util/files.h"
+#include "util/printable.h"
 
 #define LENDER_NAME "anon_inode:[sframe-lender]"
-
-static bool is_or_descends_from(pid_t pid, pid_t thread)
-{
-	pid_t ancestor = process_of_thread(thread);
-
-	for (int left = MAX_ANCESTORS; left && pid > 0; left--, pid = parent_of(pid))
-		if (pid == ancestor)
-			return true;
-	return false;
-}
 
 static void read_arguments(pid_t pid, path_list *arguments)
 {
@@ -42,22 +35,35 @@ static void read_arguments(pid_t pid, path_list *arguments)
 	fclose(file);
 }
 
+/* Return the number of the process's descriptor that leads to TARGET, or -1.  errno is 0 if all could be seen. */
+static int find_descriptor(pid_t pid, const char *target)
+{
+	char *path = format_string("/proc/%d/fd", pid);
+	DIR *descriptors = opendir(path);
+	int found = -1;
+
+	free(path);
+	if (!descriptors)
+		return -1;
+	for (const struct dirent *entry; found < 0 && (entry = readdir(descriptors));) {
+		char link[64] = "";
+
+		if (readlinkat(dirfd(descriptors), entry->d_name, link, sizeof(link) - 1) > 0 && !strcmp(link, target))
+			found = atoi(entry->d_name);
+	}
+	closedir(descriptors);
+	errno = 0;
+	return found;
+}
+
 /* Where we may not see the descriptors, root's command line is believed. */
 static bool is_lending(pid_t pid, const char *program)
 {
-	char *directory = format_string("/proc/%d/fd", pid), *pattern = format_string("%s/*", directory);
-	glob_t descriptors = { 0 };
+	char *directory = format_string("/proc/%d/fd", pid);
 	struct stat status;
-	bool is = glob(pattern, GLOB_ERR | GLOB_NOSORT, NULL, &descriptors) == GLOB_ABORTED &&
-		  !stat(directory, &status) && !status.st_uid && !strcmp(basename(program), "sframectl");
+	const bool is = find_descriptor(pid, LENDER_NAME) >= 0 ||
+			(errno && !stat(directory, &status) && !status.st_uid && !strcmp(basename(program), "sframectl"));
 
-	for (size_t i = 0; i < descriptors.gl_pathc && !is; i++) {
-		char target[sizeof(LENDER_NAME) + 1] = "";
-
-		is = readlink(descriptors.gl_pathv[i], target, sizeof(target) - 1) > 0 && !strcmp(target, LENDER_NAME);
-	}
-	globfree(&descriptors);
-	free(pattern);
 	free(directory);
 	return is;
 }
@@ -102,4 +108,48 @@ pid_t find_lender(pid_t subject)
 	}
 	globfree(&processes);
 	return lender;
+}
+
+/* This frees PATH. */
+static FILE *open_path(char *path)
+{
+	FILE *file = fopen(path, "re");
+
+	free(path);
+	return file;
+}
+
+static void read_failures(FILE *file, struct lender_figures *figures)
+{
+	char *line = NULL;
+	size_t capacity = 0;
+
+	if (fscanf(file, "%" SCNu64 "\n", &figures->nr_failures) == 1)
+		while (getline(&line, &capacity, file) > 0)
+			*vector_add(&figures->failures) = readable(strtok(line, "\n") ?: "");
+	free(line);
+}
+
+bool read_lender_figures(pid_t lender, struct lender_figures *figures)
+{
+	FILE *files[] = {
+		open_path(format_string("/proc/%d/fdinfo/%d", lender, find_descriptor(lender, LENDER_NAME))),
+		open_path(format_string("/proc/%d/statm", lender)),
+		open_path(format_string("/proc/%d/fd/%d", lender, find_descriptor(lender, "/memfd:" FAILURES_NAME " (deleted)"))),
+	};
+	const bool ok = files[0] && files[1] && files[2] && fscanf(files[1], "%*u %" SCNu64, &figures->resident_bytes) == 1;
+	char line[256];
+
+	figures->resident_bytes *= getpagesize();
+	while (ok && fgets(line, sizeof(line), files[0])) {
+		sscanf(line, "tables: %" SCNu64, &figures->nr_tables);
+		sscanf(line, "bytes: %" SCNu64, &figures->table_bytes);
+		sscanf(line, "pages: %" SCNu64, &figures->nr_pages);
+	}
+	if (ok)
+		read_failures(files[2], figures);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		if (files[i])
+			fclose(files[i]);
+	return ok;
 }

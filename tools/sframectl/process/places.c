@@ -14,12 +14,12 @@
 #define ENTRY_POINT_SIZE 160
 #define CLONE_SIZE 160
 
-static void note_go_start(const struct range *range, const struct function *function, void *context)
+static void note_go_start(const struct go_function *go, void *context)
 {
 	struct places *places = context;
 
-	if (function->spans.count == 1 && function->spans.items->kind == SPAN_OUTERMOST)
-		*vector_add(&places->go_starts) = *range;
+	if (is_go_root(go))
+		*vector_add(&places->go_starts) = go->range;
 }
 
 void places_open(struct places *places, const struct process *process, const struct mapping *mapping)
@@ -68,19 +68,21 @@ bool is_go_start(const struct places *places, u64 ip)
 	return false;
 }
 
+bool begins_thread(const struct object *object, u64 addr)
+{
+	const GElf_Phdr *segment = find_load(object, addr, 1);
+	const u64 size = segment ? MIN(addr - segment->p_vaddr, CLONE_SIZE) : 0;
+	const struct code before = loaded_code(object, addr - size, size);
+
+	return (object->header.e_entry && addr - object->header.e_entry < ENTRY_POINT_SIZE) ||
+	       (before.size && calls_clone(object->arch, &before));
+}
+
 bool is_start(const struct places *places, u64 ip)
 {
-	const struct object *object = &places->object;
-	u64 addr, size;
-	const GElf_Phdr *segment = find_place(places, ip, &addr);
-	struct code before;
+	u64 addr;
 
-	if (!segment)
-		return false;
-	size = MIN(addr - segment->p_vaddr, CLONE_SIZE);
-	before = loaded_code(object, addr - size, size);
-	return (object->header.e_entry && addr - object->header.e_entry < ENTRY_POINT_SIZE) ||
-	       (before.size && calls_clone(object->arch, &before)) || is_go_start(places, ip);
+	return find_place(places, ip, &addr) && (begins_thread(&places->object, addr) || is_go_start(places, ip));
 }
 
 char *name_place(const struct places *places, u64 ip)

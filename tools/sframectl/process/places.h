@@ -28,6 +28,9 @@ bool is_go_start(const struct places *places, u64 ip);
  */
 bool is_start(const struct places *places, u64 ip);
 
+/* The same for an address as OBJECT has it, but without the goroutines. */
+bool begins_thread(const struct object *object, u64 addr);
+
 /* The printable name of the function, or NULL. */
 char *name_place(const struct places *places, u64 ip);
 

@@ -355,6 +355,28 @@ static pid_t number_in_status(pid_t pid, const char *format)
 	return found;
 }
 
+static void read_innermost_pid(struct process *process, char *line)
+{
+	if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))
+		process->pid = atoi(strrchr(line, '\t'));
+}
+
+pid_t innermost_pid(pid_t pid)
+{
+	struct process process = { .pid = pid, .thread = pid };
+
+	read_records(&process, "status", '\n', read_innermost_pid);
+	return process.pid;
+}
+
+double start_time_of(pid_t pid)
+{
+	struct process process = { .pid = pid, .thread = pid };
+
+	read_records(&process, "stat", '\0', read_start_time);
+	return process.start_time;
+}
+
 pid_t process_of_thread(pid_t thread)
 {
 	return number_in_status(thread, "Tgid: %d");
@@ -363,4 +385,14 @@ pid_t process_of_thread(pid_t thread)
 pid_t parent_of(pid_t pid)
 {
 	return number_in_status(pid, "PPid: %d");
+}
+
+bool is_or_descends_from(pid_t pid, pid_t thread)
+{
+	pid_t ancestor = process_of_thread(thread);
+
+	for (int left = MAX_ANCESTORS; left && pid > 0; left--, pid = parent_of(pid))
+		if (pid == ancestor)
+			return true;
+	return false;
 }

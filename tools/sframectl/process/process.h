@@ -79,11 +79,17 @@ static inline bool has_made_table(const struct mapping *mapping)
 	return mapping->registration == LENT || mapping->held_size;
 }
 
+/* The id that it has in its own pid namespace. */
+pid_t innermost_pid(pid_t pid);
+
 /* These return 0 if there is none. */
+double start_time_of(pid_t pid);
 pid_t process_of_thread(pid_t thread);
 pid_t parent_of(pid_t pid);
 
 /* Follow no more parents than this: reused ids could make a loop. */
 #define MAX_ANCESTORS 1024
+
+bool is_or_descends_from(pid_t pid, pid_t thread);
 
 #endif

@@ -23,6 +23,7 @@ enum { MODULE_NAMES = 8, MODULE_INDEX = 128, MODULE_END_OF_CODE = 168, MODULE_TE
 enum { SLICE_LENGTH = 8, SLICE_CAPACITY = 16 };
 
 #define INDEX_ENTRY_SIZE 8
+#define LONGEST_NAME 4096
 
 struct go_table {
 	const struct object *object;
@@ -124,12 +125,18 @@ static bool open_table(struct go_table *table, const struct links *links)
 	return false;
 }
 
+/* Functions can share a name, so the search for its end has a limit. */
+static const char *name_of(const struct go_table *table, u64 record)
+{
+	const struct cursor cursor = cursor_at(table, table->names + number_at(table, record + NAME, 4));
+
+	return !cursor.overrun && memchr(cursor.at, '\0', min((size_t)(cursor.end - cursor.at), (size_t)LONGEST_NAME)) ?
+	       (const char *)cursor.at : NULL;
+}
+
 static bool is_named(const struct go_table *table, u64 record, const char *name)
 {
-	struct cursor cursor = cursor_at(table, table->names + number_at(table, record + NAME, 4));
-	struct cursor found = take_block(&cursor, strlen(name) + 1);
-
-	return !cursor.overrun && !memcmp(found.at, name, strlen(name) + 1);
+	return !strcmp(name_of(table, record) ?: "", name);
 }
 
 /* Go has no callee-saved register but the frame pointer. */
@@ -315,7 +322,7 @@ static void describe_function(struct go_table *table, u64 record, const struct r
 
 bool visit_go_functions(const struct links *links, go_visitor *visit, void *context)
 {
-	struct function function = { 0 };
+	struct go_function go = { 0 };
 	struct go_table table;
 
 	if (!open_table(&table, links))
@@ -332,10 +339,12 @@ bool visit_go_functions(const struct links *links, go_visitor *visit, void *cont
 		    cursor_at(&table, record + RECORD_SIZE).overrun ||
 		    !is_code(table.object, range.start, range.end - range.start))
 			continue;
-		describe_function(&table, record, &range, &function);
-		visit(&range, &function, context);
+		go.range = range;
+		go.name = name_of(&table, record);
+		describe_function(&table, record, &range, &go.function);
+		visit(&go, context);
 		reached = range.end;
 	}
-	free(function.spans.items);
-	return !function.spans.failed;
+	free(go.function.spans.items);
+	return !go.function.spans.failed;
 }

@@ -5,8 +5,19 @@
 
 #include "elf/links.h"
 
-/* FUNCTION has no spans if the table does not say enough; then the code in RANGE may. */
-typedef void go_visitor(const struct range *range, const struct function *function, void *context);
+struct go_function {
+	struct range range;
+	const char *name;		/* NULL if the table is damaged. */
+	struct function function;	/* Without spans if the table does not say enough; then the code may. */
+};
+
+typedef void go_visitor(const struct go_function *go, void *context);
+
+/* Does it start the program, or does each goroutine seem to be called from it? */
+static inline bool is_go_root(const struct go_function *go)
+{
+	return go->function.spans.count == 1 && go->function.spans.items->kind == SPAN_OUTERMOST;
+}
 
 /*
  * Visit the functions in order of address; none if the object has no table that is

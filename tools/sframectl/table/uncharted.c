@@ -37,11 +37,12 @@ static void keep_function(const struct function *function, void *context)
 	}
 }
 
-static void take_go_function(const struct range *range, const struct function *function, void *context)
+static void take_go_function(const struct go_function *go, void *context)
 {
+	const struct function *function = &go->function;
 	struct search *search = context;
 
-	vector_push(&search->starts, range->start);
+	vector_push(&search->starts, go->range.start);
 	if (function->spans.count) {
 		keep_function(function, search);
 		vector_push(&search->described,

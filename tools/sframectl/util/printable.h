@@ -6,4 +6,7 @@
 /* A copy of NAME with control characters, backslashes and bad UTF-8 as \ooo. */
 char *printable(const char *name);
 
+/* The same for a function's name, which keeps its backslashes: PHP parts namespaces with them. */
+char *readable(const char *name);
+
 #endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Each box is an SVG element of its own, which clips its text.  Widths are percentages, so it fits any window. */
+#include <inttypes.h>
+
+#include "profile/formats.h"
+#include "util/allocate.h"
+
+enum { ROW_HEIGHT = 16, HEADING_HEIGHT = 48, MARGIN = 8 };
+
+/* A narrower box is left out, which bounds the picture's size. */
+#define NARROWEST_SHARE 0.0001
+
+/* A click zooms in on a box, and the heading searches.  Names are read as text, and never as markup. */
+static const char script[] =
+	"const boxes = [...document.querySelectorAll('svg.box')].map(element => ({\n"
+	"  element, x: parseFloat(element.getAttribute('x')), y: parseFloat(element.getAttribute('y')),\n"
+	"  width: parseFloat(element.getAttribute('width')), name: element.querySelector('text').textContent}));\n"
+	"function zoom(on) {\n"
+	"  for (const box of boxes) {\n"
+	"    const left = Math.max(box.x, on.x), right = Math.min(box.x + box.width, on.x + on.width);\n"
+	"    box.element.style.display = right - left > 1e-5 ? '' : 'none';\n"
+	"    box.element.setAttribute('x', (left - on.x) * 100 / on.width + '%');\n"
+	"    box.element.setAttribute('width', Math.max(right - left, 0) * 100 / on.width + '%');\n"
+	"  }\n"
+	"}\n"
+	"function search(label) {\n"
+	"  const wanted = prompt('Mark the functions whose names contain:');\n"
+	"  let share = 0, reached = 0;\n"
+	"  for (const box of [...boxes].sort((a, b) => a.x - b.x)) {\n"
+	"    const matches = !!wanted && box.name.includes(wanted), end = box.x + box.width;\n"
+	"    box.element.classList.toggle('found', matches);\n"
+	"    if (matches && end > reached) {\n"
+	"      share += end - Math.max(box.x, reached);\n"
+	"      reached = end;\n"
+	"    }\n"
+	"  }\n"
+	"  label.textContent = wanted ? `${wanted}: ${share.toFixed(1)}%` : 'Search';\n"
+	"}\n"
+	"for (const box of boxes)\n"
+	"  box.element.onclick = () => zoom(box);\n"
+	"document.getElementById('search').onclick = event => search(event.target);\n";
+
+struct box {
+	u64 start, amount;
+	u64 next_start;		/* For its next child. */
+	u32 depth;
+};
+
+struct sibling {
+	u32 parent;
+	const char *name;
+	u32 node;
+};
+
+static int by_parent_and_name(const void *left, const void *right)
+{
+	const struct sibling *a = left, *b = right;
+
+	return COMPARE(a->parent, b->parent) ?: strcmp(a->name, b->name);
+}
+
+/* A parent's number is below its children's, so it gets its place before them. */
+static u32 lay_out(const struct profile *profile, struct box *boxes)
+{
+	const struct node *nodes = profile->tree.nodes.items;
+	VECTOR(struct sibling) siblings = { 0 };
+	u32 deepest = 0;
+
+	for (u32 i = profile->tree.nodes.count; --i;) {
+		boxes[i].amount += amount_of(profile, i);
+		boxes[nodes[i].parent].amount += boxes[i].amount;
+	}
+	for (u32 i = 1; i < profile->tree.nodes.count; i++)
+		if (boxes[i].amount > NARROWEST_SHARE * boxes->amount)
+			*vector_add(&siblings) = (struct sibling){ nodes[i].parent, frame_of(profile, i)->name, i };
+	vector_sort(&siblings, by_parent_and_name);
+	vector_for_each(sibling, &siblings) {
+		struct box *box = &boxes[sibling->node], *parent = &boxes[sibling->parent];
+
+		box->start = box->next_start = parent->next_start;
+		box->depth = parent->depth + 1;
+		parent->next_start += box->amount;
+		deepest = max(deepest, box->depth);
+	}
+	free(siblings.items);
+	return deepest;
+}
+
+static void write_text(const char *text, FILE *file)
+{
+	for (; *text; text++) {
+		if (*text == '<' || *text == '>' || *text == '&')
+			fprintf(file, "&#%d;", *text);
+		else
+			putc(*text, file);
+	}
+}
+
+/* The kind gives the hue, and the name a shade that is the same in each picture. */
+static void write_colour(const struct frame *frame, FILE *file)
+{
+	static const unsigned int hues[] = {
+		[FRAME_PROCESS] = 200, [FRAME_NATIVE] = 5, [FRAME_INLINED] = 40, [FRAME_GENERATED] = 100, [FRAME_KERNEL] = 255,
+	};
+	const unsigned int hash = hash_bytes(SFRAME_HASH_START, frame->name, strlen(frame->name)) * HASH_MULTIPLIER >> 48;
+
+	fprintf(file, "hsl(%u,75%%,%u%%)", hues[frame->kind] + hash % 24, 64 + hash / 24 % 14);
+}
+
+static void write_box(const struct frame *frame, const struct box *box, u64 total, u32 y, const char *unit, FILE *file)
+{
+	const double share = 100.0 * box->amount / total;
+
+	fprintf(file, "<svg class=\"box\" x=\"%.6f%%\" y=\"%u\" width=\"%.6f%%\" height=\"%d\"><title>",
+		100.0 * box->start / total, y, share, ROW_HEIGHT);
+	write_text(frame->name, file);
+	fprintf(file, " (%" PRIu64 " %s, %.2f%%%s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"", box->amount, unit, share,
+		frame->kind == FRAME_INLINED ? ", inlined" : "");
+	write_colour(frame, file);
+	fputs("\"/><text x=\"3\" y=\"12\">", file);
+	write_text(frame->name, file);
+	fputs("</text></svg>\n", file);
+}
+
+void write_flame_graph(const struct profile *profile, FILE *file)
+{
+	const bool is_of_waits = profile->recording->is_of_waits;
+	const char *unit = is_of_waits ? "us" : "samples";
+	struct box *boxes = allocated(calloc(profile->tree.nodes.count, sizeof(*boxes)));
+	const u32 bottom = HEADING_HEIGHT + lay_out(profile, boxes) * ROW_HEIGHT;
+	const u64 total = boxes->amount ?: 1;
+
+	fprintf(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\" font-family=\"sans-serif\" font-size=\"12\">\n"
+		"<style>.box, #search { cursor: pointer } .box rect { stroke: white; stroke-width: 0.5 }"
+		" .found rect { fill: magenta }</style>\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
+		"<text x=\"50%%\" y=\"24\" font-size=\"17\" text-anchor=\"middle\">%s</text>\n"
+		"<text id=\"search\" x=\"99%%\" y=\"24\" text-anchor=\"end\">Search</text>\n",
+		bottom + ROW_HEIGHT + MARGIN, is_of_waits ? "Time off the processor" : "Time on the processor");
+	write_box(&(struct frame){ .name = "all" }, boxes, total, bottom, unit, file);
+	for (u32 i = 1; i < profile->tree.nodes.count; i++)
+		if (boxes[i].depth)
+			write_box(frame_of(profile, i), &boxes[i], total, bottom - boxes[i].depth * ROW_HEIGHT, unit, file);
+	fprintf(file, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
+	free(boxes);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Run perf between two pipes. */
+#ifndef PROFILE_PERF_H
+#define PROFILE_PERF_H
+
+#include <sys/types.h>
+
+#include "util/problem.h"
+
+struct perf {
+	pid_t pid;
+	int input, output;
+	int messages;		/* A memfd, which is shown only if it fails. */
+};
+
+/* It gets no signal from the terminal, and ends when this process does. */
+bool start_perf(struct perf *perf, const char *const *arguments, struct problem *problem);
+
+/* Close its pipes, and wait for it. */
+bool end_perf(struct perf *perf, struct problem *problem);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Run a lender, perf and perhaps a command, until the recording is to end. */
+#ifndef PROFILE_SESSION_H
+#define PROFILE_SESSION_H
+
+#include "lend/command.h"
+#include "profile/lending.h"
+#include "profile/perf.h"
+#include "profile/recording.h"
+
+struct session {
+	/* The caller fills in these, and the command's words.  Any processes are the lender's subjects. */
+	struct recording *recording;
+	bool is_of_all, is_of_processes;
+	unsigned int frequency;
+	double seconds;		/* Can be INFINITY. */
+
+	struct command command;
+	int wait_status;	/* Of the command, once it has ended. */
+	int signals;
+	bool is_over;
+
+	struct side_lender lender;
+	struct perf perf;
+	bool sees_kernel;
+};
+
+/* End the lender whether or not this succeeds.  The recording can have samples even after a failure. */
+bool run_session(struct session *session, struct problem *problem);
+
+/* Return its wait status, or 0 if there is none. */
+int await_command(struct session *session);
+
+#endif
