@@ -22,11 +22,16 @@ static void look_up_and_step(const struct sframe_table *table, u64 pc)
 		return;
 	assert(rule.cfa.base == SFRAME_FROM_REG);
 
-	/* Walks end because each step goes up the stack, or uses up the registers that let it stay. */
+	/*
+	 * A step goes up the stack, or uses up the registers that let it stay.  Only a rule that does not
+	 * go by the frame's own pointers can lead to a lower stack.
+	 */
 	if (sframe_step(table->abi, table->memory, &rule, &frame) == SFRAME_OK)
 		assert((frame.sp > before.sp && !frame.nr_regs) ||
 		       (frame.sp == before.sp && (before.interrupted ? frame.nr_regs <= table->abi->ra_reg :
-						  before.nr_regs && !frame.nr_regs)));
+						  before.nr_regs && !frame.nr_regs)) ||
+		       (frame.sp < before.sp && before.sp - frame.sp >= SFRAME_STACK_DISTANCE && !frame.nr_regs &&
+			(rule.cfa.deref || (rule.cfa.reg != table->abi->sp_reg && rule.cfa.reg != table->abi->fp_reg))));
 	else
 		assert(frame.pc == before.pc && frame.sp == before.sp && frame.fp == before.fp);
 }

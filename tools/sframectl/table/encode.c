@@ -302,6 +302,12 @@ static void add_next(struct encoder *encoder, const struct function *function)
 	encoder->reached = function->spans.items[function->spans.count - 1].end;
 }
 
+/* The control word for that would be 0, which means that no offset follows. */
+static bool is_offset_from_cfa(const struct sframe_location *location)
+{
+	return location->base == SFRAME_FROM_CFA && !location->deref;
+}
+
 static void keep_old_rules(struct encoder *encoder, u64 start, u64 end)
 {
 	struct function function = { 0 };
@@ -312,6 +318,8 @@ static void keep_old_rules(struct encoder *encoder, u64 start, u64 end)
 		span.kind = span_kind_of(sframe_lookup(encoder->old, span.start, &span.rule));
 		span.end = MIN(span.start + span.rule.extent, end);
 		if (span.kind == SPAN_SIGNAL_TRAMPOLINE && !is_sigreturn_stub(encoder->table->object, start, end))
+			span.kind = SPAN_INEXPRESSIBLE;
+		if (span.kind == SPAN_RULE && (is_offset_from_cfa(&span.rule.ra) || is_offset_from_cfa(&span.rule.fp)))
 			span.kind = SPAN_INEXPRESSIBLE;
 		append_span(&function, &span);
 	}
