@@ -31,7 +31,12 @@
 #include <stdint.h>
 #include <string.h>
 
-#define SFRAME_STORE_DIRECTORY "/var/cache/sframe/1"
+#define SFRAME_STORE_VERSION "/1"
+#define SFRAME_STORE_DIRECTORY "/var/cache/sframe" SFRAME_STORE_VERSION
+
+/* The room for the same directory in a user's own store, with its NUL.  */
+#define SFRAME_USER_STORE_SIZE 256
+
 #define SFRAME_STORE_INDEX "index"
 #define SFRAME_STORE_MAGIC "SFrame store 1\n"
 

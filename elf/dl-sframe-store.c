@@ -17,23 +17,47 @@
    <https://www.gnu.org/licenses/>.  */
 
 /* Like ld.so.cache, the store is at a fixed path that only root can
-   write to.  Even so, nothing here opens a table, or waits for anything
-   but a regular file: the kernel alone reads the tables, and treats them
-   as hostile.  Only system calls are used that loading an object takes
-   anyway, and no memory but the stack.  */
+   write to.  A tunable can name a second.  Nothing here opens a table, or
+   waits for anything but a regular file: the kernel alone reads the
+   tables, and treats them as hostile.  Only system calls are used that
+   loading an object takes anyway, and no memory but the stack.  */
 
 #include <dl-sframe.h>
 
 #if DL_SFRAME_REGISTRATION
 
+#include <dl-tunables.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <not-cancel.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "dl-sframe-store.h"
 
 enum dl_sframe_store_state _dl_sframe_store_state;
+char _dl_sframe_user_store[SFRAME_USER_STORE_SIZE] attribute_relro;
+
+void
+_dl_sframe_store_init (void)
+{
+  const struct tunable_str_t *path
+    = TUNABLE_GET (glibc, rtld, sframe_store, struct tunable_str_t *, NULL);
+  if (path->len == 0
+      || path->len + sizeof (SFRAME_STORE_VERSION) > SFRAME_USER_STORE_SIZE)
+    return;
+
+  memcpy (__mempcpy (_dl_sframe_user_store, path->str, path->len),
+	  SFRAME_STORE_VERSION, sizeof (SFRAME_STORE_VERSION));
+  _dl_sframe_store_state = dl_sframe_store_present;
+}
+
+int
+_dl_sframe_store_open_users (void)
+{
+  return __open64_nocancel (_dl_sframe_user_store,
+			    O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
 
 /* Looking up the directory only once halves the cost of each open.  */
 static bool
@@ -197,20 +221,26 @@ _dl_sframe_store_name (struct dl_sframe_visit *visit, const struct link_map *l,
   stored->place = l->l_addr + address;
   stored->first_text = headers.first_text;
   stored->last_text = headers.last_text;
-  return open_directory (visit) ? sframe_key_name (&headers.key, name) : 0;
+  if (!open_directory (visit) && _dl_sframe_user_store[0] == '\0')
+    return 0;
+  return sframe_key_name (&headers.key, name);
 }
 
 void
 _dl_sframe_store_print_path (const struct link_map *l)
 {
   struct headers headers;
-  char name[sframe_name_size];
+  char path[sizeof (SFRAME_STORE_DIRECTORY) + sframe_name_size]
+    = SFRAME_STORE_DIRECTORY "/";
+  char *name = path + sizeof (SFRAME_STORE_DIRECTORY);
 
-  if (read_headers (l, &headers))
-    {
-      sframe_key_name (&headers.key, name);
-      _dl_debug_printf_c (SFRAME_STORE_DIRECTORY "/%s", name);
-    }
+  if (!read_headers (l, &headers))
+    return;
+  sframe_key_name (&headers.key, name);
+  if (_dl_sframe_user_store[0] != '\0' && __access (path, R_OK) != 0)
+    _dl_debug_printf_c ("%s/%s", _dl_sframe_user_store, name);
+  else
+    _dl_debug_printf_c ("%s", path);
 }
 
 #endif /* DL_SFRAME_REGISTRATION */

@@ -36,6 +36,16 @@ enum dl_sframe_store_state
    definite answer.  It remembers nothing else about it.  */
 extern enum dl_sframe_store_state _dl_sframe_store_state attribute_hidden;
 
+/* The directory of a second store, for the objects that have no table in
+   the first; or empty.  */
+extern char _dl_sframe_user_store[SFRAME_USER_STORE_SIZE] attribute_hidden;
+
+/* Take that from the tunable, which a program can overwrite later.  */
+void _dl_sframe_store_init (void) attribute_hidden;
+
+/* Return a descriptor for it, or -1.  */
+int _dl_sframe_store_open_users (void) attribute_hidden;
+
 /* What the objects of one load share.  */
 struct dl_sframe_visit
 {

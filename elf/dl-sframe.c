@@ -29,6 +29,7 @@
 #include <array_length.h>
 #include <dl-tunables.h>
 #include <errno.h>
+#include <not-cancel.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -231,6 +232,22 @@ fill_chunk (const struct batch *batch, unsigned int next,
   return next;
 }
 
+/* Ask the user's store for each table of CHUNK that the system's has not
+   given.  */
+static void
+try_user_store (struct chunk *chunk)
+{
+  int directory = _dl_sframe_store_open_users ();
+  for (size_t i = 0; i < chunk->count; ++i)
+    {
+      dl_sframe_request_t request = dl_sframe_held_request (&chunk->held[i]);
+      if (dl_sframe_request_error (&request) != 0)
+	dl_sframe_submit_held (kernel_call, directory, &chunk->held[i], 1);
+    }
+  if (directory >= 0)
+    __close_nocancel (directory);
+}
+
 /* Explain BATCH's objects from FIRST up to END, which CHUNK was for.  Not
    inlined, so that other loads do without its stack.  */
 static void __attribute_noinline__
@@ -271,6 +288,8 @@ finish_load (const struct batch *batch, const struct requests *own,
       if (chunk.count > 0)
 	dl_sframe_submit_held (kernel_call, visit.directory, chunk.held,
 			       chunk.count);
+      if (chunk.count > 0 && _dl_sframe_user_store[0] != '\0')
+	try_user_store (&chunk);
       if (dl_sframe_debugging ())
 	explain_load (batch, first, end, &own_answers, &chunk);
     }
@@ -345,7 +364,10 @@ _dl_sframe_init (void)
   else if (TUNABLE_GET (glibc, rtld, sframe, int32_t, NULL) == 0)
     mode = tunable_off;
   else
-    mode = registering;
+    {
+      mode = registering;
+      _dl_sframe_store_init ();
+    }
 }
 
 #ifdef SHARED

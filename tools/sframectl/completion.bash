@@ -38,7 +38,7 @@ _sframectl() {
 	case $prev in
 	-p | --pid) _comp_compgen_pids ;;
 	-o | --output) _comp_compgen_filedir ;;
-	--root) _comp_compgen_filedir -d ;;
+	--root | --store) _comp_compgen_filedir -d ;;
 	-[dFjs] | --duration | --frequency | --jobs | --sample | --min-coverage | --*-limit) ;;
 	*)
 		if [[ $was_split ]]; then

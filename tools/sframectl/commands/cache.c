@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "commands/commands.h"
 #include "commands/left-out.h"
@@ -25,6 +26,7 @@
 #define MERIT_OF_ROOT (1ULL << 63)
 
 static char *root;
+static const char *store = SFRAME_STORE_DIRECTORY;
 static bool verbose, no_libraries;
 static VECTOR(pid_t) pids;
 static struct update update;
@@ -40,7 +42,7 @@ static void report_result(struct report *report, const struct source *source, co
 		fprintf(report->text, "%s: %s\n", report->name, text);
 	json_set_string(report->json, "result", result);
 	if (wants_table(source)) {
-		char *path = format_string(SFRAME_STORE_DIRECTORY "/%s", source->name);
+		char *path = format_string("%s/%s", store, source->name);
 
 		json_set_string(report->json, "table", path);
 		free(path);
@@ -243,6 +245,20 @@ static void set_root(struct argp_state *state, const char *directory)
 		*root = '\0';
 }
 
+/* The loader takes the same name from a tunable, which ends at a colon. */
+static void set_store(struct argp_state *state, const char *directory)
+{
+	static char path[SFRAME_USER_STORE_SIZE];
+	char *here = *directory == '/' ? NULL : getcwd(NULL, 0);
+	const size_t length = snprintf(path, sizeof(path), "%s%s%s" SFRAME_STORE_VERSION, here ?: "", here ? "/" : "", directory);
+
+	free(here);
+	if (length >= sizeof(path) || strchr(path, ':'))
+		argp_error(state, "--store takes a path of up to %zu bytes, without a colon",
+			   sizeof(path) - sizeof(SFRAME_STORE_VERSION));
+	store = path;
+}
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	switch (key) {
@@ -261,6 +277,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		return 0;
 	case OPTION_ROOT:
 		set_root(state, value);
+		return 0;
+	case OPTION_STORE:
+		set_store(state, value);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -285,6 +304,7 @@ int command_cache(int argc, char **argv)
 		{ "no-libraries", OPTION_NO_LIBRARIES, NULL, 0, "Leave out the libraries that a named program needs", 0 },
 		{ "pid", 'p', "PID[,PID...]", 0, "Cover the files that these processes have mapped", 0 },
 		{ "root", OPTION_ROOT, "DIR", 0, "Work on the system whose root is DIR", 0 },
+		{ "store", OPTION_STORE, "DIR", 0, "Fill a user's own store, for the tunable glibc.rtld.sframe_store", 0 },
 		{ "verbose", 'v', NULL, 0, "Name the programs and libraries that are left out", 0 },
 		{ 0 },
 	};
@@ -307,9 +327,9 @@ int command_cache(int argc, char **argv)
 
 	root = allocated(strdup(""));
 	argp_parse(&argp, argc, argv, 0, &first, &batch);
-	directory = resolve_in_root(root, SFRAME_STORE_DIRECTORY);
+	directory = resolve_in_root(root, store);
 	if (!directory)
-		error(EXIT_TROUBLE, errno, "cannot find %s", SFRAME_STORE_DIRECTORY);
+		error(EXIT_TROUBLE, errno, "cannot find %s", printable(store));
 
 	update.directory = directory;
 	batch.nr_failed = choose_files(argv + first);

@@ -35,7 +35,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		request->limits.seconds = parse_number(state, "--time-limit", value, 1, LONGEST_SECONDS);
 		return 0;
 	case ARGP_KEY_ARGS:
-		request->command = state->argv + state->next;
+		request->named = request->command = state->argv + state->next;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

@@ -199,8 +199,8 @@ int command_record(int argc, char **argv)
 	begin_recording(&recording);
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &request);
 	ok = record(&request);
-	free_recording(&recording);
-
 	wait_status = await_command(&request.session);
+	free_recording(&recording);
+	free(request.session.user_store);
 	return ok || wait_status ? end_as(wait_status) : EXIT_TROUBLE;
 }

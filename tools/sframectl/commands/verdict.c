@@ -8,6 +8,7 @@
 #include "commands/diagnosis.h"
 #include "commands/verdict.h"
 #include "process/machine.h"
+#include "profile/user-store.h"
 #include "table/table.h"
 #include "util/printable.h"
 
@@ -25,6 +26,8 @@ static void advise_on_cuts(const struct profile *profile, const struct session *
 	if (2 * quality->nr_too_deep > nr_cut)
 		advise_command(found, "for deeper stacks, run as root", "sysctl kernel.perf_event_max_stack=%u",
 			       max(4 * depth, (unsigned int)DEEP_STACK));
+	else if (session->user_store && store_tables_of_files(session->user_store, &profile->recording->objects))
+		advise(found, "the files that were loaded later have tables now; record again for more complete stacks");
 	else if (!session->lender.is_lending && geteuid())
 		advise_command(found, "for more complete stacks, have tables lent while you record", "sudo sframectl lend");
 	else if (!session->lender.is_lending)

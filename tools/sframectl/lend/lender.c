@@ -293,13 +293,13 @@ static void finish_tables(struct lender *lender)
 }
 
 /* The events come before the first scan, so that nothing is mapped between the two. */
-static bool begin(struct lender *lender, struct problem *problem)
+static bool begin(struct lender *lender, char *const *named, struct problem *problem)
 {
 	lender->tasks.lender = lender->misses.lender = open_lender(problem);
 	if (lender->tasks.lender < 0)
 		return false;
-	if (lender->command.words && descends_from_subject(getpid()))
-		lender->named_files = map_named_files(lender->command.words);
+	if (named && descends_from_subject(getpid()))
+		lender->named_files = map_named_files(named);
 	if (!open_events(&lender->events, problem))
 		return false;
 	lender->signals = catch_signals(&lender->command, problem);
@@ -324,7 +324,7 @@ int lend_tables(const struct lending *request)
 	struct problem problem = { 0 };
 	bool has_store;
 
-	if (!begin(&lender, &problem)) {
+	if (!begin(&lender, request->named, &problem)) {
 		error(0, 0, "%s", problem.text);
 		close_events(&lender.events);
 		return EXIT_TROUBLE;

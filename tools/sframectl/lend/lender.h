@@ -7,6 +7,7 @@
 
 struct lending {
 	char **command;		/* NULL if there is none. */
+	char *const *named;	/* NULL, or words whose programs are to have their tables first. */
 	unsigned int nr_jobs;
 	struct limits limits;
 	bool wants_names;

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "process/process.h"
 #include "profile/jvm.h"
 #include "util/allocate.h"
+#include "util/run.h"
 
 static bool is_jvm(pid_t pid)
 {
@@ -21,16 +17,10 @@ static bool is_jvm(pid_t pid)
 /* The jcmd beside that JVM would be a program of its user's. */
 static void ask_for_map(pid_t jvm)
 {
-	char *arguments[] = { "jcmd", format_string("%d", jvm), "Compiler.perfmap", NULL };
-	posix_spawn_file_actions_t actions;
-	pid_t pid;
+	char *pid = format_string("%d", jvm);
 
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	if (!posix_spawnp(&pid, arguments[0], &actions, NULL, arguments, environ))
-		waitpid(pid, NULL, 0);
-	posix_spawn_file_actions_destroy(&actions);
-	free(arguments[1]);
+	run_quietly("jcmd", (const char *[]){ "jcmd", pid, "Compiler.perfmap", NULL });
+	free(pid);
 }
 
 void ask_jvms_for_maps(const struct recording *recording)

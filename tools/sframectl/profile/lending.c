@@ -3,7 +3,6 @@
 #include <error.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -11,12 +10,11 @@
 
 #include "lend/lender.h"
 #include "lend/perf-map.h"
-#include "process/machine.h"
 #include "profile/lending.h"
 #include "util/allocate.h"
 
 /* A key on the terminal is to end perf first. */
-static void __attribute__((noreturn)) become_lender(const char *maps, int news)
+static void __attribute__((noreturn)) become_lender(const char *maps, int news, bool is_of_all)
 {
 	struct lending request = default_lending();
 
@@ -25,18 +23,18 @@ static void __attribute__((noreturn)) become_lender(const char *maps, int news)
 	perf_map_directory = maps ?: perf_map_directory;
 	request.wants_names = true;
 	request.news = news;
+
+	/* To make perf's tables during the recording would fill the profile with that. */
+	request.named = is_of_all ? (char *const[]){ "perf", NULL } : NULL;
 	_exit(lend_tables(&request));
 }
 
 /* Maps in /tmp would stay, and grow with each recording. */
-void start_side_lender(struct side_lender *lender, bool keeps_maps)
+void start_side_lender(struct side_lender *lender, bool is_of_all, bool keeps_maps)
 {
 	char directory[] = "/tmp/sframectl-XXXXXX";
 	int ends[2];
 
-	*lender = (struct side_lender){ .news = -1 };
-	if (geteuid() && !has_capability(CAP_PERFMON))
-		return;
 	if (!keeps_maps && mkdtemp(directory))
 		lender->maps = allocated(strdup(directory));
 	if (pipe2(ends, O_CLOEXEC) ||
@@ -46,7 +44,7 @@ void start_side_lender(struct side_lender *lender, bool keeps_maps)
 		return;
 	}
 	if (!lender->pid)
-		become_lender(lender->maps, ends[1]);
+		become_lender(lender->maps, ends[1], is_of_all);
 	close(ends[1]);
 	lender->news = ends[0];
 }

@@ -8,13 +8,13 @@
 
 struct side_lender {
 	pid_t pid;		/* 0 if there is none. */
-	int news;		/* As in struct lending. */
+	int news;		/* As in struct lending; or -1. */
 	bool is_lending;
 	char *maps;		/* A directory of its own for its perf maps, or NULL. */
 };
 
-/* This does nothing without the right to lend.  If the lender cannot begin, it says why. */
-void start_side_lender(struct side_lender *lender, bool keeps_maps);
+/* If the lender cannot begin, it says why. */
+void start_side_lender(struct side_lender *lender, bool is_of_all, bool keeps_maps);
 
 /* Call this once NEWS can be read. */
 void take_news(struct side_lender *lender);

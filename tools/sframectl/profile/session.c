@@ -11,6 +11,7 @@
 #include "process/machine.h"
 #include "profile/session.h"
 #include "profile/targets.h"
+#include "profile/user-store.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/progress.h"
@@ -172,10 +173,12 @@ bool run_session(struct session *session, struct problem *problem)
 {
 	struct command *command = &session->command;
 	const bool is_of_command = !session->is_of_all && !session->is_of_processes;
+	const bool may_lend = !geteuid() || has_capability(CAP_PERFMON);
 	int release = -1;
 	bool ok;
 
 	session->lender.news = -1;
+	session->user_store = is_of_command && !may_lend ? offer_user_store() : NULL;
 	session->signals = catch_signals(command, problem);
 	if (session->signals < 0 || !check_rights(session, problem) ||
 	    (command->words && (release = hold_command(command, problem)) < 0) ||
@@ -186,7 +189,10 @@ bool run_session(struct session *session, struct problem *problem)
 	/* perf takes a descriptor for each thread on each processor, and we take one for each file. */
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ command->descriptors.rlim_max, command->descriptors.rlim_max });
 
-	start_side_lender(&session->lender, session->recording->copy);
+	if (may_lend)
+		start_side_lender(&session->lender, session->is_of_all, session->recording->copy);
+	if (session->user_store)
+		store_tables_of_process(session->user_store, command->pid);
 	while (session->lender.news >= 0 && !session->lender.is_lending && !session->is_over)
 		if (wait_for(session, session->lender.news, INFINITY))
 			take_news(&session->lender);
@@ -201,7 +207,7 @@ bool run_session(struct session *session, struct problem *problem)
 
 int await_command(struct session *session)
 {
-	if (session->command.pid && session->recording->duration && !session->is_over)
+	if (session->command.pid && session->recording->duration >= session->seconds * 1e9)
 		error(0, 0, "the recording is over, and the command goes on");
 	/* The namers may have taken its SIGCHLD. */
 	while (session->command.pid) {

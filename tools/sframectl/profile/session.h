@@ -21,6 +21,7 @@ struct session {
 	bool is_over;
 
 	struct side_lender lender;
+	char *user_store;	/* NULL, or what stands in for the lender. */
 	struct perf perf;
 	bool sees_kernel;
 };
