@@ -15,7 +15,7 @@ AC_DEFUN([DS_PROBLEM], [$1_problems="$$1_problems
 
 dnl DS_PROGRAM(KIND, VARIABLE, NAMES, DEBIAN-PACKAGE)
 AC_DEFUN([DS_PROGRAM],
-  [AC_PATH_PROGS([$2], [$3], [], [$PATH:/usr/share/perl5/Devel/NYTProf])
+  [AC_PATH_PROGS([$2], [$3], [], [$PATH])
    AS_IF([test -z "$$2"], [DS_PROBLEM([$1], [$3 is missing (Debian: $4)])])])
 
 dnl DS_VERSION(KIND, NAME, COMMAND, MINIMUM): the version is the last
@@ -140,7 +140,6 @@ DS_PROGRAM([check], [TRACE_CMD], [trace-cmd], [trace-cmd])
 DS_PROGRAM([check], [EU_ADDR2LINE], [eu-addr2line], [elfutils])
 DS_PROGRAM([check], [PATCHELF], [patchelf], [patchelf])
 DS_PROGRAM([check], [SETFATTR], [setfattr], [attr])
-DS_PROGRAM([check], [FLAMEGRAPH], [flamegraph.pl], [libdevel-nytprof-perl])
 DS_PROGRAM([check], [PERF], [perf], [linux-perf])
 dnl Earlier ones have no deferred call chains.
 AS_IF([test -n "$PERF"], [DS_VERSION([check], [perf], [$PERF --version], [6.19])])

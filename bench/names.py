@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from timing import sample_cost, user_depths
-from workloads import await_line, folded_stacks, output_of
+from workloads import PYTHON_PROGRAM, await_line, folded_stacks, output_of
 
 BUILD = Path(sys.argv[1])
 RECORD = ["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-g", "--user-callchains", "-o",
@@ -35,14 +35,6 @@ descend(int(sys.argv[1]))"""],
     "PHP": ["php", "-r", 'function descend($n) { if ($n) descend($n - 1); echo "\n"; for (;;); } descend($argv[1]);'],
     "HotSpot": ["java", "-Xint", *JAVA, "Descend"],
 }
-
-PYTHON_PROGRAM = """import ast, difflib, fnmatch, inspect, io, tokenize
-text = inspect.getsource(fnmatch)
-while True:
-    again = ast.unparse(ast.parse(text))
-    list(tokenize.generate_tokens(io.StringIO(again).readline))
-    list(difflib.unified_diff(text.splitlines(), again.splitlines()))
-    print(flush=True)"""
 
 
 @contextlib.contextmanager

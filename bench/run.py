@@ -317,6 +317,33 @@ def names() -> None:
         row("100 samples a second", figures["py-spy-slowdown"], figures["our-slowdown"], "x", 0.5)
 
 
+def peers() -> None:
+    figures = in_guest(DISTRO, f"python3 {BENCH}/peers.py {BUILD}")
+    for workload in "python", "perl":
+        for peer in "perf-DWARF", "bpftrace", "samply", *(["py-spy"] if workload == "python" else []):
+            heading(f"A profile of {workload}", peer)
+            if f"{workload}:{peer}:complete" not in figures:
+                print(f"skipped: {peer} is missing")
+                continue
+            for figure, what, target in [("complete", "of 1,000 stacks, those that reach the start", None),
+                                         ("instructions", "instructions for a sample", 0.5),
+                                         ("bytes", "bytes of output for a sample", None),
+                                         ("memory", "the largest process, in MB", None),
+                                         ("first", "milliseconds beyond the duration, the first time", 0.5),
+                                         ("again", "the next time", 0.5)]:
+                row(what, figures[f"{workload}:{peer}:{figure}"], figures[f"{workload}:ours:{figure}"], "x", target)
+
+
+def record() -> None:
+    figures = figures_of("python3", BENCH / "million.py", BUILD)
+    for size in "small", "large":
+        heading(f"A profile of {figures[f'{size}-samples']:,.0f} samples on the host", "perf script")
+        for suffix in "svg", "pb.gz":
+            row(f".{suffix}: milliseconds beyond the duration", figures[f"{size}-perf-delay"],
+                figures[f"{size}-{suffix}-delay"], "x", 0.5)
+            row("the largest process, in MB", figures[f"{size}-perf-memory"], figures[f"{size}-{suffix}-memory"], "x")
+
+
 def sframectl() -> None:
     print("\n" + output_of(BENCH / "sframectl", BUILD), end="")
 
@@ -324,8 +351,8 @@ def sframectl() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     part.__name__: part
     for part in (walks, chains, native, samples, untraced, store, sizes, pointers, lender, generated, names,
-                 sframectl)
-    if (part is chains if DISTRO else part is walks or configured("arch") == "x86_64")
+                 peers, record, sframectl)
+    if (part in (chains, peers) if DISTRO else part is walks or (part is not peers and configured("arch") == "x86_64"))
 }
 
 

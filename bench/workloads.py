@@ -15,6 +15,17 @@ PARSER = """const acorn = require("/usr/share/nodejs/acorn");
 const text = require("fs").readFileSync(require.resolve("/usr/share/nodejs/acorn"), "utf8");
 for (let i = 0; i < 8; i++) JSON.stringify(acorn.parse(text, { ecmaVersion: "latest" }));"""
 
+# These two run for ever.
+PYTHON_PROGRAM = """import ast, difflib, fnmatch, inspect, io, tokenize
+text = inspect.getsource(fnmatch)
+while True:
+    again = ast.unparse(ast.parse(text))
+    list(tokenize.generate_tokens(io.StringIO(again).readline))
+    list(difflib.unified_diff(text.splitlines(), again.splitlines()))
+    print(flush=True)"""
+PERL_PROGRAM = r"""use Pod::Text; use Text::Wrap;
+while (1) { my $parser = Pod::Text->new; $parser->output_string(\my $text); $parser->parse_file($INC{"Text/Wrap.pm"}) }"""
+
 
 def output_of(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True, errors="replace")

@@ -138,6 +138,7 @@ include $(tests)/sframe.lend/lend.mk
 include $(tests)/sframe.jit/jit.mk
 include $(tests)/sframe.module/module.mk
 include $(tests)/sframe.names/names.mk
+include $(tests)/sframe.record/record.mk
 
 $(call library,perf/compare,compare,$(table))
 $(call library,perf/sorter,sorter,$(table),compare)
