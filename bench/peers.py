@@ -25,11 +25,11 @@ SECONDS = 2
 
 
 class Tool(NamedTuple):
-    """COMMAND is shell text, with $pid, $rate and $seconds.  COUNT gives all samples, and the complete ones."""
+    """COMMAND is shell text, with $pid, $rate and $seconds.  TALLY gives all samples, and the complete ones."""
     program: str
     command: str
     output: str
-    count: Callable[[int], tuple[int, int]]
+    tally: Callable[[int], tuple[int, int]]
     rates: tuple[int, int] = (100, 1000)
 
 
@@ -108,7 +108,7 @@ def run(tool: Tool, pid: int, rate: int) -> Run:
     if status:
         sys.exit(f"{tool.program} has failed: {Path('said').read_text()}")
     interrupts = sum(duration for function, duration in timed_calls() if function == "perf_swevent_hrtimer")
-    return Run(*tool.count(pid), 1e9 * (usage.ru_utime + usage.ru_stime) + interrupts, seconds, usage.ru_maxrss,
+    return Run(*tool.tally(pid), 1e9 * (usage.ru_utime + usage.ru_stime) + interrupts, seconds, usage.ru_maxrss,
                Path(tool.output).stat().st_size)
 
 

@@ -22,7 +22,7 @@ lint-cppcheck:
 	cd $(srcdir) && cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
 	  --enable=warning,performance,portability \
 	  -DDL_SFRAME_REGISTRATION -DSHARED '-DIS_IN(module)=1' '-DElfW(type)=Elf64_##type' \
-	  -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 -DFILLERS=0 -D__x86_64__ \
+	  -Dattribute_hidden= -Dattribute_relro= -DHAVE_STRUCT_PERF_EVENT_ATTR_DEFER_CALLCHAIN -DOFFSET=16 -DLIBRARY=0 -DFRAME_SIZE=24 -DFILLERS=0 -D__x86_64__ \
 	  -Icommon/lib -Icommon/walker -Itools/include -Itools/sframectl -DPACKAGE_VERSION='""' \
 	  -Ilinux/kernel/unwind/sframe -Ilinux/kernel/unwind/sframe/format -Ilinux/include -Ielf -Imodule/include/uapi -Itools/libsframe-jit \
 	  $(call our_files,bench common elf examples scripts tests tools,-name '*.c' ! -path '*/neighbours/*') \

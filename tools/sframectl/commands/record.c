@@ -140,7 +140,7 @@ static bool record_to(struct request *request, FILE *file, struct replacement *o
 
 	if (!session->is_of_all)
 		ask_jvms_for_maps(recording);
-	make_profile(&profile, recording, session->lender.maps, session->signals);
+	make_profile(&profile, recording, &session->namers);
 	if (request->format->write)
 		request->format->write(&profile, file);
 	is_written = install_output(request, file, output, &problem);
@@ -199,6 +199,7 @@ int command_record(int argc, char **argv)
 	begin_recording(&recording);
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &request);
 	ok = record(&request);
+	end_namers(&request.session.namers);
 	wait_status = await_command(&request.session);
 	free_recording(&recording);
 	free(request.session.user_store);

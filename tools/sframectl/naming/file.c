@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* libdwfl finds debug files by build id, by link and through debuginfod.  A namer ends soon, so nothing is freed. */
-#include <elfutils/libdwfl.h>
 #include <inttypes.h>
 
-#include "lend/sandbox.h"
 #include "naming/file.h"
 #include "naming/functions.h"
 #include "naming/inlines.h"
@@ -100,27 +98,29 @@ static void answer_with_functions(const site_list *sites, FILE *answers)
 	}
 }
 
-void name_file(site_list *sites, int fd, const char *path, FILE *answers)
+Dwfl_Module *open_for_names(int fd, const char *path)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
 	Dwfl *session = allocated(dwfl_begin(&callbacks));
 	Dwfl_Module *module = dwfl_report_elf(session, path, path, fd, 0, true);
+	Dwarf_Addr bias;
+
+	if (!module || dwfl_report_end(session, NULL, NULL) || !dwfl_module_getelf(module, &bias))
+		return NULL;
+	dwfl_module_getdwarf(module, &bias);
+	dwfl_module_getsymtab(module);
+	return module;
+}
+
+void name_file(site_list *sites, Dwfl_Module *module, FILE *answers)
+{
 	struct problem ignored = { 0 };
 	struct object object;
 	Dwarf_Addr bias;
-	Dwarf *dwarf;
+	Elf *elf = dwfl_module_getelf(module, &bias);
+	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
 	size_t size;
 	char *bytes;
-	Elf *elf;
-
-	if (!module || dwfl_report_end(session, NULL, NULL) || !(elf = dwfl_module_getelf(module, &bias)))
-		return;
-
-	/* Only to find and open the files takes the user's rights. */
-	dwarf = dwfl_module_getdwarf(module, &bias);
-	dwfl_module_getsymtab(module);
-	if (!drop_privileges())
-		return;
 
 	answer_with_build_id(module, answers);
 	turn_offsets_into_addresses(sites, elf);

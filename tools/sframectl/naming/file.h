@@ -3,9 +3,13 @@
 #ifndef NAMING_FILE_H
 #define NAMING_FILE_H
 
+#include <elfutils/libdwfl.h>
+
 #include "naming/sites.h"
 
-/* In a namer, which this takes all privileges from.  A debug file is looked for beside PATH, too. */
-void name_file(site_list *sites, int fd, const char *path, FILE *answers);
+/* Open its debug file too, which is also looked for beside PATH.  Only this needs any rights.  Return NULL on failure. */
+Dwfl_Module *open_for_names(int fd, const char *path);
+
+void name_file(site_list *sites, Dwfl_Module *module, FILE *answers);
 
 #endif

@@ -24,6 +24,7 @@
 #include "util/replace.h"
 
 #define NAMER_SECONDS 120
+#define MOST_EARLY 16
 
 /* A process's start is known only to the tick, and a file's time is as coarse. */
 #define TIME_SLACK 1
@@ -65,42 +66,115 @@ static int copy_vdso(void)
 	return image && write_all(fd, image, image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr)) ? fd : -1;
 }
 
-static void __attribute__((noreturn)) become_namer(struct namer *namer, const char *lender_maps)
+/* The kernel takes long to print them. */
+static FILE *copy_kallsyms(void)
+{
+	FILE *list = fopen("/proc/kallsyms", "r");
+	char *text = NULL;
+	const ssize_t size = list ? getdelim(&text, &(size_t){ 0 }, '\0', list) : -1;
+
+	return size > 0 ? fmemopen(text, size, "r") : NULL;
+}
+
+static void await_sites(struct namer *namer, int hold)
+{
+	struct site site;
+	FILE *question;
+
+	(void)!read(hold, &site, 1);
+	question = allocated(fdopen(namer->question, "r"));
+	rewind(question);
+	for (namer->sites.count = 0; fread(&site, sizeof(site), 1, question);)
+		*vector_add(&namer->sites) = site;
+}
+
+static void __attribute__((noreturn)) become_namer(struct namer *namer, int hold, const char *lender_maps)
 {
 	const struct code_object *object = namer->object;
-	FILE *answers = allocated(fdopen(namer->answers, "w")), *kallsyms;
+	FILE *answers = allocated(fdopen(namer->answers, "w")), *kallsyms = NULL;
+	Dwfl_Module *module = NULL;
 
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ NAMER_SECONDS, NAMER_SECONDS });
 	volunteer_for_oom_killer();
-	if (object->kind == CODE_FILE || object->kind == CODE_VDSO) {
-		name_file(&namer->sites, object->kind == CODE_FILE ? object->fd : copy_vdso(), object->path, answers);
-	} else {
-		if (object->kind == CODE_GENERATED)
-			read_maps(namer, lender_maps);
-		else if ((kallsyms = fopen("/proc/kallsyms", "r")))
-			read_kallsyms(&namer->sites, kallsyms);
-		if (drop_privileges())
-			answer_from_lists(&namer->sites, object->kind == CODE_KERNEL, answers);
-	}
+	if (object->kind == CODE_KERNEL)
+		kallsyms = copy_kallsyms();
+	else if (object->kind != CODE_GENERATED)
+		module = open_for_names(object->kind == CODE_FILE ? object->fd : copy_vdso(), object->path);
+
+	await_sites(namer, hold);
+	if (object->kind == CODE_GENERATED)
+		read_maps(namer, lender_maps);
+	if (!drop_privileges())
+		_exit(EXIT_TROUBLE);
+
+	if (kallsyms)
+		read_kallsyms(&namer->sites, kallsyms);
+	if (module)
+		name_file(&namer->sites, module, answers);
+	else
+		answer_from_lists(&namer->sites, object->kind == CODE_KERNEL, answers);
 	_exit(fflush(answers) ? EXIT_TROUBLE : EXIT_FINE);
 }
 
-static bool start_namer(struct namer *namer, const char *lender_maps)
+static void start_namer(struct namer *namer, const char *lender_maps)
+{
+	int ends[2];
+
+	namer->question = memfd_create("question", MFD_CLOEXEC);
+	namer->answers = memfd_create("answers", MFD_CLOEXEC);
+	namer->pid = namer->question < 0 || namer->answers < 0 || pipe2(ends, O_CLOEXEC) ? -1 :
+		     fork_helper((const int[]){ STDERR_FILENO, namer->question, namer->answers, namer->object->fd, ends[0] }, 5);
+	if (!namer->pid)
+		become_namer(namer, ends[0], lender_maps);
+	if (namer->pid < 0) {
+		error(0, errno, "cannot look for names");
+		return;
+	}
+	close(ends[0]);
+	namer->hold = ends[1];
+}
+
+void list_namers(struct namers *namers, const struct code_objects *objects)
+{
+	while (namers->list.count < objects->list.count) {
+		struct code_object *object = objects->list.items[namers->list.count];
+
+		*vector_add(&namers->list) = (struct namer){ .object = object };
+	}
+}
+
+/* A file is open once it has been sampled. */
+void start_early_namers(struct namers *namers, const struct code_objects *objects, bool has_kernel)
+{
+	list_namers(namers, objects);
+	for (struct namer *namer = namers->list.items;
+	     namers->nr_early < MOST_EARLY && namer < namers->list.items + namers->list.count; namer++) {
+		const struct code_object *object = namer->object;
+
+		if (!namer->pid && (object->kind == CODE_KERNEL ? has_kernel : object->kind == CODE_FILE && object->fd >= 0)) {
+			start_namer(namer, namers->lender_maps);
+			namers->nr_early++;
+		}
+	}
+}
+
+/* Return whether it is at work. */
+static bool ask_namer(struct namer *namer, const char *lender_maps)
 {
 	if (!namer->sites.count || (namer->object->kind == CODE_FILE && namer->object->fd < 0))
 		return false;
-	namer->answers = memfd_create("answers", MFD_CLOEXEC);
-	namer->pid = namer->answers < 0 ? -1 :
-		     fork_helper((const int[]){ STDERR_FILENO, namer->answers, namer->object->fd }, 3);
 	if (!namer->pid)
-		become_namer(namer, lender_maps);
+		start_namer(namer, lender_maps);
 	if (namer->pid < 0)
-		error(0, errno, "cannot look for names");
-	return namer->pid > 0;
+		return false;
+	write_all(namer->question, namer->sites.items, namer->sites.count * sizeof(*namer->sites.items));
+	close(namer->question);
+	close(namer->hold);
+	return true;
 }
 
 /* They need not be sound. */
-static void read_answers(const struct namers *namers, const struct namer *namer)
+static void read_answers(const struct namer *namer, answer_taker *take, void *context)
 {
 	FILE *answers = allocated(fdopen(namer->answers, "r"));
 	char *text = NULL;
@@ -112,13 +186,13 @@ static void read_answers(const struct namers *namers, const struct namer *namer)
 	rewind(answers);
 	while (fread(&site, sizeof(site), 1, answers) && fread(&kind, sizeof(kind), 1, answers) &&
 	       (size = getdelim(&text, &capacity, '\0', answers)) > 0 && !text[size - 1] && site < namer->sites.count)
-		namers->take_answer(namer, site, kind, text, namers->context);
+		take(namer, site, kind, text, context);
 	free(text);
 	fclose(answers);
 }
 
 /* Return whether it has ended. */
-static bool reap_namer(const struct namers *namers, struct namer *namer, bool must_end)
+static bool reap_namer(struct namer *namer, bool must_end)
 {
 	int status;
 
@@ -130,10 +204,10 @@ static bool reap_namer(const struct namers *namers, struct namer *namer, bool mu
 		char *shown = printable(namer->object->path);
 
 		error(0, 0, "%s: not all of its names were read: %s", shown, must_end ? "interrupted" :
-		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "out of memory");
+		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "its reader has failed");
 		free(shown);
 	}
-	read_answers(namers, namer);
+	namer->pid = -1;
 	return true;
 }
 
@@ -142,28 +216,34 @@ static bool was_interrupted(int signals, double until)
 	struct signalfd_siginfo info;
 	bool was = false;
 
-	poll(&(struct pollfd){ .fd = signals, .events = POLLIN }, 1, max(until - now(), 0.0) * 1000 + 1);
+	poll(&(struct pollfd){ .fd = signals, .events = POLLIN }, 1, max((until - now()) * 1000 + 1, 0.0));
 	while (read(signals, &info, sizeof(info)) > 0)
 		was |= info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE;
 	return was;
 }
 
 /* Some wait for the disk or for a debuginfod server. */
-void run_namers(struct namers *namers)
+void run_namers(struct namers *namers, answer_taker *take, void *context)
 {
 	const size_t most_running = 2 * count_processors();
 	VECTOR(struct namer *) running = { 0 };
 	double progress_due = now() + progress_interval();
 	bool must_end = false, has_shown_progress = false;
+	bool has_reaped = true;		/* So look again at once; an early one may have ended unseen. */
 
 	for (size_t next = 0; (next < namers->list.count && !must_end) || running.count;) {
 		for (; next < namers->list.count && running.count < most_running; next++)
-			if (start_namer(&namers->list.items[next], namers->lender_maps))
+			if (ask_namer(&namers->list.items[next], namers->lender_maps))
 				*vector_add(&running) = &namers->list.items[next];
-		must_end = running.count && was_interrupted(namers->signals, progress_due);
-		for (size_t i = running.count; i--;)
-			if (reap_namer(namers, running.items[i], must_end))
+		must_end = was_interrupted(namers->signals, has_reaped || !running.count ? 0 : progress_due);
+		has_reaped = false;
+		for (size_t i = running.count; i--;) {
+			if (reap_namer(running.items[i], must_end)) {
+				read_answers(running.items[i], take, context);
 				running.items[i] = running.items[--running.count];
+				has_reaped = true;
+			}
+		}
 		if (now() >= progress_due) {
 			show_progress(next - running.count, namers->list.count);
 			has_shown_progress = true;
@@ -173,4 +253,14 @@ void run_namers(struct namers *namers)
 	if (has_shown_progress)
 		clear_progress();
 	free(running.items);
+}
+
+void end_namers(struct namers *namers)
+{
+	vector_for_each(namer, &namers->list) {
+		if (namer->pid > 0 && !kill(namer->pid, SIGKILL))
+			waitpid(namer->pid, NULL, 0);
+		free(namer->sites.items);
+	}
+	free(namers->list.items);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <search.h>
 
-#include "profile/namers.h"
 #include "profile/profile.h"
 #include "util/allocate.h"
 #include "util/printable.h"
@@ -22,7 +21,7 @@ struct path {
 
 struct maker {
 	struct profile *profile;
-	struct namers namers;
+	struct namers *namers;
 	struct tree places;		/* Its nodes are the sites, and all lie below the root. */
 	u32 *site_of_node;		/* For each node of the recording, one of those. */
 	VECTOR(struct named_site) sites;	/* For each of those. */
@@ -99,7 +98,7 @@ static void list_sites(struct maker *maker, const struct recording *recording)
 
 		if (!nodes[i].owner)
 			continue;
-		namer = &maker->namers.list.items[nodes[i].owner - 1];
+		namer = &maker->namers->list.items[nodes[i].owner - 1];
 		site = maker->site_of_node[i] = child_of(&maker->places, 0, nodes[i].owner, nodes[i].value);
 		if (site == numbers.count) {
 			*vector_add(&numbers) = namer->sites.count;
@@ -109,7 +108,7 @@ static void list_sites(struct maker *maker, const struct recording *recording)
 		}
 		namer->sites.items[numbers.items[site]].is_outermost |= !nodes[nodes[i].parent].owner;
 	}
-	vector_for_each(namer, &maker->namers.list)
+	vector_for_each(namer, &maker->namers->list)
 		vector_sort_by_address(&namer->sites);
 	free(numbers.items);
 }
@@ -188,24 +187,21 @@ static void judge(struct maker *maker, const struct path *paths)
 
 static void free_maker(struct maker *maker)
 {
-	for (size_t i = 0; i < maker->namers.list.count; i++) {
-		free(maker->namers.list.items[i].sites.items);
+	for (size_t i = 0; i < maker->namers->list.count; i++)
 		free(maker->sites_of_object[i].items);
-	}
 	vector_for_each(site, &maker->sites)
 		free(site->frames.items);
-	free(maker->namers.list.items);
 	free(maker->sites_of_object);
 	free(maker->sites.items);
 	free(maker->site_of_node);
 	free_tree(&maker->places);
 }
 
-void make_profile(struct profile *profile, const struct recording *recording, const char *lender_maps, int signals)
+void make_profile(struct profile *profile, const struct recording *recording, struct namers *namers)
 {
 	const struct tree *tree = &recording->tree;
 	struct maker maker = {
-		profile, { .lender_maps = lender_maps, .signals = signals, .take_answer = take_answer, .context = &maker },
+		profile, namers,
 		.site_of_node = allocated(calloc(tree->nodes.count, sizeof(*maker.site_of_node))),
 		.sites_of_object = allocated(calloc(recording->objects.list.count, sizeof(*maker.sites_of_object))),
 	};
@@ -214,10 +210,9 @@ void make_profile(struct profile *profile, const struct recording *recording, co
 	*profile = (struct profile){ .recording = recording };
 	begin_tree(&profile->tree);
 	begin_tree(&maker.places);
-	vector_for_each(object, &recording->objects.list)
-		*vector_add(&maker.namers.list) = (struct namer){ .object = *object };
+	list_namers(namers, &recording->objects);
 	list_sites(&maker, recording);
-	run_namers(&maker.namers);
+	run_namers(namers, take_answer, &maker);
 
 	paths = allocated(calloc(tree->nodes.count, sizeof(*paths)));
 	for (size_t i = 1; i < tree->nodes.count; i++) {

@@ -3,6 +3,7 @@
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
+#include "profile/namers.h"
 #include "profile/recording.h"
 
 enum frame_kind { FRAME_PROCESS, FRAME_NATIVE, FRAME_INLINED, FRAME_GENERATED, FRAME_KERNEL };
@@ -30,8 +31,7 @@ struct profile {
 	struct quality quality;
 };
 
-/* See struct namers for the last two. */
-void make_profile(struct profile *profile, const struct recording *recording, const char *lender_maps, int signals);
+void make_profile(struct profile *profile, const struct recording *recording, struct namers *namers);
 void free_profile(struct profile *profile);
 
 static inline const struct frame *frame_of(const struct profile *profile, u32 node)

@@ -83,6 +83,14 @@ static enum stream_state read_until_recording(struct session *session, struct pr
 	return state;
 }
 
+/* If the stream is bad, that is the problem, and perf's end only follows from it. */
+static bool end_recorder(struct session *session, enum stream_state state, struct problem *problem)
+{
+	struct problem ignored = { 0 };
+
+	return end_perf(&session->perf, state == STREAM_IS_BAD ? &ignored : problem) && state != STREAM_IS_BAD;
+}
+
 /* perf gives up if a process ends before it has looked at it. */
 static bool attach(struct session *session, struct problem *problem)
 {
@@ -104,8 +112,7 @@ static bool attach(struct session *session, struct problem *problem)
 			break;
 		state = read_until_recording(session, problem);
 		ok = state == STREAM_GOES_ON;
-		if (!ok && end_perf(&session->perf, state == STREAM_IS_BAD ? &(struct problem){ 0 } : problem) &&
-		    state != STREAM_IS_BAD)
+		if (!ok && end_recorder(session, state, problem))
 			fail(problem, "perf has ended without recording");
 		tries_again = !ok && !session->recording->stream.has_header && drop_ended_targets(&targets);
 	}
@@ -124,7 +131,10 @@ static void show_count(const struct session *session, double seconds)
 		isinf(session->seconds) ? "; Ctrl-C ends the recording" : "", isatty(STDERR_FILENO) ? '\r' : '\n');
 }
 
-/* A command's own output is not to be written over.  perf also ends when its processes have. */
+/*
+ * A command's own output is not to be written over, and a profile of all processes not to be
+ * filled with our namers.  perf also ends when its processes have.
+ */
 static bool record(struct session *session, struct problem *problem)
 {
 	struct recording *recording = session->recording;
@@ -139,6 +149,8 @@ static bool record(struct session *session, struct problem *problem)
 			state = read_stream(&recording->stream, session->perf.output, problem);
 		if (now() >= ping_due) {
 			tell_perf(session, "ping\n");
+			if (!session->is_of_all)
+				start_early_namers(&session->namers, &recording->objects, session->sees_kernel);
 			ping_due = now() + PING_SECONDS;
 		}
 		if (now() >= progress_due) {
@@ -155,7 +167,7 @@ static bool record(struct session *session, struct problem *problem)
 
 	recording->duration = (ended - began) * 1e9;
 	end_recording(recording, ended * 1e9);
-	return end_perf(&session->perf, state == STREAM_IS_BAD ? &(struct problem){ 0 } : problem) && state != STREAM_IS_BAD;
+	return end_recorder(session, state, problem);
 }
 
 static bool check_rights(struct session *session, struct problem *problem)
@@ -191,6 +203,7 @@ bool run_session(struct session *session, struct problem *problem)
 
 	if (may_lend)
 		start_side_lender(&session->lender, session->is_of_all, session->recording->copy);
+	session->namers = (struct namers){ .lender_maps = session->lender.maps, .signals = session->signals };
 	if (session->user_store)
 		store_tables_of_process(session->user_store, command->pid);
 	while (session->lender.news >= 0 && !session->lender.is_lending && !session->is_over)

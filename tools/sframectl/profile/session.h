@@ -5,6 +5,7 @@
 
 #include "lend/command.h"
 #include "profile/lending.h"
+#include "profile/namers.h"
 #include "profile/perf.h"
 #include "profile/recording.h"
 
@@ -23,10 +24,11 @@ struct session {
 	struct side_lender lender;
 	char *user_store;	/* NULL, or what stands in for the lender. */
 	struct perf perf;
+	struct namers namers;
 	bool sees_kernel;
 };
 
-/* End the lender whether or not this succeeds.  The recording can have samples even after a failure. */
+/* End the lender and the namers whether or not this succeeds.  The recording can have samples even after a failure. */
 bool run_session(struct session *session, struct problem *problem);
 
 /* Return its wait status, or 0 if there is none. */
