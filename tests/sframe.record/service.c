@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * usage: service compute|workers|odd|deep|wait|sleep SECONDS
+ * usage: service compute|brief|workers|churn|moved|odd|deep|wait|sleep SECONDS
  * It prints a line once it is at work.  With workers, it only waits for two children, as a server's master does.
  */
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#define PAGE 65536
 
 static volatile sig_atomic_t is_over;
 
@@ -65,6 +69,38 @@ __attribute__((noipa)) static void wait_briefly(void)
 	is_over += 0;
 }
 
+static void *blink(void *unused)
+{
+	usleep(20000);
+	return unused;
+}
+
+/* Some thread of it ends while perf begins. */
+static void *start_threads(void *unused)
+{
+	for (pthread_t thread; !is_over; usleep(2000))
+		if (!pthread_create(&thread, NULL, blink, NULL))
+			pthread_detach(thread);
+	return unused;
+}
+
+/* As servers do to get huge pages.  The linker's script puts nothing else into that page. */
+__attribute__((noipa, aligned(PAGE), section(".text.sorted.1"))) static void serve_moved(void)
+{
+	serve();
+	is_over = 1;
+}
+
+__attribute__((noipa, aligned(PAGE), section(".text.sorted.2"))) static void move_text(void)
+{
+	char *copy = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(copy, serve_moved, PAGE);
+	__builtin___clear_cache(copy, copy + PAGE);
+	if (mremap(copy, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, serve_moved) == MAP_FAILED)
+		abort();
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc == 3 ? argv[1] : "";
@@ -77,9 +113,17 @@ int main(int argc, char **argv)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGALRM, end);
 	alarm(atoi(argv[argc - 1]));
+	if (!strcmp(mode, "brief"))
+		ualarm(20000, 0);
+	if (!strcmp(mode, "churn"))
+		pthread_create(&(pthread_t){ 0 }, NULL, start_threads, NULL);
+	if (!strcmp(mode, "moved"))
+		move_text();
 	puts("ready");
 	fflush(stdout);
 
+	if (!strcmp(mode, "moved"))
+		serve_moved();
 	if (!strcmp(mode, "odd"))
 		odd();
 	if (!strcmp(mode, "deep"))

@@ -46,7 +46,7 @@ static void check_request(struct argp_state *state, struct request *request)
 
 	if (session->is_of_all && session->is_of_processes)
 		argp_error(state, "--all and --pid exclude each other");
-	if (!session->is_of_all && !session->is_of_processes && !session->command.words)
+	if (!session->is_of_all && !session->is_of_processes && !session->signals.command.words)
 		argp_error(state, "say what to record: --pid=PID, --all, or a command");
 	if (session->recording->is_of_waits && session->frequency)
 		argp_error(state, "--off-cpu records each wait, and takes no --frequency");
@@ -86,7 +86,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		session->is_of_processes = true;
 		return 0;
 	case ARGP_KEY_ARGS:
-		session->command.words = state->argv + state->next;
+		session->signals.command.words = state->argv + state->next;
 		return 0;
 	case ARGP_KEY_SUCCESS:
 		check_request(state, request);
@@ -96,16 +96,38 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	}
 }
 
-/* perf's own file stays private, as it has addresses. */
-static bool install_output(const struct request *request, FILE *file, struct replacement *output, struct problem *problem)
+static FILE *open_stream(const struct replacement *replacement)
 {
+	return allocated(fdopen(fcntl(replacement->fd, F_DUPFD_CLOEXEC, 0), "w"));
+}
+
+/* The command may have removed the directory.  perf's own file stays private, as it has addresses. */
+static bool write_output(struct request *request, const struct profile *profile, struct problem *problem)
+{
+	char *path = allocated(strdup(request->path));
 	const mode_t mask = umask(0);
+	struct replacement output;
+	bool ok;
 
 	umask(mask);
-	if (request->format->write)
-		fchmod(output->fd, DEFFILEMODE & ~mask);
-	return fflush(file) || ferror(file) ? fail_errno(problem, "cannot write") :
-	       replacement_install(output, request->path, problem);
+	make_parents(path, ACCESSPERMS);
+	ok = replacement_begin(&output, path, problem);
+	if (ok) {
+		FILE *file = open_stream(&output);
+
+		if (request->format->write) {
+			fchmod(output.fd, DEFFILEMODE & ~mask);
+			request->format->write(profile, file);
+		} else {
+			ok = write_perf_data(&request->copy, file);
+		}
+		ok = !ok || fflush(file) || ferror(file) ? fail_errno(problem, "cannot write") :
+		     replacement_install(&output, path, problem);
+		fclose(file);
+	}
+	replacement_end(&output);
+	free(path);
+	return ok;
 }
 
 static bool complain(const char *path, const struct problem *problem)
@@ -118,7 +140,7 @@ static bool complain(const char *path, const struct problem *problem)
 }
 
 /* What has been recorded is written even if perf has failed since. */
-static bool record_to(struct request *request, FILE *file, struct replacement *output)
+static bool record_and_write(struct request *request)
 {
 	struct session *session = &request->session;
 	struct recording *recording = session->recording;
@@ -126,11 +148,7 @@ static bool record_to(struct request *request, FILE *file, struct replacement *o
 	struct profile profile;
 	bool ok, is_written;
 
-	if (!request->format->write)
-		begin_perf_data(recording->copy = &request->copy, file);
 	ok = run_session(session, &problem) && (recording->nr_samples || fail_for_no_samples(session, &problem));
-	if (recording->copy)
-		end_perf_data(recording->copy);
 	if (!recording->nr_samples) {
 		end_side_lender(&session->lender);
 		return complain(NULL, &problem);
@@ -141,9 +159,7 @@ static bool record_to(struct request *request, FILE *file, struct replacement *o
 	if (!session->is_of_all)
 		ask_jvms_for_maps(recording);
 	make_profile(&profile, recording, &session->namers);
-	if (request->format->write)
-		request->format->write(&profile, file);
-	is_written = install_output(request, file, output, &problem);
+	is_written = write_output(request, &profile, &problem);
 	end_side_lender(&session->lender);
 	if (is_written)
 		give_verdict(&profile, session, request->path);
@@ -151,25 +167,27 @@ static bool record_to(struct request *request, FILE *file, struct replacement *o
 	return is_written ? ok : complain(request->path, &problem);
 }
 
-/* The output is made first, so that no recording is in vain. */
+/* A file is made first, so that no recording is in vain.  It loses its name at once, so that the command does not meet it. */
 static bool record(struct request *request)
 {
 	struct problem problem = { 0 };
-	struct replacement output;
+	struct replacement trial;
 	struct stat status;
-	FILE *file;
-	bool ok = false;
+	FILE *scratch;
+	bool ok;
 
 	if (!stat(request->path, &status) && !S_ISREG(status.st_mode))
 		return fail(&problem, "not a regular file") || complain(request->path, &problem);
-	if (replacement_begin(&output, request->path, &problem)) {
-		file = allocated(fdopen(fcntl(output.fd, F_DUPFD_CLOEXEC, 0), "w"));
-		ok = record_to(request, file, &output);
-		fclose(file);
-	} else {
-		complain(request->path, &problem);
-	}
-	replacement_end(&output);
+	scratch = replacement_begin(&trial, request->path, &problem) ? open_stream(&trial) : NULL;
+	replacement_end(&trial);
+	if (!scratch)
+		return complain(request->path, &problem);
+
+	begin_perf_data(&request->copy, scratch);
+	request->session.recording->copy = request->format->write ? NULL : &request->copy;
+	ok = record_and_write(request);
+	clear_perf_data(&request->copy);
+	fclose(scratch);
 	return ok;
 }
 

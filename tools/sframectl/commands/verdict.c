@@ -20,7 +20,7 @@
 static void advise_on_cuts(const struct profile *profile, const struct session *session, struct diagnosis *found)
 {
 	const struct quality *quality = &profile->quality;
-	const u64 nr_cut = profile->recording->nr_samples - quality->nr_complete;
+	const u64 nr_cut = quality->total - quality->nr_complete;
 	const unsigned int depth = profile->recording->max_stack;
 
 	if (2 * quality->nr_too_deep > nr_cut)
@@ -38,6 +38,12 @@ static void advise_on_cuts(const struct profile *profile, const struct session *
 		advise_command(found, "to see why stacks are cut, run this while the program runs", "sframectl status PID");
 }
 
+/* Only the file can tell whether a program begins in it. */
+static bool is_unread(const struct code_object *object)
+{
+	return object->kind == CODE_FILE && object->fd < 0;
+}
+
 static void advise_on_names(const struct profile *profile, struct diagnosis *found)
 {
 	const struct code_object *object = profile->quality.most_nameless;
@@ -47,8 +53,8 @@ static void advise_on_names(const struct profile *profile, struct diagnosis *fou
 	else if (object->kind == CODE_GENERATED)
 		advise_command(found, "generated code has names only if its runtime writes a perf map; for how to ask, see",
 			       "man sframectl");
-	else if (object->fd < 0 && object->kind == CODE_FILE)
-		advise(found, "it had changed or gone, or was not ours to read");
+	else if (is_unread(object))
+		advise(found, "it had changed or gone, or was not ours to read; stacks that begin in it count as cut");
 	else if (object->build_id && *object->build_id && !*(getenv("DEBUGINFOD_URLS") ?: ""))
 		advise_command(found, "to fetch the names of packaged code, first run",
 			       "export DEBUGINFOD_URLS=https://debuginfod.elfutils.org/");
@@ -60,8 +66,9 @@ void give_verdict(const struct profile *profile, const struct session *session, 
 {
 	const struct recording *recording = profile->recording;
 	const struct quality *quality = &profile->quality;
-	const double complete = percentage_of(quality->nr_complete, recording->nr_samples);
+	const double complete = percentage_of(quality->nr_complete, quality->total);
 	const double named = percentage_of(quality->nr_named, quality->nr_frames);
+	const bool lacks_names = named < 100 - NOTABLE_PERCENTAGE;
 	struct diagnosis found = { 0 };
 	char *shown = printable(path);
 
@@ -72,9 +79,10 @@ void give_verdict(const struct profile *profile, const struct session *session, 
 	free(shown);
 
 	/* A cut stack misleads, where a nameless frame only tells less. */
-	if (complete < 100 - NOTABLE_PERCENTAGE && (complete < named || complete < 100 - 10 * NOTABLE_PERCENTAGE)) {
+	if (complete < 100 - NOTABLE_PERCENTAGE && (complete < named || complete < 100 - 10 * NOTABLE_PERCENTAGE) &&
+	    !(lacks_names && is_unread(quality->most_nameless))) {
 		advise_on_cuts(profile, session, &found);
-	} else if (named < 100 - NOTABLE_PERCENTAGE) {
+	} else if (lacks_names) {
 		shown = printable(quality->most_nameless->path);
 		error(0, 0, "most frames without a name are in %s", shown);
 		free(shown);

@@ -75,15 +75,15 @@ static bool lower_limit(int resource, rlim_t value)
 }
 
 /* A lender that is not root has capabilities, and no other user to become. */
-bool drop_privileges(void)
+bool drop_privileges(uint32_t kept)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	const struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { { .effective = kept, .permitted = kept } };
 
-	if (!geteuid() && (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
+	if (!geteuid() && (prctl(PR_SET_KEEPCAPS, !!kept) || setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
 			   setresuid(NOBODY, NOBODY, NOBODY)))
 		return false;
-	return !syscall(SYS_capset, &header, none) && !prctl(PR_SET_DUMPABLE, 0);
+	return !syscall(SYS_capset, &header, sets) && !prctl(PR_SET_DUMPABLE, 0);
 }
 
 /* Other calls fail rather than kill, since the C library may try one that it can do without. */
@@ -122,6 +122,6 @@ bool enter_sandbox(int input, int output, int lifeline, const struct limits *lim
 {
 	close_all_but((const int[]){ input, output, lifeline }, 3);
 	return (hang_on(lifeline) && lower_limit(RLIMIT_DATA, limits->bytes) &&
-		lower_limit(RLIMIT_CPU, limits->seconds + 1) && drop_privileges() && filter_calls()) ||
+		lower_limit(RLIMIT_CPU, limits->seconds + 1) && drop_privileges(0) && filter_calls()) ||
 	       fail_errno(problem, "cannot confine its parser");
 }

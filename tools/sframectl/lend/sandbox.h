@@ -25,8 +25,8 @@ int reopen(int fd, int flags);
 /* If memory runs out, this process is the one to go. */
 void volunteer_for_oom_killer(void);
 
-/* Become nobody, or if we are not root, give up all capabilities. */
-bool drop_privileges(void);
+/* If we are root, become nobody.  Give up all capabilities but those in the mask KEPT. */
+bool drop_privileges(uint32_t kept);
 
 /* Call this once before enter_sandbox(), which can be in a child. */
 void prepare_sandbox(void);

@@ -355,6 +355,23 @@ static pid_t number_in_status(pid_t pid, const char *format)
 	return found;
 }
 
+bool catches_signal(pid_t pid, int number)
+{
+	return number_in_status(pid, "SigCgt: %*8x%x") & 1U << (number - 1);
+}
+
+bool read_thread_name(pid_t thread, char *name, size_t size)
+{
+	FILE *file = open_proc(thread, "comm");
+	const size_t length = file ? fread(name, 1, size, file) : 0;
+
+	if (file)
+		fclose(file);
+	if (length)
+		name[length - 1] = '\0';
+	return length;
+}
+
 static void read_innermost_pid(struct process *process, char *line)
 {
 	if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))

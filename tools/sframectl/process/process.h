@@ -58,6 +58,12 @@ bool visit_mappings(pid_t pid, mapping_visitor *visit, void *context);
 bool is_of_file(const struct mapping *mapping);
 bool is_of_memfd(const struct mapping *mapping);
 
+/* Could both be parts of what was one mapping? */
+static inline bool is_hole_between(const struct mapping *file, const struct mapping *next)
+{
+	return !strcmp(file->path, next->path) && next->start - file->start == next->offset - file->offset;
+}
+
 /* A path that leads us to MAPPING's file, or NULL if it has been deleted or replaced. */
 char *mapped_file(const struct process *process, const struct mapping *mapping);
 
@@ -78,6 +84,11 @@ static inline bool has_made_table(const struct mapping *mapping)
 {
 	return mapping->registration == LENT || mapping->held_size;
 }
+
+bool read_thread_name(pid_t thread, char *name, size_t size);
+
+/* For the signals below 32. */
+bool catches_signal(pid_t pid, int number);
 
 /* The id that it has in its own pid namespace. */
 pid_t innermost_pid(pid_t pid);

@@ -91,7 +91,7 @@ static void claim_by_headers(const struct process *process, const struct mapping
 /* Without the file, all there is to go by is a hole in what was one mapping of it. */
 static void claim_hole(const struct process *process, const struct mapping *file, const struct mapping *next)
 {
-	if (!strcmp(file->path, next->path) && next->start - file->start == next->offset - file->offset)
+	if (is_hole_between(file, next))
 		claim_text(process, file, file->end, next->start);
 }
 

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <signal.h>
+
 #include "process/process.h"
 #include "profile/jvm.h"
 #include "util/allocate.h"
 #include "util/run.h"
 
+#define JCMD_SECONDS "30"
+
+/* jcmd sends SIGQUIT, which would end any other process. */
 static bool is_jvm(pid_t pid)
 {
 	struct problem ignored = { 0 };
@@ -11,15 +16,15 @@ static bool is_jvm(pid_t pid)
 	const bool is = process_read(&process, pid, &ignored) && maps_file(&process, "libjvm.so");
 
 	process_free(&process);
-	return is;
+	return is && catches_signal(pid, SIGQUIT);
 }
 
-/* The jcmd beside that JVM would be a program of its user's. */
+/* The jcmd beside that JVM would be a program of its user's.  A JVM that is stopped never answers. */
 static void ask_for_map(pid_t jvm)
 {
 	char *pid = format_string("%d", jvm);
 
-	run_quietly("jcmd", (const char *[]){ "jcmd", pid, "Compiler.perfmap", NULL });
+	run_quietly("timeout", (const char *[]){ "timeout", "--foreground", JCMD_SECONDS, "jcmd", pid, "Compiler.perfmap", NULL });
 	free(pid);
 }
 

@@ -2,12 +2,10 @@
 #include <errno.h>
 #include <error.h>
 #include <fcntl.h>
-#include <poll.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,13 +21,19 @@
 #include "util/progress.h"
 #include "util/replace.h"
 
+/* For opening the files, and again for reading them.  A download gets more. */
 #define NAMER_SECONDS 120
+#define DOWNLOAD_SECONDS 1200
+
 #define MOST_EARLY 16
 
 /* A process's start is known only to the tick, and a file's time is as coarse. */
 #define TIME_SLACK 1
 
-/* One that is older than the process is an earlier one's, and the same can be reached in two ways. */
+/*
+ * One that is older than the process is an earlier one's, and any user can make one in /tmp.
+ * The same can be reached in two ways.
+ */
 static void read_map_at(struct namer *namer, int directory, char *path)
 {
 	static struct stat last;
@@ -39,6 +43,7 @@ static void read_map_at(struct namer *namer, int directory, char *path)
 
 	if (found < 0 || fstat(found, &status) || !S_ISREG(status.st_mode) ||
 	    seconds_of(&status.st_mtim) + TIME_SLACK < namer->object->start_time ||
+	    (status.st_uid && status.st_uid != namer->object->user) ||
 	    (status.st_dev == last.st_dev && status.st_ino == last.st_ino))
 		return;
 	last = status;
@@ -51,7 +56,7 @@ static void read_maps(struct namer *namer, const char *lender_maps)
 {
 	const struct code_object *process = namer->object;
 
-	read_map_at(namer, process->fd, format_string("perf-%d.map", process->inner_pid));
+	read_map_at(namer, process->fd, format_string("%sperf-%d.map", process->fd < 0 ? "/tmp/" : "", process->inner_pid));
 	read_map_at(namer, AT_FDCWD, format_string("/tmp/perf-%d.map", process->pid));
 	if (lender_maps)
 		read_map_at(namer, AT_FDCWD, format_string("%s/perf-%d.map", lender_maps, process->pid));
@@ -88,24 +93,35 @@ static void await_sites(struct namer *namer, int hold)
 		*vector_add(&namer->sites) = site;
 }
 
+static void drop_all_but(u32 capabilities)
+{
+	if (!drop_privileges(capabilities))
+		_exit(EXIT_TROUBLE);
+}
+
+/* What a server sends goes into the user's cache, where nobody else can write. */
 static void __attribute__((noreturn)) become_namer(struct namer *namer, int hold, const char *lender_maps)
 {
 	const struct code_object *object = namer->object;
 	FILE *answers = allocated(fdopen(namer->answers, "w")), *kallsyms = NULL;
+	const bool may_download = object->kind != CODE_GENERATED && *(getenv("DEBUGINFOD_URLS") ?: "");
 	Dwfl_Module *module = NULL;
 
-	setrlimit(RLIMIT_CPU, &(struct rlimit){ NAMER_SECONDS, NAMER_SECONDS });
+	alarm(may_download ? DOWNLOAD_SECONDS : NAMER_SECONDS);
 	volunteer_for_oom_killer();
 	if (object->kind == CODE_KERNEL)
 		kallsyms = copy_kallsyms();
-	else if (object->kind != CODE_GENERATED)
+	if (!may_download)
+		drop_all_but(has_capability(CAP_DAC_READ_SEARCH) ? CAP_TO_MASK(CAP_DAC_READ_SEARCH) : 0);
+	if (object->kind == CODE_FILE || object->kind == CODE_VDSO)
 		module = open_for_names(object->kind == CODE_FILE ? object->fd : copy_vdso(), object->path);
 
+	alarm(0);
 	await_sites(namer, hold);
+	alarm(NAMER_SECONDS);
 	if (object->kind == CODE_GENERATED)
 		read_maps(namer, lender_maps);
-	if (!drop_privileges())
-		_exit(EXIT_TROUBLE);
+	drop_all_but(0);
 
 	if (kallsyms)
 		read_kallsyms(&namer->sites, kallsyms);
@@ -204,22 +220,12 @@ static bool reap_namer(struct namer *namer, bool must_end)
 		char *shown = printable(namer->object->path);
 
 		error(0, 0, "%s: not all of its names were read: %s", shown, must_end ? "interrupted" :
-		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "its reader has failed");
+		      !WIFSIGNALED(status) ? "its reader has failed" :
+		      WTERMSIG(status) == SIGALRM ? "it took too long" : strsignal(WTERMSIG(status)));
 		free(shown);
 	}
 	namer->pid = -1;
 	return true;
-}
-
-static bool was_interrupted(int signals, double until)
-{
-	struct signalfd_siginfo info;
-	bool was = false;
-
-	poll(&(struct pollfd){ .fd = signals, .events = POLLIN }, 1, max((until - now()) * 1000 + 1, 0.0));
-	while (read(signals, &info, sizeof(info)) > 0)
-		was |= info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE;
-	return was;
 }
 
 /* Some wait for the disk or for a debuginfod server. */
@@ -227,7 +233,8 @@ void run_namers(struct namers *namers, answer_taker *take, void *context)
 {
 	const size_t most_running = 2 * count_processors();
 	VECTOR(struct namer *) running = { 0 };
-	double progress_due = now() + progress_interval();
+	const double began = now();
+	double progress_due = began + progress_interval();
 	bool must_end = false, has_shown_progress = false;
 	bool has_reaped = true;		/* So look again at once; an early one may have ended unseen. */
 
@@ -235,7 +242,8 @@ void run_namers(struct namers *namers, answer_taker *take, void *context)
 		for (; next < namers->list.count && running.count < most_running; next++)
 			if (ask_namer(&namers->list.items[next], namers->lender_maps))
 				*vector_add(&running) = &namers->list.items[next];
-		must_end = was_interrupted(namers->signals, has_reaped || !running.count ? 0 : progress_due);
+		wait_for(namers->signals, -1, has_reaped || !running.count ? 0 : progress_due);
+		must_end = is_interrupted(namers->signals, began);
 		has_reaped = false;
 		for (size_t i = running.count; i--;) {
 			if (reap_namer(running.items[i], must_end)) {

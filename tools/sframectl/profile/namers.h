@@ -8,6 +8,7 @@
 
 #include "naming/sites.h"
 #include "profile/objects.h"
+#include "profile/signals.h"
 
 struct namer {
 	struct code_object *object;
@@ -22,7 +23,7 @@ struct namers {
 	VECTOR(struct namer) list;	/* One for each object, in their order. */
 	size_t nr_early;
 	const char *lender_maps;	/* The directory in which the lender writes its perf maps, or NULL. */
-	int signals;			/* A signalfd.  Any signal but SIGCHLD ends the work. */
+	struct signals *signals;
 };
 
 /* TEXT lasts until this returns. */

@@ -93,14 +93,15 @@ static int open_if_same(const struct code_object *file, char *path)
 	return -1;
 }
 
-/* The first way also leads to a file that has been deleted, but only root can go it. */
-void open_file_object(struct code_object *file, pid_t pid, const struct range *mapping)
+/* The first way also leads to a file that has been deleted, but only root can go it.  An ancestor may share a container. */
+void open_file_object(struct code_object *file, const pid_t *lineage, const struct range *mapping)
 {
 	char magic[SELFMAG];
 
-	file->fd = open_if_same(file, format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end));
-	if (file->fd < 0)
-		file->fd = open_if_same(file, format_string("/proc/%d/root%s", pid, file->path));
+	file->fd = open_if_same(file, format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, *lineage, mapping->start,
+						    mapping->end));
+	for (; file->fd < 0 && *lineage; lineage++)
+		file->fd = open_if_same(file, format_string("/proc/%d/root%s", *lineage, file->path));
 	if (file->fd < 0)
 		file->fd = open_if_same(file, allocated(strdup(file->path)));
 
@@ -111,13 +112,17 @@ void open_file_object(struct code_object *file, pid_t pid, const struct range *m
 }
 
 /* A runtime in a container writes its perf map there, under the id that it has there. */
-void open_generated_object(struct code_object *generated, pid_t pid)
+void open_generated_object(struct code_object *generated, pid_t pid, double guessed_start)
 {
-	char *path = format_string("/proc/%d/root/tmp", pid);
+	char *process = format_string("/proc/%d", pid), *path = format_string("%s/root/tmp", process);
+	struct stat theirs, ours;
 
 	generated->pid = pid;
 	generated->inner_pid = innermost_pid(pid);
-	generated->start_time = start_time_of(pid);
-	generated->fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	generated->user = stat(process, &theirs) ? geteuid() : theirs.st_uid;
+	generated->start_time = start_time_of(pid) ?: guessed_start;
+	if (!lstat(path, &theirs) && (stat("/tmp", &ours) || theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino))
+		generated->fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	free(path);
+	free(process);
 }

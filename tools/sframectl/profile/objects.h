@@ -21,11 +21,12 @@ struct code_object {
 	char *path;		/* As the process sees it. */
 	struct file_identity identity;
 
-	/* The file; or for generated code, the process's /tmp if it has one of its own.  -1 until that is open. */
+	/* The file; or for generated code, the process's /tmp if it has one of its own.  Otherwise -1. */
 	int fd;
 
-	/* Of the process, for generated code.  The time is in seconds since 1970, or 0 if unknown. */
+	/* Of the process, for generated code.  The time is in seconds since 1970. */
 	pid_t pid, inner_pid;
+	uid_t user;
 	double start_time;
 
 	char *build_id;		/* In hexadecimal, once a namer has found one. */
@@ -43,8 +44,10 @@ void free_code_objects(struct code_objects *objects);
 /*
  * These look at the process, so they are best called while it lives.  They can leave the object
  * without a descriptor.  A file that turns out to be no ELF file gets the kind CODE_GENERATED.
+ * LINEAGE has the process and then its ancestors, and ends with 0.  A process that has gone
+ * counts as ours, and as started at GUESSED_START.
  */
-void open_file_object(struct code_object *file, pid_t pid, const struct range *mapping);
-void open_generated_object(struct code_object *generated, pid_t pid);
+void open_file_object(struct code_object *file, const pid_t *lineage, const struct range *mapping);
+void open_generated_object(struct code_object *generated, pid_t pid, double guessed_start);
 
 #endif

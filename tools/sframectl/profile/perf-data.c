@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <sys/mman.h>
+#include <errno.h>
+#include <sys/sendfile.h>
 
 #include "profile/perf-data.h"
-#include "profile/recording.h"
 #include "util/allocate.h"
 
 /* "PERFILE2", in the writer's byte order. */
@@ -18,10 +18,20 @@ struct file_header {
 	u64 features[NR_FEATURES / 64];
 };
 
-void begin_perf_data(struct perf_data *data, FILE *file)
+void begin_perf_data(struct perf_data *data, FILE *records)
 {
-	*data = (struct perf_data){ .file = file };
-	fseek(file, sizeof(struct file_header), SEEK_SET);
+	*data = (struct perf_data){ .records = records };
+	rewind(records);
+}
+
+void clear_perf_data(struct perf_data *data)
+{
+	vector_for_each(record, &data->attrs)
+		free(record->items);
+	free(data->attrs.items);
+	for (size_t i = 0; i < NR_FEATURES; i++)
+		free(data->features[i].items);
+	begin_perf_data(data, data->records);
 }
 
 static void keep_bytes(byte_list *list, const void *bytes, size_t size)
@@ -38,7 +48,7 @@ void copy_event(struct perf_data *data, const struct event *event)
 	if (event->header->type == RECORD_ATTR)
 		keep_bytes(memset(vector_add(&data->attrs), 0, sizeof(byte_list)), words, event->size);
 	else if (event->header->type != RECORD_FEATURE)
-		fwrite(event->header, event->header->size, 1, data->file);
+		data->error = data->error ?: fwrite(event->header, event->header->size, 1, data->records) ? 0 : errno;
 	else if (event->size > sizeof(*words) && *words < NR_FEATURES)
 		keep_bytes(&data->features[*words], words + 1, event->size - sizeof(*words));
 }
@@ -52,78 +62,55 @@ static struct section write_section(FILE *file, const void *bytes, size_t size)
 }
 
 /* The list of their sections has to follow the records at once. */
-static void write_features(struct perf_data *data, struct file_header *header)
+static void write_features(struct perf_data *data, struct file_header *header, FILE *file)
 {
-	u64 offset = ftell(data->file);
+	u64 offset = ftell(file);
 
 	for (size_t i = 0; i < NR_FEATURES; i++)
 		offset += data->features[i].count ? sizeof(struct section) : 0;
 	for (size_t i = 0; i < NR_FEATURES; offset += data->features[i++].count) {
 		if (data->features[i].count) {
 			header->features[i / 64] |= 1ULL << i % 64;
-			write_section(data->file, &(struct section){ offset, data->features[i].count }, sizeof(struct section));
+			write_section(file, &(struct section){ offset, data->features[i].count }, sizeof(struct section));
 		}
 	}
-	for (size_t i = 0; i < NR_FEATURES; free(data->features[i++].items))
+	for (size_t i = 0; i < NR_FEATURES; i++)
 		if (data->features[i].count)
-			write_section(data->file, data->features[i].items, data->features[i].count);
+			write_section(file, data->features[i].items, data->features[i].count);
 }
 
-static void write_attrs(struct perf_data *data, struct file_header *header)
+static void write_attrs(struct perf_data *data, struct file_header *header, FILE *file)
 {
 	byte_list entries = { 0 };
 
 	vector_for_each(record, &data->attrs) {
 		const size_t size = min((size_t)((const struct perf_event_attr *)record->items)->size, record->count);
-		const struct section ids = write_section(data->file, record->items + size, record->count - size);
+		const struct section ids = write_section(file, record->items + size, record->count - size);
 
 		keep_bytes(&entries, record->items, size);
 		keep_bytes(&entries, &ids, sizeof(ids));
 		header->attr_size = size + sizeof(ids);
-		free(record->items);
 	}
 	if (entries.count)
-		header->attrs = write_section(data->file, entries.items, entries.count);
+		header->attrs = write_section(file, entries.items, entries.count);
 	free(entries.items);
-	free(data->attrs.items);
 }
 
-void end_perf_data(struct perf_data *data)
+bool write_perf_data(struct perf_data *data, FILE *file)
 {
-	struct file_header header = { MAGIC, sizeof(header), .data = { sizeof(header), ftell(data->file) - sizeof(header) } };
+	struct file_header header = { MAGIC, sizeof(header), .data = { sizeof(header), ftell(data->records) } };
 
-	write_features(data, &header);
-	write_attrs(data, &header);
-	fseek(data->file, 0, SEEK_SET);
-	write_section(data->file, &header, sizeof(header));
-}
-
-static bool has_words(const struct event *sample)
-{
-	for (size_t i = 0; i < sample->chain_length; i++)
-		if (is_name_word(sample->chain[i]))
-			return true;
-	return false;
-}
-
-bool map_names_if_any(struct perf_data *data, const struct stream *stream, const struct event *sample)
-{
-	const struct mmap2_body body = {
-		sample->pid, sample->thread, STACKTRACE_FIRST_NAME, STACKTRACE_FIRST_NAME,
-		.protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE,
-	};
-	const char path[8] = "//anon";
-	u64 id[MAX_ID_FIELDS];
-	const size_t id_size = copy_id(stream, sample, id);
-	const struct perf_event_header header = {
-		PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, sizeof(header) + sizeof(body) + sizeof(path) + id_size
-	};
-
-	if (!has_words(sample))
+	if (data->error)
+		errno = data->error;
+	if (data->error || fflush(data->records) || fseek(file, sizeof(header), SEEK_SET))
 		return false;
-	fwrite(&header, sizeof(header), 1, data->file);
-	fwrite(&body, sizeof(body), 1, data->file);
-	fwrite(path, sizeof(path), 1, data->file);
-	fwrite(id, id_size, 1, data->file);
+	for (off_t at = 0; (u64)at < header.data.size;)
+		if (sendfile(fileno(file), fileno(data->records), &at, header.data.size - at) <= 0)
+			return false;
+	fseek(file, header.data.offset + header.data.size, SEEK_SET);
+	write_features(data, &header, file);
+	write_attrs(data, &header, file);
+	fseek(file, 0, SEEK_SET);
+	write_section(file, &header, sizeof(header));
 	return true;
 }

@@ -12,22 +12,22 @@
 typedef VECTOR(u8) byte_list;
 
 struct perf_data {
-	FILE *file;
+	FILE *records;
+	int error;		/* From writing those. */
 
 	/* What a pipe has as records, and a file in sections after them. */
 	VECTOR(byte_list) attrs;
 	byte_list features[NR_FEATURES];
 };
 
-/* The caller closes FILE, and finds any error in it. */
-void begin_perf_data(struct perf_data *data, FILE *file);
+/* RECORDS is a scratch file, which the caller closes. */
+void begin_perf_data(struct perf_data *data, FILE *records);
 void copy_event(struct perf_data *data, const struct event *event);
-void end_perf_data(struct perf_data *data);
 
-/*
- * perf looks a word up in the perf map only if it lies in an anonymous mapping of code, and the
- * module cannot record one.  If SAMPLE has words, write such a record, and return true.
- */
-bool map_names_if_any(struct perf_data *data, const struct stream *stream, const struct event *sample);
+/* On failure, errno says why.  The caller finds any other error in FILE. */
+bool write_perf_data(struct perf_data *data, FILE *file);
+
+/* Free what it holds, and begin again. */
+void clear_perf_data(struct perf_data *data);
 
 #endif

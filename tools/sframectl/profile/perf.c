@@ -45,8 +45,21 @@ bool start_perf(struct perf *perf, const char *const *arguments, struct problem 
 	close(output[1]);
 	perf->input = input[1];
 	perf->output = output[0];
+	fcntl(perf->input, F_SETFL, O_NONBLOCK);
 	fcntl(perf->output, F_SETPIPE_SZ, PIPE_SIZE);
 	return true;
+}
+
+/* perf reads its commands only when it has nothing else to do, so the pipe can be full. */
+void ping_perf(const struct perf *perf)
+{
+	(void)!write(perf->input, "ping\n", strlen("ping\n"));
+}
+
+/* For that reason, not with a command. */
+void stop_perf(const struct perf *perf)
+{
+	kill(perf->pid, SIGINT);
 }
 
 bool end_perf(struct perf *perf, struct problem *problem)
@@ -62,5 +75,6 @@ bool end_perf(struct perf *perf, struct problem *problem)
 	close(perf->messages);
 	while (size > 0 && isspace((unsigned char)text[size - 1]))
 		text[--size] = '\0';
-	return !status || fail(problem, "perf has failed: %s", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : text);
+	return !status || status == W_EXITCODE(0, SIGINT) ||
+	       fail(problem, "perf has failed: %s", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : text);
 }

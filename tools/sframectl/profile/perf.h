@@ -16,6 +16,10 @@ struct perf {
 /* It gets no signal from the terminal, and ends when this process does. */
 bool start_perf(struct perf *perf, const char *const *arguments, struct problem *problem);
 
+/* Have it hand over what it has, and with the second, end after that. */
+void ping_perf(const struct perf *perf);
+void stop_perf(const struct perf *perf);
+
 /* Close its pipes, and wait for it. */
 bool end_perf(struct perf *perf, struct problem *problem);
 

@@ -39,13 +39,13 @@ static int by_name(const void *left, const void *right)
 static u32 find_frame(struct profile *profile, const char *name, enum frame_kind kind, const struct code_object *object)
 {
 	const struct frame key = { readable(name), kind, object, profile->frames.count };
-	struct frame **found = allocated(tsearch(&key, &profile->frames_by_name, by_name));
+	struct frame *found = find_or_copy(&key, sizeof(key), &profile->frames_by_name, by_name);
 
-	if (*found == &key)
-		*found = *vector_add(&profile->frames) = memcpy(allocated(malloc(sizeof(key))), &key, sizeof(key));
+	if (found->name == key.name)
+		*vector_add(&profile->frames) = found;
 	else
 		free(key.name);
-	return (*found)->number;
+	return found->number;
 }
 
 static u32 find_function(struct profile *profile, const char *name, const struct code_object *object)
@@ -163,8 +163,9 @@ static void judge(struct maker *maker, const struct path *paths)
 
 	for (size_t i = tree->nodes.count; --i;) {
 		const struct node *node = &tree->nodes.items[i];
-		const u64 count = tree->weights.items[i].samples;
+		const u64 count = amount_in(recording, &tree->weights.items[i]);
 
+		quality->total += count;
 		if (!paths[i].is_cut)
 			quality->nr_complete += count;
 		else if (paths[i].depth >= recording->max_stack)

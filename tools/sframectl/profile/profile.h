@@ -15,9 +15,9 @@ struct frame {
 	u32 number;
 };
 
-/* All count samples, or their frames. */
+/* Stacks and their frames, each counted with its amount. */
 struct quality {
-	u64 nr_complete, nr_too_deep;
+	u64 total, nr_complete, nr_too_deep;
 	u64 nr_frames, nr_named;
 	const struct sampled_process *most_cut;
 	const struct code_object *most_nameless;
@@ -40,11 +40,14 @@ static inline const struct frame *frame_of(const struct profile *profile, u32 no
 }
 
 /* What pictures and folded stacks count: samples, or the microseconds of waits. */
+static inline u64 amount_in(const struct recording *recording, const struct weight *weight)
+{
+	return recording->is_of_waits ? weight->nanoseconds / 1000 : weight->samples;
+}
+
 static inline u64 amount_of(const struct profile *profile, u32 node)
 {
-	const struct weight *weight = &profile->tree.weights.items[node];
-
-	return profile->recording->is_of_waits ? weight->nanoseconds / 1000 : weight->samples;
+	return amount_in(profile->recording, &profile->tree.weights.items[node]);
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include <search.h>
 
 #include "process/machine.h"
+#include "profile/made-up.h"
 #include "profile/perf-data.h"
 #include "profile/recording.h"
 #include "util/allocate.h"
@@ -21,11 +22,8 @@ static int by_thread(const void *a, const void *b)
 static struct wait *find_wait(struct recording *recording, u32 thread)
 {
 	const struct wait key = { .thread = thread };
-	struct wait **found = allocated(tsearch(&key, &recording->waits, by_thread));
 
-	if (*found == &key)
-		*found = memcpy(allocated(malloc(sizeof(key))), &key, sizeof(key));
-	return *found;
+	return find_or_copy(&key, sizeof(key), &recording->waits, by_thread);
 }
 
 static void end_wait(struct recording *recording, struct wait *wait, u64 time)
@@ -47,20 +45,49 @@ static u32 find_root(struct recording *recording, struct space *space)
 	return space->root;
 }
 
+/* The first address that lies in no known file has us look at the process. */
+static const struct code_object *find_code(struct recording *recording, struct space *space, const struct event *sample,
+					   u64 *addr)
+{
+	const struct code_object *file = find_file_code(&recording->spaces, space, addr);
+
+	if (!file && !space->generated) {
+		space->generated = add_code_object(&recording->objects, CODE_GENERATED, "[generated]");
+		open_generated_object(space->generated, space->pid, recording->start_time / 1e9);
+		make_up_process(&recording->stream, sample, space);
+		file = find_file_code(&recording->spaces, space, addr);
+	}
+	if (!file && is_name_word(*addr) && !space->has_names_mapping) {
+		make_up_names_mapping(&recording->stream, sample);
+		space->has_names_mapping = true;
+	}
+	return file ?: space->generated;
+}
+
 /*
  * Add the frames from FIRST up to END, outermost first.  All but the innermost are return
  * addresses, and what comes after a call can be of another function, inlined or not.
  */
-static u32 add_frames(struct recording *recording, struct space *space, u32 node, const u64 *first, const u64 *end,
-		      bool is_kernel)
+static u32 add_frames(struct recording *recording, struct space *space, const struct event *sample, u32 node,
+		      const u64 *first, const u64 *end)
 {
 	while (end-- > first) {
 		u64 addr = *end - (end != first && !is_name_word(*end));
-		const struct code_object *object = is_kernel ? recording->kernel : find_code(&recording->spaces, space, &addr);
+		const struct code_object *object = first[-1] == PERF_CONTEXT_KERNEL ? recording->kernel :
+						   find_code(recording, space, sample, &addr);
 
 		node = child_of(&recording->tree, node, object->number, addr);
 	}
 	return node;
+}
+
+/* Until exec returns or exit ends, the registers are those of the old program, whose memory has gone. */
+static bool is_of_old_program(struct space *space, const struct event *sample, u64 addr)
+{
+	if ((sample->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL ||
+	    (space->has_left_program && has_file_in(space, addr, addr + 1)))
+		space->has_left_program = false;
+	return space->has_left_program;
 }
 
 static u32 add_stack(struct recording *recording, struct space *space, const struct event *sample)
@@ -71,8 +98,9 @@ static u32 add_stack(struct recording *recording, struct space *space, const str
 	for (const u64 *word = end; word-- > sample->chain;) {
 		if (*word < PERF_CONTEXT_MAX)
 			continue;
-		if (*word == PERF_CONTEXT_USER || *word == PERF_CONTEXT_KERNEL)
-			node = add_frames(recording, space, node, word + 1, end, *word == PERF_CONTEXT_KERNEL);
+		if (*word == PERF_CONTEXT_KERNEL ||
+		    (*word == PERF_CONTEXT_USER && word + 1 < end && !is_of_old_program(space, sample, word[1])))
+			node = add_frames(recording, space, sample, node, word + 1, end);
 		end = word;
 	}
 	return node;
@@ -89,8 +117,9 @@ static void take_sample(struct recording *recording, const struct event *sample)
 	    (wait && (wait->has_exited || (pid_t)sample->thread < 0)))
 		return;
 	space = find_space(&recording->spaces, sample->pid);
-	if (recording->copy && !space->has_names_mapping)
-		space->has_names_mapping = map_names_if_any(recording->copy, &recording->stream, sample);
+	if (!*space->name && !space->was_sampled)
+		make_up_process(&recording->stream, sample, space);
+	space->was_sampled = true;
 
 	node = add_stack(recording, space, sample);
 	add_weight(&recording->tree.weights.items[node], (struct weight){ 1, wait ? 0 : sample->period });
@@ -101,13 +130,14 @@ static void take_sample(struct recording *recording, const struct event *sample)
 
 static void follow_thread(struct recording *recording, const struct event *event)
 {
-	const u32 type = event->header->type, *ids = event->body;
+	const u32 type = event->header->type;
+	const struct fork_body *task = event->body;
 
 	if ((type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) &&
 	    !(event->header->misc & PERF_RECORD_MISC_SWITCH_OUT))
 		end_wait(recording, find_wait(recording, event->thread), event->time);
-	else if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) && event->size >= 4 * sizeof(*ids))
-		find_wait(recording, ids[2])->has_exited = type == PERF_RECORD_EXIT;
+	else if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) && event->size >= sizeof(*task))
+		find_wait(recording, task->thread)->has_exited = type == PERF_RECORD_EXIT;
 }
 
 static void take_event(const struct event *event, void *context)
@@ -139,6 +169,13 @@ void begin_recording(struct recording *recording)
 	recording->kernel = add_code_object(&recording->objects, CODE_KERNEL, "[kernel]");
 }
 
+void restart_recording(struct recording *recording)
+{
+	clear_stream(&recording->stream);
+	if (recording->copy)
+		clear_perf_data(recording->copy);
+}
+
 struct ending {
 	struct recording *recording;
 	u64 time;
@@ -160,6 +197,7 @@ void end_recording(struct recording *recording, u64 time)
 
 void free_recording(struct recording *recording)
 {
+	clear_stream(&recording->stream);
 	tdestroy(recording->waits, free);
 	free_spaces(&recording->spaces);
 	free_code_objects(&recording->objects);

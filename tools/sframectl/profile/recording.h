@@ -38,6 +38,9 @@ struct recording {
 
 void begin_recording(struct recording *recording);
 
+/* Forget what a perf has written that did not get as far as recording. */
+void restart_recording(struct recording *recording);
+
 /* Call this when perf has ended.  A wait that is still going on counts until TIME, on the monotonic clock. */
 void end_recording(struct recording *recording, u64 time);
 

@@ -3,19 +3,18 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <math.h>
-#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lend/subjects.h"
 #include "process/machine.h"
+#include "profile/perf-data.h"
 #include "profile/session.h"
 #include "profile/targets.h"
 #include "profile/user-store.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/progress.h"
-#include "util/replace.h"
 
 /* perf then hands over what it has, so that a process's files are opened while it lives. */
 #define PING_SECONDS 0.1
@@ -23,43 +22,14 @@
 /* After so many, perf gets no more processes than it had before. */
 #define MOST_FRESH_LISTS 3
 
-static void handle_signals(struct session *session)
-{
-	struct command *command = &session->command;
-	struct signalfd_siginfo info;
-
-	while (read(session->signals, &info, sizeof(info)) > 0) {
-		if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGPIPE)
-			continue;
-		session->is_over = true;
-		if (command->pid)
-			pass_on_signal(command, &info);
-	}
-	if (command->pid && waitpid(command->pid, &session->wait_status, WNOHANG) > 0) {
-		command->pid = 0;
-		session->is_over = true;
-	}
-}
-
-/* Return whether FD can be read. */
-static bool wait_for(struct session *session, int fd, double due)
-{
-	struct pollfd sources[] = { { fd, .events = POLLIN }, { session->signals, .events = POLLIN } };
-
-	poll(sources, ARRAY_SIZE(sources), isinf(due) ? -1 : max(0.0, (due - now()) * 1000 + 1));
-	if (sources[1].revents)
-		handle_signals(session);
-	return sources[0].revents;
-}
-
-/* Without --no-bpf-event, perf takes a second to end. */
-static bool start_recorder(struct session *session, const thread_list *targets, struct problem *problem)
+/* Without --no-bpf-event, perf takes a second to end.  By default, it gives up on a large process's mappings. */
+static bool start_recorder(struct session *session, const thread_list *targets, bool reads_proc, struct problem *problem)
 {
 	char *rate = format_string("--freq=%u", session->frequency), *pids = join_targets(targets);
 	const bool is_of_waits = session->recording->is_of_waits;
 	const char *arguments[] = {
 		"perf", "record", "--output=-", "--control=fd:0", "--call-graph=fp", "--clockid=CLOCK_MONOTONIC",
-		"--buildid-mmap", "--no-bpf-event",
+		"--buildid-mmap", "--no-bpf-event", "--proc-map-timeout=60000", reads_proc ? "--synth=mmap" : "--synth=no",
 		is_of_waits ? "--event=context-switches" : session->sees_kernel ? "--event=cpu-clock" : "--event=cpu-clock:u",
 		is_of_waits ? "--count=1" : rate,
 		is_of_waits ? "--switch-events" : "--no-switch-events",
@@ -73,56 +43,58 @@ static bool start_recorder(struct session *session, const thread_list *targets, 
 	return ok;
 }
 
-static enum stream_state read_until_recording(struct session *session, struct problem *problem)
-{
-	struct stream *stream = &session->recording->stream;
-	enum stream_state state = STREAM_GOES_ON;
-
-	while (state == STREAM_GOES_ON && !stream->is_recording)
-		state = read_stream(stream, session->perf.output, problem);
-	return state;
-}
-
 /* If the stream is bad, that is the problem, and perf's end only follows from it. */
 static bool end_recorder(struct session *session, enum stream_state state, struct problem *problem)
 {
 	struct problem ignored = { 0 };
 
-	return end_perf(&session->perf, state == STREAM_IS_BAD ? &ignored : problem) && state != STREAM_IS_BAD;
+	if (state == STREAM_HAS_ENDED)
+		return end_perf(&session->perf, problem);
+	kill(session->perf.pid, SIGKILL);
+	end_perf(&session->perf, &ignored);
+	return state != STREAM_IS_BAD;
 }
 
-/* perf gives up if a process ends before it has looked at it. */
+static bool await_recorder(struct session *session, struct problem *problem)
+{
+	struct stream *stream = &session->recording->stream;
+	enum stream_state state = STREAM_GOES_ON;
+
+	while (state == STREAM_GOES_ON && !stream->is_recording && !session->signals.is_over)
+		if (wait_for(&session->signals, session->perf.output, INFINITY))
+			state = read_stream(stream, session->perf.output, problem);
+	if (state == STREAM_GOES_ON && stream->is_recording)
+		return true;
+	return end_recorder(session, state, problem) && fail(problem, "perf has ended without recording");
+}
+
+/*
+ * perf gives up if a process ends before it has listed its threads.  It writes its header after
+ * that, and then gives up if one of the threads ends before it has read the name.
+ */
 static bool attach(struct session *session, struct problem *problem)
 {
 	thread_list targets = { 0 };
-	bool tries_again = true, ok = false;
+	bool tries_again = true, reads_proc = true, ok = false;
 
 	if (!session->is_of_all && !session->is_of_processes)
-		*vector_add(&targets) = session->command.pid;
-	for (int nr_tries = 0; tries_again; nr_tries++) {
-		enum stream_state state;
-
+		*vector_add(&targets) = session->signals.command.pid;
+	for (int nr_tries = 0; tries_again && !ok && !session->signals.is_over; nr_tries++) {
 		if (session->is_of_processes && nr_tries < MOST_FRESH_LISTS)
 			list_targets(&targets);
 		if (!session->is_of_all && !targets.count) {
 			fail(problem, "the process has ended before it could be recorded");
 			break;
 		}
-		if (!start_recorder(session, &targets, problem))
+		restart_recording(session->recording);
+		if (!start_recorder(session, &targets, reads_proc, problem))
 			break;
-		state = read_until_recording(session, problem);
-		ok = state == STREAM_GOES_ON;
-		if (!ok && end_recorder(session, state, problem))
-			fail(problem, "perf has ended without recording");
-		tries_again = !ok && !session->recording->stream.has_header && drop_ended_targets(&targets);
+		ok = await_recorder(session, problem);
+		tries_again = drop_ended_targets(&targets) || (reads_proc && session->recording->stream.has_header);
+		reads_proc &= !session->recording->stream.has_header;
 	}
 	free(targets.items);
-	return ok;
-}
-
-static void tell_perf(const struct session *session, const char *command)
-{
-	write_all(session->perf.input, command, strlen(command));
+	return ok || (session->signals.is_over && fail(problem, "interrupted before the recording began"));
 }
 
 static void show_count(const struct session *session, double seconds)
@@ -139,16 +111,17 @@ static bool record(struct session *session, struct problem *problem)
 {
 	struct recording *recording = session->recording;
 	const double began = now(), deadline = began + session->seconds;
-	const bool shows_progress = !session->command.words;
+	const bool shows_progress = !session->signals.command.words;
 	double ping_due = began, progress_due = shows_progress ? began + progress_interval() : INFINITY, ended;
 	enum stream_state state = STREAM_GOES_ON;
 
 	recording->start_time = seconds_on(CLOCK_REALTIME) * 1e9;
-	while (state == STREAM_GOES_ON && !session->is_over && now() < deadline) {
-		if (wait_for(session, session->perf.output, min(ping_due, deadline)))
+	while (state == STREAM_GOES_ON && !session->signals.is_over && now() < deadline &&
+	       !(recording->copy && recording->copy->error)) {
+		if (wait_for(&session->signals, session->perf.output, min(ping_due, deadline)))
 			state = read_stream(&recording->stream, session->perf.output, problem);
 		if (now() >= ping_due) {
-			tell_perf(session, "ping\n");
+			ping_perf(&session->perf);
 			if (!session->is_of_all)
 				start_early_namers(&session->namers, &recording->objects, session->sees_kernel);
 			ping_due = now() + PING_SECONDS;
@@ -159,9 +132,10 @@ static bool record(struct session *session, struct problem *problem)
 		}
 	}
 	ended = now();
-	tell_perf(session, "stop\n");
-	while (state == STREAM_GOES_ON)
-		state = read_stream(&recording->stream, session->perf.output, problem);
+	stop_perf(&session->perf);
+	while (state == STREAM_GOES_ON && !is_interrupted(&session->signals, ended))
+		if (wait_for(&session->signals, session->perf.output, INFINITY))
+			state = read_stream(&recording->stream, session->perf.output, problem);
 	if (shows_progress)
 		clear_progress();
 
@@ -183,7 +157,8 @@ static bool check_rights(struct session *session, struct problem *problem)
 
 bool run_session(struct session *session, struct problem *problem)
 {
-	struct command *command = &session->command;
+	struct signals *signals = &session->signals;
+	struct command *command = &signals->command;
 	const bool is_of_command = !session->is_of_all && !session->is_of_processes;
 	const bool may_lend = !geteuid() || has_capability(CAP_PERFMON);
 	int release = -1;
@@ -191,8 +166,8 @@ bool run_session(struct session *session, struct problem *problem)
 
 	session->lender.news = -1;
 	session->user_store = is_of_command && !may_lend ? offer_user_store() : NULL;
-	session->signals = catch_signals(command, problem);
-	if (session->signals < 0 || !check_rights(session, problem) ||
+	signals->fd = catch_signals(command, problem);
+	if (signals->fd < 0 || !check_rights(session, problem) ||
 	    (command->words && (release = hold_command(command, problem)) < 0) ||
 	    (is_of_command && !add_subject(command->pid, problem)))
 		return false;
@@ -203,14 +178,14 @@ bool run_session(struct session *session, struct problem *problem)
 
 	if (may_lend)
 		start_side_lender(&session->lender, session->is_of_all, session->recording->copy);
-	session->namers = (struct namers){ .lender_maps = session->lender.maps, .signals = session->signals };
+	session->namers = (struct namers){ .lender_maps = session->lender.maps, .signals = signals };
 	if (session->user_store)
 		store_tables_of_process(session->user_store, command->pid);
-	while (session->lender.news >= 0 && !session->lender.is_lending && !session->is_over)
-		if (wait_for(session, session->lender.news, INFINITY))
+	while (session->lender.news >= 0 && !session->lender.is_lending && !signals->is_over)
+		if (wait_for(signals, session->lender.news, INFINITY))
 			take_news(&session->lender);
 
-	ok = session->is_over ? fail(problem, "interrupted before the recording began") : attach(session, problem);
+	ok = attach(session, problem);
 	if (command->words)
 		release_command(release, ok);
 	ok = ok && record(session, problem);
@@ -220,12 +195,11 @@ bool run_session(struct session *session, struct problem *problem)
 
 int await_command(struct session *session)
 {
-	if (session->command.pid && session->recording->duration >= session->seconds * 1e9)
+	struct signals *signals = &session->signals;
+
+	if (signals->command.pid && session->recording->duration >= session->seconds * 1e9)
 		error(0, 0, "the recording is over, and the command goes on");
-	/* The namers may have taken its SIGCHLD. */
-	while (session->command.pid) {
-		handle_signals(session);
-		wait_for(session, -1, session->command.pid ? INFINITY : 0);
-	}
-	return session->wait_status;
+	while (signals->command.pid)
+		wait_for(signals, -1, INFINITY);
+	return signals->command.words || isinf(session->seconds) ? signals->wait_status : W_EXITCODE(0, signals->last);
 }

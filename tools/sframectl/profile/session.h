@@ -3,7 +3,6 @@
 #ifndef PROFILE_SESSION_H
 #define PROFILE_SESSION_H
 
-#include "lend/command.h"
 #include "profile/lending.h"
 #include "profile/namers.h"
 #include "profile/perf.h"
@@ -16,11 +15,7 @@ struct session {
 	unsigned int frequency;
 	double seconds;		/* Can be INFINITY. */
 
-	struct command command;
-	int wait_status;	/* Of the command, once it has ended. */
-	int signals;
-	bool is_over;
-
+	struct signals signals;
 	struct side_lender lender;
 	char *user_store;	/* NULL, or what stands in for the lender. */
 	struct perf perf;
@@ -31,7 +26,7 @@ struct session {
 /* End the lender and the namers whether or not this succeeds.  The recording can have samples even after a failure. */
 bool run_session(struct session *session, struct problem *problem);
 
-/* Return its wait status, or 0 if there is none. */
+/* Return its wait status.  Without one, a signal that has cut a duration short counts as our own death. */
 int await_command(struct session *session);
 
 #endif

@@ -5,14 +5,7 @@
 #include "profile/spaces.h"
 #include "util/allocate.h"
 
-struct comm_body {
-	u32 pid, thread;
-	char name[];
-};
-
-struct fork_body {
-	u32 pid, parent, thread, parent_thread;
-};
+#define MOST_ANCESTORS 8
 
 static int by_pid(const void *a, const void *b)
 {
@@ -22,14 +15,10 @@ static int by_pid(const void *a, const void *b)
 struct space *find_space(struct spaces *spaces, pid_t pid)
 {
 	const struct space key = { .pid = pid };
-	struct space **found;
 
-	if (spaces->last && spaces->last->pid == pid)
-		return spaces->last;
-	found = allocated(tsearch(&key, &spaces->by_pid, by_pid));
-	if (*found == &key)
-		*found = memcpy(allocated(malloc(sizeof(key))), &key, sizeof(key));
-	return spaces->last = *found;
+	if (!spaces->last || spaces->last->pid != pid)
+		spaces->last = find_or_copy(&key, sizeof(key), &spaces->by_pid, by_pid);
+	return spaces->last;
 }
 
 static void free_space(void *space)
@@ -46,7 +35,7 @@ void free_spaces(struct spaces *spaces)
 static void clear_space(struct space *space)
 {
 	free(space->mappings.items);
-	*space = (struct space){ .pid = space->pid };
+	*space = (struct space){ space->pid, space->parent, .nr_threads = space->nr_threads };
 }
 
 /* The index of the first mapping that ends above ADDR. */
@@ -63,6 +52,13 @@ static size_t first_above(const struct space *space, u64 addr)
 			high = middle;
 	}
 	return low;
+}
+
+bool has_file_in(const struct space *space, u64 start, u64 end)
+{
+	const size_t index = first_above(space, start);
+
+	return index < space->mappings.count && space->mappings.items[index].range.start < end;
 }
 
 /* One without a file only takes the place of others. */
@@ -115,54 +111,79 @@ static void take_name(struct spaces *spaces, const struct comm_body *body, size_
 
 	if (is_exec)
 		clear_space(space);
+	space->has_left_program |= is_exec;
 	snprintf(space->name, sizeof(space->name), "%.*s", (int)name_size, body->name);
 	space->root = 0;
 }
 
-static void take_birth(struct spaces *spaces, const struct fork_body *body)
+/* perf makes up a birth for each thread that it finds, and then tells all of its process. */
+static void take_birth(struct spaces *spaces, const struct fork_body *body, bool is_made_up)
 {
 	const struct space *parent = find_space(spaces, body->parent);
 	struct space *child = find_space(spaces, body->pid);
 
+	if (child == parent) {
+		child->nr_threads += child->nr_threads && !is_made_up;
+		return;
+	}
+	child->parent = body->parent;
+	if (is_made_up)
+		return;
 	clear_space(child);
+	child->nr_threads = 1;
 	memcpy(child->name, parent->name, sizeof(child->name));
 	vector_for_each(mapping, &parent->mappings)
 		*vector_add(&child->mappings) = *mapping;
 }
 
-/* perf makes up a birth for each process that it finds, and then tells all of that. */
+/* The last thread can still be sampled, on its way through the kernel. */
+static void take_exit(struct space *space)
+{
+	if (!space->nr_threads || --space->nr_threads)
+		return;
+	free(space->mappings.items);
+	memset(&space->mappings, 0, sizeof(space->mappings));
+	space->generated = NULL;
+	space->has_left_program = true;
+}
+
 void update_spaces(struct spaces *spaces, const struct event *event)
 {
 	const u32 type = event->header->type, flags = event->header->misc;
 	const struct comm_body *comm = event->body;
-	const struct fork_body *birth = event->body;
+	const struct fork_body *task = event->body;
 
 	if (type == PERF_RECORD_MMAP2 && event->size > sizeof(struct mmap2_body))
 		take_mapping(spaces, event->body, event->size - sizeof(struct mmap2_body), flags & PERF_RECORD_MISC_MMAP_BUILD_ID);
 	else if (type == PERF_RECORD_COMM && event->size > sizeof(*comm) && comm->pid == comm->thread)
 		take_name(spaces, comm, event->size - sizeof(*comm), flags & PERF_RECORD_MISC_COMM_EXEC);
-	else if (type == PERF_RECORD_FORK && event->size >= sizeof(*birth) && birth->pid != birth->parent &&
-		 !(flags & PERF_RECORD_MISC_FORK_EXEC))
-		take_birth(spaces, birth);
+	else if (type == PERF_RECORD_FORK && event->size >= sizeof(*task))
+		take_birth(spaces, task, flags & PERF_RECORD_MISC_FORK_EXEC);
+	else if (type == PERF_RECORD_EXIT && event->size >= sizeof(*task))
+		take_exit(find_space(spaces, task->pid));
 }
 
-struct code_object *find_code(struct spaces *spaces, struct space *space, u64 *addr)
+static void open_mapping(struct spaces *spaces, const struct space *space, const struct file_mapping *mapping)
+{
+	pid_t lineage[1 + MOST_ANCESTORS + 1] = { space->pid };
+
+	for (int i = 0; i < MOST_ANCESTORS && lineage[i]; i++)
+		lineage[i + 1] = find_space(spaces, lineage[i])->parent;
+	open_file_object(mapping->file, lineage, &mapping->range);
+}
+
+struct code_object *find_file_code(struct spaces *spaces, struct space *space, u64 *addr)
 {
 	const size_t index = first_above(space, *addr);
 	struct file_mapping *mapping = index < space->mappings.count ? &space->mappings.items[index] : NULL;
 
-	if (mapping && mapping->range.start <= *addr) {
-		if (!mapping->was_looked_at && mapping->file->kind == CODE_FILE && mapping->file->fd < 0)
-			open_file_object(mapping->file, space->pid, &mapping->range);
-		mapping->was_looked_at = true;
-		if (mapping->file->kind != CODE_GENERATED) {
-			*addr += mapping->offset - mapping->range.start;
-			return mapping->file;
-		}
-	}
-	if (!space->generated) {
-		space->generated = add_code_object(spaces->objects, CODE_GENERATED, "[generated]");
-		open_generated_object(space->generated, space->pid);
-	}
-	return space->generated;
+	if (!mapping || mapping->range.start > *addr)
+		return NULL;
+	if (!mapping->was_looked_at && mapping->file->kind == CODE_FILE && mapping->file->fd < 0)
+		open_mapping(spaces, space, mapping);
+	mapping->was_looked_at = true;
+	if (mapping->file->kind == CODE_GENERATED)
+		return NULL;
+	*addr += mapping->offset - mapping->range.start;
+	return mapping->file;
 }

@@ -16,14 +16,16 @@ struct file_mapping {
 };
 
 struct space {
-	pid_t pid;
+	pid_t pid, parent;
+	u32 nr_threads;		/* 0 unless its birth has been seen. */
 	char name[PROCESS_NAME_SIZE];
 	VECTOR(struct file_mapping) mappings;	/* In order.  All other code counts as generated. */
-	struct code_object *generated;
+	bool has_left_program;	/* By exec or exit.  Its user clears this. */
 
-	/* For the users of a space.  Both are zero again after fork and exec, and the first after a change of name. */
+	/* For the users of a space.  All are zero again after fork and exec, and the first after a change of name. */
 	u32 root;
-	bool has_names_mapping;
+	struct code_object *generated;
+	bool was_sampled, has_names_mapping;
 };
 
 struct spaces {
@@ -40,7 +42,9 @@ void update_spaces(struct spaces *spaces, const struct event *event);
 
 void free_spaces(struct spaces *spaces);
 
-/* Return the object that *ADDR lies in.  If that is a file, make *ADDR an offset into it. */
-struct code_object *find_code(struct spaces *spaces, struct space *space, u64 *addr);
+bool has_file_in(const struct space *space, u64 start, u64 end);
+
+/* Return the ELF file that *ADDR lies in, and make *ADDR an offset into it; or return NULL. */
+struct code_object *find_file_code(struct spaces *spaces, struct space *space, u64 *addr);
 
 #endif

@@ -10,6 +10,7 @@
 
 #define READ_SIZE (1 << 20)
 #define PIPE_HEADER_SIZE 16
+#define FEATURE_VERSION 5
 
 /* The fields of 8 bytes each that come before a sample's chain, and at the end of other records. */
 #define BEFORE_PID (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP)
@@ -95,6 +96,15 @@ static bool take_attr(struct stream *stream, const struct event *event)
 	       (stream->sample_type & (NEEDED_FIELDS | PERF_SAMPLE_ADDR | PERF_SAMPLE_READ)) == NEEDED_FIELDS;
 }
 
+/* An older one never says that it has begun.  The feature's number is followed by a length and a text. */
+static bool is_too_old(const struct event *feature)
+{
+	const char *version = (const char *)feature->body + sizeof(u64) + sizeof(u32);
+
+	return feature->size >= 2 * sizeof(u64) && *(const u64 *)feature->body == FEATURE_VERSION &&
+	       version[0] < '6' && version[1] == '.';
+}
+
 /* perf's own records need not be a multiple of 8 bytes long, so each that is queued is moved into line. */
 static bool take_record(struct stream *stream, size_t from, size_t size)
 {
@@ -107,6 +117,7 @@ static bool take_record(struct stream *stream, size_t from, size_t size)
 		return false;
 	if (header->type >= FIRST_TOOL_RECORD && header->type != RECORD_FINISHED_ROUND) {
 		stream->is_recording |= header->type == RECORD_FINISHED_INIT;
+		stream->is_too_old |= header->type == RECORD_FEATURE && is_too_old(&event);
 		stream->visit(&event, stream->context);
 		return true;
 	}
@@ -152,8 +163,8 @@ enum stream_state read_stream(struct stream *stream, int fd, struct problem *pro
 	stream->bytes.count -= READ_SIZE - max(size, (ssize_t)0);
 	if (size <= 0)
 		return STREAM_HAS_ENDED;
-	if (!parse(stream)) {
-		fail(problem, "perf has written a record of an unknown form");
+	if (!parse(stream) || stream->is_too_old) {
+		fail(problem, stream->is_too_old ? "this takes perf 6.0 or later" : "perf has written a record of an unknown form");
 		return STREAM_IS_BAD;
 	}
 	if (stream->due != was_due)
@@ -161,10 +172,16 @@ enum stream_state read_stream(struct stream *stream, int fd, struct problem *pro
 	return STREAM_GOES_ON;
 }
 
+void clear_stream(struct stream *stream)
+{
+	free(stream->bytes.items);
+	free(stream->queue.items);
+	*stream = (struct stream){ stream->visit, .context = stream->context };
+}
+
 void end_stream(struct stream *stream)
 {
 	if (stream->queue.count)
 		visit_until(stream, UINT64_MAX);
-	free(stream->bytes.items);
-	free(stream->queue.items);
+	clear_stream(stream);
 }

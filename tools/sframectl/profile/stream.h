@@ -26,6 +26,16 @@ struct event {
 	size_t chain_length;
 };
 
+struct comm_body {
+	u32 pid, thread;
+	char name[];
+};
+
+/* Also of an exit. */
+struct fork_body {
+	u32 pid, parent, thread, parent_thread;
+};
+
 struct mmap2_body {
 	u32 pid, thread;
 	u64 start, size, offset;
@@ -44,7 +54,7 @@ struct stream {
 	void (*visit)(const struct event *event, void *context);
 	void *context;
 
-	bool has_header;
+	bool has_header, is_too_old;
 	bool is_recording;	/* perf has enabled its events. */
 	u64 sample_type;
 
@@ -64,7 +74,10 @@ enum stream_state read_stream(struct stream *stream, int fd, struct problem *pro
 /* Fill in what another record would end with if it came with SAMPLE, and return the size of that. */
 size_t copy_id(const struct stream *stream, const struct event *sample, u64 id[MAX_ID_FIELDS]);
 
-/* Visit what has been held back, and free the stream. */
+/* Forget what has been read. */
+void clear_stream(struct stream *stream);
+
+/* The same, after visiting what has been held back. */
 void end_stream(struct stream *stream);
 
 #endif

@@ -44,7 +44,7 @@ static char *temporary_beside(const char *path)
 bool replacement_begin(struct replacement *replacement, const char *path, struct problem *problem)
 {
 	replacement->temporary = temporary_beside(path);
-	replacement->fd = open(replacement->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+	replacement->fd = open(replacement->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 	return replacement->fd >= 0 || fail_errno(problem, "cannot create a file in its directory");
 }
 
