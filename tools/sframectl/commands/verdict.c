@@ -17,6 +17,20 @@
 
 #define DEEP_STACK 1024
 
+#define BRIEF_THREADS "many threads or processes were too brief to be sampled"
+#define CURE_FOR_BRIEF_THREADS "sframectl record -a"
+
+/*
+ * Except under --all, each thread has a timer of its own, so what it runs after its last
+ * sample is lost: half a period on average.  Say whether that makes a tenth of the profile.
+ */
+static bool misses_brief_threads(const struct session *session)
+{
+	const struct recording *recording = session->recording;
+
+	return !session->is_of_all && !recording->is_of_waits && recording->nr_new_threads / 2 > 10 + recording->nr_samples / 10;
+}
+
 static void advise_on_cuts(const struct profile *profile, const struct session *session, struct diagnosis *found)
 {
 	const struct quality *quality = &profile->quality;
@@ -79,8 +93,10 @@ void give_verdict(const struct profile *profile, const struct session *session, 
 	free(shown);
 
 	/* A cut stack misleads, where a nameless frame only tells less. */
-	if (complete < 100 - NOTABLE_PERCENTAGE && (complete < named || complete < 100 - 10 * NOTABLE_PERCENTAGE) &&
-	    !(lacks_names && is_unread(quality->most_nameless))) {
+	if (misses_brief_threads(session)) {
+		advise_command(&found, BRIEF_THREADS "; to see those too, run", CURE_FOR_BRIEF_THREADS);
+	} else if (complete < 100 - NOTABLE_PERCENTAGE && (complete < named || complete < 100 - 10 * NOTABLE_PERCENTAGE) &&
+		   !(lacks_names && is_unread(quality->most_nameless))) {
 		advise_on_cuts(profile, session, &found);
 	} else if (lacks_names) {
 		shown = printable(quality->most_nameless->path);
@@ -102,6 +118,8 @@ bool fail_for_no_samples(const struct session *session, struct problem *problem)
 	if (recording->is_of_waits)
 		return fail(problem, "no samples: no thread began to wait in those %.2f s; each either ran or slept throughout",
 			    seconds);
+	if (misses_brief_threads(session))
+		return fail(problem, "no samples: " BRIEF_THREADS "; '" CURE_FOR_BRIEF_THREADS "' sees those");
 	if (seconds * session->frequency < 100)
 		return fail(problem, "no samples: it ended after %.3f s, which is too soon at %u samples a second; see --frequency",
 			    seconds, session->frequency);

@@ -150,6 +150,9 @@ static void take_event(const struct event *event, void *context)
 	} else {
 		if (type == PERF_RECORD_LOST && event->size >= 2 * sizeof(u64))
 			recording->nr_lost += ((const u64 *)event->body)[1];
+		/* The flag marks what perf has read from /proc. */
+		if (type == PERF_RECORD_FORK && !(event->header->misc & PERF_RECORD_MISC_FORK_EXEC))
+			recording->nr_new_threads++;
 		if (type == PERF_RECORD_COMM && event->header->misc & PERF_RECORD_MISC_COMM_EXEC &&
 		    (pid_t)event->pid == recording->held)
 			recording->held = 0;

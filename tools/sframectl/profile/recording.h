@@ -26,7 +26,7 @@ struct recording {
 	struct tree tree;
 	struct code_objects objects;
 	VECTOR(struct sampled_process) processes;
-	u64 nr_samples, nr_lost;
+	u64 nr_samples, nr_lost, nr_new_threads;
 	unsigned int max_stack;		/* The kernel cuts stacks after so many frames. */
 	u64 start_time, duration;	/* In nanoseconds, the first since 1970. */
 
