@@ -10,7 +10,7 @@ $(t)/record/threads: $(tests)/sframe.record/threads.cc $(t)/record/service
 	g++ -O2 -pthread -o $@ $<
 
 $(t)/record/spin-go: $(tests)/sframe.record/spin.go $(t)/record/service
-	GOCACHE=$(builddir)/$(t)/record/go-cache go build -ldflags='-s -w' -o $@ $<
+	GOCACHE=$(builddir)/$(t)/record/go-cache go build -o $@ $<
 
 $(t)/record/spin-rust: $(tests)/sframe.record/spin.rs $(t)/record/service
 	rustc -O -o $@ $<

@@ -98,34 +98,35 @@ static void answer_with_functions(const site_list *sites, FILE *answers)
 	}
 }
 
-Dwfl_Module *open_for_names(int fd, const char *path)
+struct file_of_names open_for_names(int fd, const char *path)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
 	Dwfl *session = allocated(dwfl_begin(&callbacks));
+	Elf *untouched = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	Dwfl_Module *module = dwfl_report_elf(session, path, path, fd, 0, true);
 	Dwarf_Addr bias;
 
 	if (!module || dwfl_report_end(session, NULL, NULL) || !dwfl_module_getelf(module, &bias))
-		return NULL;
+		return (struct file_of_names){ 0 };
 	dwfl_module_getdwarf(module, &bias);
 	dwfl_module_getsymtab(module);
-	return module;
+	return (struct file_of_names){ module, untouched };
 }
 
-void name_file(site_list *sites, Dwfl_Module *module, FILE *answers)
+void name_file(site_list *sites, const struct file_of_names *file, FILE *answers)
 {
+	Dwfl_Module *module = file->module;
 	struct problem ignored = { 0 };
 	struct object object;
 	Dwarf_Addr bias;
-	Elf *elf = dwfl_module_getelf(module, &bias);
 	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
 	size_t size;
 	char *bytes;
 
 	answer_with_build_id(module, answers);
-	turn_offsets_into_addresses(sites, elf);
+	turn_offsets_into_addresses(sites, file->untouched);
 	read_symbols(sites, module, false);
-	bytes = elf_rawfile(elf, &size);
+	bytes = elf_rawfile(file->untouched, &size);
 	if (bytes && object_open_memory(&object, bytes, size, &ignored)) {
 		find_functions(sites, &object, answers);
 		read_symbols(sites, module, true);

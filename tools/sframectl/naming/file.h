@@ -7,9 +7,14 @@
 
 #include "naming/sites.h"
 
-/* Open its debug file too, which is also looked for beside PATH.  Only this needs any rights.  Return NULL on failure. */
-Dwfl_Module *open_for_names(int fd, const char *path);
+struct file_of_names {
+	Dwfl_Module *module;	/* NULL if the file cannot be read. */
+	Elf *untouched;		/* In its own image, libdw rewrites the headers of the sections that it unpacks. */
+};
 
-void name_file(site_list *sites, Dwfl_Module *module, FILE *answers);
+/* Open its debug file too, which is also looked for beside PATH.  Only this needs any rights. */
+struct file_of_names open_for_names(int fd, const char *path);
+
+void name_file(site_list *sites, const struct file_of_names *file, FILE *answers);
 
 #endif

@@ -105,7 +105,7 @@ static void __attribute__((noreturn)) become_namer(struct namer *namer, int hold
 	const struct code_object *object = namer->object;
 	FILE *answers = allocated(fdopen(namer->answers, "w")), *kallsyms = NULL;
 	const bool may_download = object->kind != CODE_GENERATED && *(getenv("DEBUGINFOD_URLS") ?: "");
-	Dwfl_Module *module = NULL;
+	struct file_of_names file = { 0 };
 
 	alarm(may_download ? DOWNLOAD_SECONDS : NAMER_SECONDS);
 	volunteer_for_oom_killer();
@@ -114,7 +114,7 @@ static void __attribute__((noreturn)) become_namer(struct namer *namer, int hold
 	if (!may_download)
 		drop_all_but(has_capability(CAP_DAC_READ_SEARCH) ? CAP_TO_MASK(CAP_DAC_READ_SEARCH) : 0);
 	if (object->kind == CODE_FILE || object->kind == CODE_VDSO)
-		module = open_for_names(object->kind == CODE_FILE ? object->fd : copy_vdso(), object->path);
+		file = open_for_names(object->kind == CODE_FILE ? object->fd : copy_vdso(), object->path);
 
 	alarm(0);
 	await_sites(namer, hold);
@@ -125,8 +125,8 @@ static void __attribute__((noreturn)) become_namer(struct namer *namer, int hold
 
 	if (kallsyms)
 		read_kallsyms(&namer->sites, kallsyms);
-	if (module)
-		name_file(&namer->sites, module, answers);
+	if (file.module)
+		name_file(&namer->sites, &file, answers);
 	else
 		answer_from_lists(&namer->sites, object->kind == CODE_KERNEL, answers);
 	_exit(fflush(answers) ? EXIT_TROUBLE : EXIT_FINE);
