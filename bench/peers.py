@@ -31,6 +31,7 @@ class Tool(NamedTuple):
     output: str
     tally: Callable[[int], tuple[int, int]]
     rates: tuple[int, int] = (100, 1000)
+    paranoia: str = "2"
 
 
 def count_ours(_pid: int) -> tuple[int, int]:
@@ -76,7 +77,7 @@ TOOLS = {
         interval:s:$seconds { exit(); }" > stacks""", "stacks", count_bpftrace),
     "samply": Tool("samply", """"$0" record -p $pid -r $rate --save-only --unstable-presymbolicate -o profile.json.gz &
         until [ -e "/proc/$!/task" ] && grep -qs Recording said; do sleep 0.05; done; sleep $seconds; kill -INT $!; wait""",
-                   "profile.json.gz", count_samply),
+                   "profile.json.gz", count_samply, paranoia="1"),
     "py-spy": Tool(f"{CONDA}/py-spy", '"$0" record --native -p $pid -r $rate -d $seconds -o spied.svg', "spied.svg",
                    count_py_spy, (20, 100)),
 }
@@ -115,6 +116,7 @@ def run(tool: Tool, pid: int, rate: int) -> Run:
 def measure(workload: str, name: str, pid: int) -> None:
     """The first run only brings the files into memory.  The difference between two rates leaves out the tool's start."""
     tool = TOOLS[name]
+    Path("/proc/sys/kernel/perf_event_paranoid").write_text(tool.paranoia, encoding="utf-8")
     run(tool, pid, tool.rates[0])
     shutil.rmtree("/var/cache/sframe", ignore_errors=True)
     first, few, many = (run(tool, pid, rate) for rate in (tool.rates[0], *tool.rates))
@@ -131,7 +133,6 @@ def measure(workload: str, name: str, pid: int) -> None:
 def main() -> None:
     """py-spy does not know Debian's python3."""
     os.chdir("/dev/shm")
-    Path("/proc/sys/kernel/perf_event_paranoid").write_text("1", encoding="utf-8")
     python = CONDA / "python3.13" if CONDA.exists() else "python3"
     for workload, command in ("python", [python, "-c", PYTHON_PROGRAM]), ("perl", ["perl", "-e", PERL_PROGRAM]):
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as program:

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +14,9 @@
 #include "profile/perf.h"
 
 #define PIPE_SIZE (1 << 20)
+
+/* How perf's long warning about hidden kernel addresses ends. */
+#define END_OF_WARNING "or kallsyms file.\n\n"
 
 static void __attribute__((noreturn)) become_perf(const char *const *arguments, int input, int output, int messages)
 {
@@ -32,15 +36,18 @@ static void __attribute__((noreturn)) become_perf(const char *const *arguments, 
 	_exit(1);
 }
 
-bool start_perf(struct perf *perf, const char *const *arguments, struct problem *problem)
+bool start_perf(struct perf *perf, const char *const *arguments, bool maps_kernel, struct problem *problem)
 {
 	int input[2], output[2];
 
 	perf->messages = memfd_create("perf", MFD_CLOEXEC);
 	if (perf->messages < 0 || pipe2(input, O_CLOEXEC) || pipe2(output, O_CLOEXEC) || (perf->pid = fork()) < 0)
 		return fail_errno(problem, "cannot run perf");
-	if (!perf->pid)
+	if (!perf->pid) {
+		if (!maps_kernel)
+			prctl(PR_CAPBSET_DROP, CAP_SYSLOG);
 		become_perf(arguments, input[0], output[1], perf->messages);
+	}
 	close(input[0]);
 	close(output[1]);
 	perf->input = input[1];
@@ -64,7 +71,8 @@ void stop_perf(const struct perf *perf)
 
 bool end_perf(struct perf *perf, struct problem *problem)
 {
-	char text[sizeof(problem->text) / 2] = "";
+	char text[2 * sizeof(problem->text)] = "";
+	const char *cause;
 	ssize_t size;
 	int status = 0;
 
@@ -75,6 +83,8 @@ bool end_perf(struct perf *perf, struct problem *problem)
 	close(perf->messages);
 	while (size > 0 && isspace((unsigned char)text[size - 1]))
 		text[--size] = '\0';
+	cause = strstr(text, END_OF_WARNING);
+	cause = cause ? cause + strlen(END_OF_WARNING) : text;
 	return !status || status == W_EXITCODE(0, SIGINT) ||
-	       fail(problem, "perf has failed: %s", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : text);
+	       fail(problem, "perf has failed: %s", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : cause);
 }

@@ -13,8 +13,11 @@ struct perf {
 	int messages;		/* A memfd, which is shown only if it fails. */
 };
 
-/* It gets no signal from the terminal, and ends when this process does. */
-bool start_perf(struct perf *perf, const char *const *arguments, struct problem *problem);
+/*
+ * It gets no signal from the terminal, and ends when this process does.  With MAPS_KERNEL it
+ * says where the kernel lies, for which it reads /proc/kallsyms up to three times.
+ */
+bool start_perf(struct perf *perf, const char *const *arguments, bool maps_kernel, struct problem *problem);
 
 /* Have it hand over what it has, and with the second, end after that. */
 void ping_perf(const struct perf *perf);

@@ -36,7 +36,7 @@ static bool start_recorder(struct session *session, const thread_list *targets, 
 		session->sees_kernel ? "--no-user-callchains" : "--user-callchains",
 		session->is_of_all ? "--all-cpus" : "--pid", session->is_of_all ? NULL : pids, NULL
 	};
-	const bool ok = start_perf(&session->perf, arguments, problem);
+	const bool ok = start_perf(&session->perf, arguments, session->recording->copy, problem);
 
 	free(rate);
 	free(pids);
