@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -113,8 +114,6 @@ int main(int argc, char **argv)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGALRM, end);
 	alarm(atoi(argv[argc - 1]));
-	if (!strcmp(mode, "brief"))
-		ualarm(20000, 0);
 	if (!strcmp(mode, "churn"))
 		pthread_create(&(pthread_t){ 0 }, NULL, start_threads, NULL);
 	if (!strcmp(mode, "moved"))
@@ -122,6 +121,9 @@ int main(int argc, char **argv)
 	puts("ready");
 	fflush(stdout);
 
+	signal(SIGVTALRM, end);
+	if (!strcmp(mode, "brief"))
+		setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 20000 }, NULL);
 	if (!strcmp(mode, "moved"))
 		serve_moved();
 	if (!strcmp(mode, "odd"))
