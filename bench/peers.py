@@ -79,13 +79,14 @@ TOOLS = {
         until [ -e "/proc/$!/task" ] && grep -qs Recording said; do sleep 0.05; done; sleep $seconds; kill -INT $!; wait""",
                    "profile.json.gz", count_samply, paranoia="1"),
     "py-spy": Tool(f"{CONDA}/py-spy", '"$0" record --native -p $pid -r $rate -d $seconds -o spied.svg', "spied.svg",
-                   count_py_spy, (20, 100)),
+                   count_py_spy, (100, 200)),
 }
 
 
 class Run(NamedTuple):
     samples: int
     complete: int
+    interrupts: float
     instructions: float
     seconds: float
     kilobytes: int
@@ -109,19 +110,19 @@ def run(tool: Tool, pid: int, rate: int) -> Run:
     if status:
         sys.exit(f"{tool.program} has failed: {Path('said').read_text()}")
     interrupts = sum(duration for function, duration in timed_calls() if function == "perf_swevent_hrtimer")
-    return Run(*tool.tally(pid), 1e9 * (usage.ru_utime + usage.ru_stime) + interrupts, seconds, usage.ru_maxrss,
-               Path(tool.output).stat().st_size)
+    return Run(*tool.tally(pid), interrupts, 1e9 * (usage.ru_utime + usage.ru_stime) + interrupts, seconds,
+               usage.ru_maxrss, Path(tool.output).stat().st_size)
 
 
 def measure(workload: str, name: str, pid: int) -> None:
-    """The first run only brings the files into memory.  The difference between two rates leaves out the tool's start."""
+    """The difference between two rates leaves out the tool's start."""
     tool = TOOLS[name]
     Path("/proc/sys/kernel/perf_event_paranoid").write_text(tool.paranoia, encoding="utf-8")
-    run(tool, pid, tool.rates[0])
     shutil.rmtree("/var/cache/sframe", ignore_errors=True)
     first, few, many = (run(tool, pid, rate) for rate in (tool.rates[0], *tool.rates))
     figures = {
         "complete": 1000 * many.complete / many.samples,
+        "interrupt": many.interrupts / many.samples,
         "instructions": (many.instructions - few.instructions) / (many.samples - few.samples),
         "bytes": many.size / many.samples, "memory": many.kilobytes / 1024,
         "first": 1000 * first.seconds, "again": 1000 * few.seconds,
@@ -131,11 +132,11 @@ def measure(workload: str, name: str, pid: int) -> None:
 
 
 def main() -> None:
-    """py-spy does not know Debian's python3."""
+    """py-spy does not know Debian's python3.  The guest has one processor, which the program leaves to the tool."""
     os.chdir("/dev/shm")
     python = CONDA / "python3.13" if CONDA.exists() else "python3"
-    for workload, command in ("python", [python, "-c", PYTHON_PROGRAM]), ("perl", ["perl", "-e", PERL_PROGRAM]):
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as program:
+    for workload, command in ("python", [str(python), "-c", PYTHON_PROGRAM]), ("perl", ["perl", "-e", PERL_PROGRAM]):
+        with subprocess.Popen(["nice", "-19", *command], stdout=subprocess.DEVNULL) as program:
             try:
                 time.sleep(1)
                 for name, tool in TOOLS.items():

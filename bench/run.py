@@ -326,7 +326,8 @@ def peers() -> None:
                 print(f"skipped: {peer} is missing")
                 continue
             for figure, what, target in [("complete", "of 1,000 stacks, those that reach the start", None),
-                                         ("instructions", "instructions for a sample", 0.5),
+                                         ("interrupt", "instructions for a sample, in the interrupt", None),
+                                         ("instructions", "with those of the tool's processes", 0.5),
                                          ("bytes", "bytes of output for a sample", None),
                                          ("memory", "the largest process, in MB", None),
                                          ("first", "milliseconds beyond the duration, the first time", 0.5),
