@@ -30,7 +30,7 @@ class Tool(NamedTuple):
     command: str
     output: str
     tally: Callable[[int], tuple[int, int]]
-    rates: tuple[int, int] = (100, 1000)
+    rates: tuple[int, int] = (500, 2000)
     paranoia: str = "2"
 
 

@@ -211,9 +211,13 @@ _dl_sframe_store_name (struct dl_sframe_visit *visit, const struct link_map *l,
       || !read_headers (l, &headers))
     return 0;
 
+  /* The user's index is not read, so any object may have a better table
+     there.  */
+  bool has_user_store = _dl_sframe_user_store[0] != '\0';
   struct dl_sframe_table own;
   uint64_t address = sframe_key_address (&headers.key);
-  if (headers.has_table_segment && dl_sframe_own_table (l, &own) == NULL
+  if (headers.has_table_segment && !has_user_store
+      && dl_sframe_own_table (l, &own) == NULL
       && !(get_index (visit) && filter_has (visit, address, false)
 	   && filter_has (visit, address, true)))
     return 0;
@@ -221,7 +225,7 @@ _dl_sframe_store_name (struct dl_sframe_visit *visit, const struct link_map *l,
   stored->place = l->l_addr + address;
   stored->first_text = headers.first_text;
   stored->last_text = headers.last_text;
-  if (!open_directory (visit) && _dl_sframe_user_store[0] == '\0')
+  if (!open_directory (visit) && !has_user_store)
     return 0;
   return sframe_key_name (&headers.key, name);
 }
