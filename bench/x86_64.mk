@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The programs of the benchmarks that run only on x86-64.
 
-# Only those parts compare with another glibc.
-bench-programs: linux-stock $(t)/syscall/accounting \
+# Not every part compares with another kernel, or another glibc.
+bench-programs: $(t)/syscall/accounting $(if $(filter-out peers record,$(or $(PARTS),all)),linux-stock) \
   $(if $(filter untraced store,$(or $(PARTS),untraced)),out/glibc-unpatched/installed.stamp)
 
 # libgcc comes first, so that backtrace() stays a second opinion.
