@@ -5,12 +5,15 @@
 #include "profile/formats.h"
 #include "util/allocate.h"
 
-enum { ROW_HEIGHT = 16, HEADING_HEIGHT = 48, MARGIN = 8 };
+enum { ROW_HEIGHT = 16, CAPTION_HEIGHT = 28, MARGIN = 8 };
 
 /* A narrower box is left out, which bounds the picture's size. */
 #define NARROWEST_SHARE 0.0001
 
-/* A click zooms in on a box, and the heading searches.  Names are read as text, and never as markup. */
+/*
+ * A click zooms in on a box, and the caption searches.  Names are read as text, and never as markup.
+ * One deep stack makes the picture taller than a window, so it opens at its foot.
+ */
 static const char script[] =
 	"const boxes = [...document.querySelectorAll('svg.box')].map(element => ({\n"
 	"  element, x: parseFloat(element.getAttribute('x')), y: parseFloat(element.getAttribute('y')),\n"
@@ -38,7 +41,8 @@ static const char script[] =
 	"}\n"
 	"for (const box of boxes)\n"
 	"  box.element.onclick = () => zoom(box);\n"
-	"document.getElementById('search').onclick = event => search(event.target);\n";
+	"document.getElementById('search').onclick = event => search(event.target);\n"
+	"scrollTo(0, document.documentElement.scrollHeight);\n";
 
 struct box {
 	u64 start, amount;
@@ -122,22 +126,26 @@ static void write_box(const struct frame *frame, const struct box *box, u64 tota
 	fputs("</text></svg>\n", file);
 }
 
+/* Unless the picture begins with a title, Chromium searches all of it for one at each box's title. */
 void write_flame_graph(const struct profile *profile, FILE *file)
 {
 	const bool is_of_waits = profile->recording->is_of_waits;
+	const char *title = is_of_waits ? "Time off the processor" : "Time on the processor";
 	const char *unit = is_of_waits ? "us" : "samples";
 	struct box *boxes = allocated(calloc(profile->tree.nodes.count, sizeof(*boxes)));
-	const u32 bottom = HEADING_HEIGHT + lay_out(profile, boxes) * ROW_HEIGHT;
+	const u32 bottom = MARGIN + lay_out(profile, boxes) * ROW_HEIGHT;
+	const u32 baseline = bottom + ROW_HEIGHT + CAPTION_HEIGHT;
 	const u64 total = boxes->amount ?: 1;
 
 	fprintf(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\" font-family=\"sans-serif\" font-size=\"12\">\n"
+		"<title>%s</title>\n"
 		"<style>.box, #search { cursor: pointer } .box rect { stroke: white; stroke-width: 0.5 }"
 		" .found rect { fill: magenta }</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
-		"<text x=\"50%%\" y=\"24\" font-size=\"17\" text-anchor=\"middle\">%s</text>\n"
-		"<text id=\"search\" x=\"99%%\" y=\"24\" text-anchor=\"end\">Search</text>\n",
-		bottom + ROW_HEIGHT + MARGIN, is_of_waits ? "Time off the processor" : "Time on the processor");
+		"<text x=\"50%%\" y=\"%u\" font-size=\"17\" text-anchor=\"middle\">%s</text>\n"
+		"<text id=\"search\" x=\"99%%\" y=\"%u\" text-anchor=\"end\">Search</text>\n",
+		baseline + MARGIN, title, baseline, title, baseline);
 	write_box(&(struct frame){ .name = "all" }, boxes, total, bottom, unit, file);
 	for (u32 i = 1; i < profile->tree.nodes.count; i++)
 		if (boxes[i].depth)
