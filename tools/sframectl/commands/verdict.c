@@ -55,7 +55,7 @@ static void advise_on_cuts(const struct profile *profile, const struct session *
 /* Only the file can tell whether a program begins in it. */
 static bool is_unread(const struct code_object *object)
 {
-	return object->kind == CODE_FILE && object->fd < 0;
+	return object && object->kind == CODE_FILE && object->fd < 0;
 }
 
 static void advise_on_names(const struct profile *profile, struct diagnosis *found)
@@ -98,6 +98,8 @@ void give_verdict(const struct profile *profile, const struct session *session, 
 	} else if (complete < 100 - NOTABLE_PERCENTAGE && (complete < named || complete < 100 - 10 * NOTABLE_PERCENTAGE) &&
 		   !(lacks_names && is_unread(quality->most_nameless))) {
 		advise_on_cuts(profile, session, &found);
+	} else if (lacks_names && !quality->most_nameless) {
+		advise(&found, "most frames without a name are of interpreted functions that were gone before their names were read");
 	} else if (lacks_names) {
 		shown = printable(quality->most_nameless->path);
 		error(0, 0, "most frames without a name are in %s", shown);

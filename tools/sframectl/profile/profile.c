@@ -113,6 +113,11 @@ static void list_sites(struct maker *maker, const struct recording *recording)
 	free(numbers.items);
 }
 
+static bool is_interpreted(const struct recording *recording, const struct node *node)
+{
+	return recording->objects.list.items[node->owner - 1]->kind == CODE_GENERATED && is_name_word(node->value);
+}
+
 /* A stack that has no user part is that of a kernel thread, or of a process in exec or exit. */
 static struct path extend_path(struct maker *maker, struct path path, size_t index)
 {
@@ -130,7 +135,7 @@ static struct path extend_path(struct maker *maker, struct path path, size_t ind
 	}
 	object = recording->objects.list.items[node->owner - 1];
 	if (!site->frames.count)
-		*vector_add(&site->frames) = object->kind == CODE_GENERATED && is_name_word(node->value) ?
+		*vector_add(&site->frames) = is_interpreted(recording, node) ?
 			find_function(profile, "[interpreted]", object) : find_nameless(profile, object, "");
 	vector_for_each(frame, &site->frames)
 		path.node = child_of(&profile->tree, path.node, 0, *frame);
@@ -157,7 +162,7 @@ static void judge(struct maker *maker, const struct path *paths)
 	const struct tree *tree = &recording->tree;
 	struct quality *quality = &maker->profile->quality;
 	u64 *cuts = allocated(calloc(recording->processes.count + 1, sizeof(*cuts)));
-	u64 *nameless = allocated(calloc(recording->objects.list.count, sizeof(*nameless)));
+	u64 *nameless = allocated(calloc(recording->objects.list.count + 1, sizeof(*nameless)));
 	u64 *below = allocated(calloc(tree->nodes.count, sizeof(*below)));
 	ssize_t worst;
 
@@ -177,12 +182,12 @@ static void judge(struct maker *maker, const struct path *paths)
 		below[i] += count;
 		below[node->parent] += below[i];
 		if (node->owner && !maker->sites.items[maker->site_of_node[i]].is_named)
-			nameless[node->owner - 1] += below[i];
+			nameless[is_interpreted(recording, node) ? 0 : node->owner] += below[i];
 	}
 	worst = find_largest(cuts, recording->processes.count);
 	quality->most_cut = worst < 0 ? NULL : &recording->processes.items[worst];
-	worst = find_largest(nameless, recording->objects.list.count);
-	quality->most_nameless = worst < 0 ? NULL : recording->objects.list.items[worst];
+	worst = find_largest(nameless, recording->objects.list.count + 1);
+	quality->most_nameless = worst <= 0 ? NULL : recording->objects.list.items[worst - 1];
 	free(below);
 }
 

@@ -20,7 +20,7 @@ struct quality {
 	u64 total, nr_complete, nr_too_deep;
 	u64 nr_frames, nr_named;
 	const struct sampled_process *most_cut;
-	const struct code_object *most_nameless;
+	const struct code_object *most_nameless;	/* NULL if it is interpreted functions that most lack names. */
 };
 
 struct profile {
