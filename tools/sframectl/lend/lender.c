@@ -318,7 +318,8 @@ int lend_tables(const struct lending *request)
 {
 	struct lender lender = {
 		.command.words = request->command, .news = request->news, .named_files = -1,
-		.pool.launcher.socket = -1, .misses = { .pool = &lender.pool, .wants_names = request->wants_names },
+		.pool.launcher.socket = -1,
+		.misses = { .pool = &lender.pool, .wants_names = request->wants_names, .is_generous = request->is_generous },
 		.tasks = { &lender.pool, .nr_slots = request->nr_jobs, .limits = request->limits, .has_put_off_first = true },
 	};
 	struct problem problem = { 0 };

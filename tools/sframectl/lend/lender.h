@@ -11,6 +11,7 @@ struct lending {
 	unsigned int nr_jobs;
 	struct limits limits;
 	bool wants_names;
+	bool is_generous;	/* One process can have all the time that its user is allowed. */
 
 	/* -1, or a pipe that gets a byte once the first tables are in place, and is closed once all names are written. */
 	int news;

@@ -145,7 +145,7 @@ void note_new_code(struct misses *misses, pid_t pid)
 
 static void settle(struct misses *misses, struct asker *asker, double seconds)
 {
-	charge(&asker->payer, seconds, SHARE_OF_PROCESS);
+	charge(&asker->payer, seconds, misses->is_generous ? SHARE_OF_USER : SHARE_OF_PROCESS);
 	charge(payer_of_user(misses, asker->user), seconds, SHARE_OF_USER);
 	put_down(&asker->backlog);
 	asker->has_job = false;

@@ -6,10 +6,10 @@
 #include "lend/pool.h"
 
 struct misses {
-	/* The caller fills in these three, and zeroes the rest. */
+	/* The caller fills in these four, and zeroes the rest. */
 	struct pool *pool;
 	int lender;
-	bool wants_names;
+	bool wants_names, is_generous;
 
 	double read_due;	/* The kernel is not to be asked before then. */
 	VECTOR(struct asker *) askers;

@@ -22,6 +22,7 @@ static void __attribute__((noreturn)) become_lender(const char *maps, int news, 
 	signal(SIGTTOU, SIG_IGN);
 	perf_map_directory = maps ?: perf_map_directory;
 	request.wants_names = true;
+	request.is_generous = !is_of_all;
 	request.news = news;
 
 	/* To make perf's tables during the recording would fill the profile with that. */
