@@ -10,11 +10,17 @@ struct search {
 	FILE *answers;
 };
 
+/* A signal leaves the start of these in a stack, and such an address counts for the byte before it. */
+static bool is_entered_by_signal(const struct go_function *go)
+{
+	return go->name && (!strcmp(go->name, "runtime.sigreturn__sigaction") || !strcmp(go->name, "runtime.asyncPreempt"));
+}
+
 static void take_go_function(const struct go_function *go, void *context)
 {
 	const struct search *search = context;
 
-	for_each_site_in(site, search->sites, go->range.start, go->range.end) {
+	for_each_site_in(site, search->sites, go->range.start - is_entered_by_signal(go), go->range.end) {
 		site->name = go->name ?: site->name;
 		if (site->is_outermost && is_go_root(go))
 			answer(search->answers, site->number, ANSWER_START, "");
