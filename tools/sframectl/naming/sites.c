@@ -13,7 +13,9 @@
 void answer(FILE *answers, u32 site, enum answer_kind kind, const char *text)
 {
 	fwrite(&site, sizeof(site), 1, answers);
-	fprintf(answers, "%c%.*s%c", kind, LONGEST_NAME, text, '\0');
+	putc(kind, answers);
+	fwrite(text, 1, strnlen(text, LONGEST_NAME), answers);
+	putc('\0', answers);
 }
 
 /* Where a version begins, or what a compiler has added for a part or a variant of the function. */

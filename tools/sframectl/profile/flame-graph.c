@@ -10,6 +10,8 @@ enum { ROW_HEIGHT = 16, CAPTION_HEIGHT = 28, MARGIN = 8 };
 /* A narrower box is left out, which bounds the picture's size. */
 #define NARROWEST_SHARE 0.0001
 
+#define MILLION 1000000
+
 /*
  * A click zooms in on a box, and the caption searches.  Names are read as text, and never as markup.
  * One deep stack makes the picture taller than a window, so it opens at its foot.
@@ -48,6 +50,11 @@ struct box {
 	u64 start, amount;
 	u64 next_start;		/* For its next child. */
 	u32 depth;
+};
+
+/* The markup that all the boxes of a frame share. */
+struct look {
+	char *name, *tail;
 };
 
 struct sibling {
@@ -90,40 +97,47 @@ static u32 lay_out(const struct profile *profile, struct box *boxes)
 	return deepest;
 }
 
-static void write_text(const char *text, FILE *file)
+static char *escape(const char *text)
 {
+	char *escaped = allocated(malloc(strlen(text) * strlen("&#60;") + 1)), *end = escaped;
+
 	for (; *text; text++) {
 		if (*text == '<' || *text == '>' || *text == '&')
-			fprintf(file, "&#%d;", *text);
+			end += sprintf(end, "&#%d;", *text);
 		else
-			putc(*text, file);
+			*end++ = *text;
 	}
+	*end = '\0';
+	return allocated(realloc(escaped, end + 1 - escaped));
 }
 
 /* The kind gives the hue, and the name a shade that is the same in each picture. */
-static void write_colour(const struct frame *frame, FILE *file)
+static struct look make_look(const struct frame *frame)
 {
 	static const unsigned int hues[] = {
 		[FRAME_PROCESS] = 200, [FRAME_NATIVE] = 5, [FRAME_INLINED] = 40, [FRAME_GENERATED] = 100, [FRAME_KERNEL] = 255,
 	};
 	const unsigned int hash = hash_bytes(SFRAME_HASH_START, frame->name, strlen(frame->name)) * HASH_MULTIPLIER >> 48;
+	char *name = escape(frame->name);
+	char *tail = format_string("%s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%u,75%%,%u%%)\"/>"
+				   "<text x=\"3\" y=\"12\">%s</text></svg>\n", frame->kind == FRAME_INLINED ? ", inlined" : "",
+				   hues[frame->kind] + hash % 24, 64 + hash / 24 % 14, name);
 
-	fprintf(file, "hsl(%u,75%%,%u%%)", hues[frame->kind] + hash % 24, 64 + hash / 24 % 14);
+	return (struct look){ name, tail };
 }
 
-static void write_box(const struct frame *frame, const struct box *box, u64 total, u32 y, const char *unit, FILE *file)
+/* printf() is slow with floating-point numbers. */
+static void write_box(struct look *look, const struct frame *frame, const struct box *box, u64 total, u32 y,
+		      const char *unit, FILE *file)
 {
-	const double share = 100.0 * box->amount / total;
+	const u32 x = 100.0 * MILLION * box->start / total, width = 100.0 * MILLION * box->amount / total;
+	const u32 hundredths = 1e4 * box->amount / total + 0.5;
 
-	fprintf(file, "<svg class=\"box\" x=\"%.6f%%\" y=\"%u\" width=\"%.6f%%\" height=\"%d\"><title>",
-		100.0 * box->start / total, y, share, ROW_HEIGHT);
-	write_text(frame->name, file);
-	fprintf(file, " (%" PRIu64 " %s, %.2f%%%s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"", box->amount, unit, share,
-		frame->kind == FRAME_INLINED ? ", inlined" : "");
-	write_colour(frame, file);
-	fputs("\"/><text x=\"3\" y=\"12\">", file);
-	write_text(frame->name, file);
-	fputs("</text></svg>\n", file);
+	if (!look->name)
+		*look = make_look(frame);
+	fprintf(file, "<svg class=\"box\" x=\"%u.%06u%%\" y=\"%u\" width=\"%u.%06u%%\" height=\"%d\">"
+		"<title>%s (%" PRIu64 " %s, %u.%02u%%%s", x / MILLION, x % MILLION, y, width / MILLION, width % MILLION, ROW_HEIGHT,
+		look->name, box->amount, unit, hundredths / 100, hundredths % 100, look->tail);
 }
 
 /* Unless the picture begins with a title, Chromium searches all of it for one at each box's title. */
@@ -133,6 +147,7 @@ void write_flame_graph(const struct profile *profile, FILE *file)
 	const char *title = is_of_waits ? "Time off the processor" : "Time on the processor";
 	const char *unit = is_of_waits ? "us" : "samples";
 	struct box *boxes = allocated(calloc(profile->tree.nodes.count, sizeof(*boxes)));
+	struct look *looks = allocated(calloc(profile->frames.count + 1, sizeof(*looks)));
 	const u32 bottom = MARGIN + lay_out(profile, boxes) * ROW_HEIGHT;
 	const u32 baseline = bottom + ROW_HEIGHT + CAPTION_HEIGHT;
 	const u64 total = boxes->amount ?: 1;
@@ -146,10 +161,16 @@ void write_flame_graph(const struct profile *profile, FILE *file)
 		"<text x=\"50%%\" y=\"%u\" font-size=\"17\" text-anchor=\"middle\">%s</text>\n"
 		"<text id=\"search\" x=\"99%%\" y=\"%u\" text-anchor=\"end\">Search</text>\n",
 		baseline + MARGIN, title, baseline, title, baseline);
-	write_box(&(struct frame){ .name = "all" }, boxes, total, bottom, unit, file);
+	write_box(&looks[profile->frames.count], &(struct frame){ .name = "all" }, boxes, total, bottom, unit, file);
 	for (u32 i = 1; i < profile->tree.nodes.count; i++)
 		if (boxes[i].depth)
-			write_box(frame_of(profile, i), &boxes[i], total, bottom - boxes[i].depth * ROW_HEIGHT, unit, file);
+			write_box(&looks[frame_of(profile, i)->number], frame_of(profile, i), &boxes[i], total,
+				  bottom - boxes[i].depth * ROW_HEIGHT, unit, file);
 	fprintf(file, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
+	for (size_t i = 0; i <= profile->frames.count; i++) {
+		free(looks[i].name);
+		free(looks[i].tail);
+	}
+	free(looks);
 	free(boxes);
 }
