@@ -45,8 +45,10 @@ def count_perf(_pid: int) -> tuple[int, int]:
 
 
 def count_bpftrace(_pid: int) -> tuple[int, int]:
+    """It has no name for a _start without a size."""
     stacks = re.findall(r"@\[(.*?)\]: (\d+)", Path("stacks").read_text(), re.S)
-    return sum(int(count) for _, count in stacks), sum(int(count) for stack, count in stacks if " _start+" in stack)
+    return (sum(int(count) for _, count in stacks),
+            sum(int(count) for stack, count in stacks if re.search(r" __libc_start_main\S*\s+\S+\s*$", stack)))
 
 
 def count_samply(pid: int) -> tuple[int, int]:
