@@ -6,6 +6,7 @@ The host's kernel has no tables, so the program keeps frame pointers.
 """
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -45,12 +46,12 @@ def main() -> None:
         os.chdir(directory)
         loop = 'while "$0" add -o copy "$1"; do :; done'
         with subprocess.Popen(["sh", "-c", loop, OUT / "bench/sframectl-no-omit-frame-pointer", cc1plus],
-                              stdout=subprocess.DEVNULL) as program:
+                              stdout=subprocess.DEVNULL, process_group=0) as program:
             try:
                 for size in SIZES:
                     measure(size, program.pid)
             finally:
-                program.terminate()
+                os.killpg(program.pid, signal.SIGTERM)
 
 
 main()
