@@ -30,7 +30,7 @@ class Tool(NamedTuple):
     command: str
     output: str
     tally: Callable[[int], tuple[int, int]]
-    rates: tuple[int, int] = (500, 2000)
+    rates: tuple[int, int] = (500, 8000)
     paranoia: str = "2"
 
 
@@ -76,7 +76,7 @@ TOOLS = {
     "perf-DWARF": Tool("perf", """"$0" record -q -N --no-bpf-event -e cpu-clock -F $rate --call-graph dwarf -p $pid \
         -o perf.data sleep $seconds; "$0" script --no-inline -i perf.data > stacks""", "perf.data", count_perf),
     "bpftrace": Tool("bpftrace", """"$0" -p $pid -e "profile:hz:$rate /pid == $pid/ { @[dw_ustack] = count(); }
-        interval:s:$seconds { exit(); }" > stacks""", "stacks", count_bpftrace),
+        interval:s:$seconds { exit(); }" > stacks""", "stacks", count_bpftrace, (500, 2000)),
     "samply": Tool("samply", """"$0" record -p $pid -r $rate --save-only --unstable-presymbolicate -o profile.json.gz &
         until [ -e "/proc/$!/task" ] && grep -qs Recording said; do sleep 0.05; done; sleep $seconds; kill -INT $!; wait""",
                    "profile.json.gz", count_samply, paranoia="1"),
@@ -117,7 +117,7 @@ def run(tool: Tool, pid: int, rate: int) -> Run:
 
 
 def measure(workload: str, name: str, pid: int) -> None:
-    """The difference between two rates leaves out the tool's start."""
+    """The difference between two rates leaves out the tool's start, which varies by as much as thousands of samples cost."""
     tool = TOOLS[name]
     Path("/proc/sys/kernel/perf_event_paranoid").write_text(tool.paranoia, encoding="utf-8")
     shutil.rmtree("/var/cache/sframe", ignore_errors=True)
