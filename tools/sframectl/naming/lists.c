@@ -31,20 +31,36 @@ void read_perf_map(site_list *sites, FILE *list)
 	fclose(list);
 }
 
-/* A symbol has no size, and those of modules come in any order. */
-void read_kallsyms(site_list *sites, FILE *list)
+kernel_symbols read_kallsyms(void)
 {
-	for (char *line; (line = next_line(list));) {
-		const u64 start = strtoull(line, &line, 16);
-		struct site *site = first_site_from(sites, start);
+	FILE *list = fopen("/proc/kallsyms", "r");
+	kernel_symbols symbols = { 0 };
+	char *text = NULL;
 
-		if (site == sites->items + sites->count || start <= site->start || strlen(line) < 4 || !strchr("tTwW", line[1]))
+	if (!list || getdelim(&text, &(size_t){ 0 }, '\0', list) < 0)
+		return symbols;
+	for (char *line = text, *end, *type; (end = strchr(line, '\n')); line = end + 1) {
+		*end = '\0';
+		type = strchr(line, ' ');
+		if (!type || end - type < 4 || !strchr("tTwW", type[1]))
 			continue;
-		free((char *)site->name);
-		site->name = allocated(strndup(line + 3, strcspn(line + 3, "\t")));
-		site->start = start;
+		*strchrnul(type, '\t') = '\0';
+		*vector_add(&symbols) = (struct kernel_symbol){ strtoull(line, NULL, 16), type + 3 };
 	}
-	fclose(list);
+	return symbols;
+}
+
+/* A symbol has no size, and those of modules come in any order. */
+void name_kernel_sites(site_list *sites, const kernel_symbols *symbols)
+{
+	vector_for_each(symbol, symbols) {
+		struct site *site = first_site_from(sites, symbol->start);
+
+		if (site < sites->items + sites->count && symbol->start > site->start) {
+			site->name = symbol->name;
+			site->start = symbol->start;
+		}
+	}
 	for (size_t i = 1; i < sites->count; i++)
 		sites->items[i].name = sites->items[i].name ?: sites->items[i - 1].name;
 }

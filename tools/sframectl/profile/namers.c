@@ -71,16 +71,6 @@ static int copy_vdso(void)
 	return image && write_all(fd, image, image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr)) ? fd : -1;
 }
 
-/* The kernel takes long to print them. */
-static FILE *copy_kallsyms(void)
-{
-	FILE *list = fopen("/proc/kallsyms", "r");
-	char *text = NULL;
-	const ssize_t size = list ? getdelim(&text, &(size_t){ 0 }, '\0', list) : -1;
-
-	return size > 0 ? fmemopen(text, size, "r") : NULL;
-}
-
 static void await_sites(struct namer *namer, int hold)
 {
 	struct site site;
@@ -103,14 +93,15 @@ static void drop_all_but(u32 capabilities)
 static void __attribute__((noreturn)) become_namer(struct namer *namer, int hold, const char *lender_maps)
 {
 	const struct code_object *object = namer->object;
-	FILE *answers = allocated(fdopen(namer->answers, "w")), *kallsyms = NULL;
+	FILE *answers = allocated(fdopen(namer->answers, "w"));
 	const bool may_download = object->kind != CODE_GENERATED && *(getenv("DEBUGINFOD_URLS") ?: "");
 	struct file_of_names file = { 0 };
+	kernel_symbols symbols = { 0 };
 
 	alarm(may_download ? DOWNLOAD_SECONDS : NAMER_SECONDS);
 	volunteer_for_oom_killer();
 	if (object->kind == CODE_KERNEL)
-		kallsyms = copy_kallsyms();
+		symbols = read_kallsyms();
 	if (!may_download)
 		drop_all_but(has_capability(CAP_DAC_READ_SEARCH) ? CAP_TO_MASK(CAP_DAC_READ_SEARCH) : 0);
 	if (object->kind == CODE_FILE || object->kind == CODE_VDSO)
@@ -123,8 +114,8 @@ static void __attribute__((noreturn)) become_namer(struct namer *namer, int hold
 		read_maps(namer, lender_maps);
 	drop_all_but(0);
 
-	if (kallsyms)
-		read_kallsyms(&namer->sites, kallsyms);
+	if (object->kind == CODE_KERNEL)
+		name_kernel_sites(&namer->sites, &symbols);
 	if (file.module)
 		name_file(&namer->sites, &file, answers);
 	else
