@@ -35,18 +35,16 @@ kernel_symbols read_kallsyms(void)
 {
 	FILE *list = fopen("/proc/kallsyms", "r");
 	kernel_symbols symbols = { 0 };
-	char *text = NULL;
 
-	if (!list || getdelim(&text, &(size_t){ 0 }, '\0', list) < 0)
+	if (!list)
 		return symbols;
-	for (char *line = text, *end, *type; (end = strchr(line, '\n')); line = end + 1) {
-		*end = '\0';
-		type = strchr(line, ' ');
-		if (!type || end - type < 4 || !strchr("tTwW", type[1]))
-			continue;
-		*strchrnul(type, '\t') = '\0';
-		*vector_add(&symbols) = (struct kernel_symbol){ strtoull(line, NULL, 16), type + 3 };
+	for (char *line; (line = next_line(list));) {
+		const u64 start = strtoull(line, &line, 16);
+
+		if (strlen(line) >= 4 && strchr("tTwW", line[1]))
+			*vector_add(&symbols) = (struct kernel_symbol){ start, allocated(strndup(line + 3, strcspn(line + 3, "\t"))) };
 	}
+	fclose(list);
 	return symbols;
 }
 
